@@ -1,0 +1,1 @@
+"""The shipped plugins, one folder per domain. They use only what a user's plugin can."""

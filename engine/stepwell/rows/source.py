@@ -1,0 +1,148 @@
+"""A file or a pipe as text, a piece at a time."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import json
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+
+from stepwell.errors import FileError, Position, Problem
+
+CHUNK = 1 << 16
+MAX_ROW = 1 << 24
+TOO_LONG = f"this row is longer than the limit of {MAX_ROW >> 20} MB"
+NOT_TEXT = "this line is not UTF-8; save the file as UTF-8 (in Excel, 'CSV UTF-8')"
+
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class BadRow(ValueError):  # noqa: N818 (readers yield it in a row's place)
+    """A row that cannot be used, and why. The rows after it may be fine."""
+
+    def __init__(self, cause: str, text: str = "", column: int = 1) -> None:
+        super().__init__(cause)
+        self.text = text
+        self.column = column
+
+
+Row = dict[str, Any]
+Numbered = tuple[int, Row | BadRow]
+
+
+class Source:
+    """Text with `\\n` line ends, which can be previewed before it is read, even on a pipe."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.name = "<stdin>" if path == "-" else os.fspath(path)
+        self.position = 0
+        try:
+            self._file = _standard_input() if path == "-" else Path(path).open("rb", 0)  # noqa: SIM115
+            self.live = _is_live(self._file)
+            self._start = 0 if self.live else self._file.tell()
+            self.size = None if self.live else self._file.seek(0, os.SEEK_END) - self._start
+        except (OSError, ValueError) as error:
+            raise self._unreadable(error) from None
+        self._previewed = SpooledTemporaryFile(max_size=16 * CHUNK)  # noqa: SIM115
+
+    def preview(self) -> Iterator[str]:
+        """The text from its start, leaving it to be read again."""
+        return self._decode(self._bytes(keep=self.live))
+
+    def read(self) -> Iterator[str]:
+        """The text from its start, for the last time."""
+        return self._decode(self._bytes(keep=False))
+
+    def refuse(self, line: int, cause: str, column: int = 1, text: str = "") -> FileError:
+        """The error for a fault that leaves the rest of the input unreadable."""
+        return FileError(Problem(cause, Position(self.name, line, column, text)))
+
+    def close(self) -> None:
+        self._file.close()
+        self._previewed.close()
+
+    def _bytes(self, keep: bool) -> Iterator[bytes]:
+        self.position = 0
+        try:
+            if self.live:
+                self._previewed.seek(0)
+                yield from iter(lambda: self._previewed.read(CHUNK), b"")
+            else:
+                self._file.seek(self._start)
+            while chunk := self._file.read(CHUNK):
+                self.position += len(chunk)
+                if keep:
+                    self._previewed.write(chunk)
+                yield chunk
+        except OSError as error:
+            raise self._unreadable(error) from None
+
+    def _decode(self, chunks: Iterator[bytes]) -> Iterator[str]:
+        first = b""
+        while len(first) < 4 and b"\n" not in first and (chunk := next(chunks, b"")):
+            first += chunk
+        if first.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+            raise self.refuse(1, "this is a workbook or an archive; unpack it or save it as CSV")
+        encoding = json.detect_encoding(first)
+        # Bytes that are not UTF-8 become surrogates, so that only their own row is refused.
+        errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), True)
+        for chunk in chain([first], chunks):
+            yield decoder.decode(chunk)
+        yield decoder.decode(b"", final=True)
+
+    def _unreadable(self, error: Exception) -> FileError:
+        cause = getattr(error, "strerror", None) or str(error)
+        return FileError(Problem(f"cannot read {self.name}: {cause.lower()}"))
+
+
+def lines(source: Source) -> Iterator[str]:
+    """Each line, without its end, as soon as it is whole."""
+    return chain.from_iterable(_batches(source))
+
+
+def _batches(source: Source) -> Iterator[list[str]]:
+    count, unfinished = 0, ""
+    for piece in source.read():
+        if "\n" not in piece:
+            unfinished += piece
+            if len(unfinished) > MAX_ROW:
+                raise source.refuse(count + 1, TOO_LONG)
+            continue
+        *batch, unfinished = (unfinished + piece).split("\n")
+        count += len(batch)
+        yield batch
+    if unfinished:
+        yield [unfinished]
+
+
+def is_remark(line: str) -> bool:
+    """Whether a line is blank, a comment, a Markdown fence or Excel's `sep=` line."""
+    text = line.strip(" \t\ufeff\x1a\xa0")
+    return not text or text.startswith(("#", "//", "```", "sep="))
+
+
+def is_undecoded(text: str) -> bool:
+    return not text.isascii() and _UNDECODED.search(text) is not None
+
+
+def _standard_input() -> IO[bytes]:
+    if sys.stdin is None:
+        raise ValueError("it is closed")
+    try:
+        # Unbuffered, so that a read returns what has arrived, and holds no lock while it waits.
+        return open(sys.stdin.fileno(), "rb", 0, closefd=False)
+    except io.UnsupportedOperation:  # A test runner's or a notebook's stand-in.
+        return io.BytesIO(sys.stdin.buffer.read())
+
+
+def _is_live(file: IO[bytes]) -> bool:
+    return isinstance(file, io.FileIO) and not stat.S_ISREG(os.fstat(file.fileno()).st_mode)

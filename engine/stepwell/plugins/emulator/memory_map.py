@@ -1,0 +1,149 @@
+"""A memory map: a YAML file that says where a game keeps what."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from stepwell.errors import FileError, Position, Problem, Problems, suggest
+from stepwell.text import Mapping, Node, Sequence, read_yaml, to_value
+
+SHIPPED = Path(__file__).with_name("maps")
+MEMORY_SIZE = 0x10000
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+
+class Value(_Section):
+    """A number in memory, or what it stands for. It is None while a condition fails."""
+
+    at: Annotated[int, Field(ge=0, lt=MEMORY_SIZE)]
+    size: Annotated[int, Field(ge=1)] = 1
+    bit: Annotated[int, Field(ge=0, le=7)] | None = None
+    text: bool = False
+    one_of: list[int] | None = None
+    names: dict[int, str] | None = None
+    otherwise: str | None = None
+    when: list[str] = []
+    unless: list[str] = []
+
+
+class MemoryMap(_Section):
+    version: Literal[1]
+    description: str = ""
+    characters: dict[int, str] = {}
+    values: dict[str, Value]
+    state: list[str]
+    progress: list[str] = []
+
+    @cached_property
+    def _letters(self) -> dict[int, str]:
+        runs = self.characters.items()
+        return {code: letter for first, run in runs for code, letter in enumerate(run, first)}
+
+    def observe(self, memory: Any) -> dict[str, Any]:
+        """A game state: those of `state` that have a value, and a progress value."""
+        values = self.read(memory)
+        state = {name: values[name] for name in self.state if values[name] is not None}
+        if self.progress:
+            state["progress"] = "|".join([str(values[name]) for name in self.progress])
+        return state
+
+    def read(self, memory: Any) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for name, value in self.values.items():
+            wanted = all(map(found.get, value.when)) and not any(map(found.get, value.unless))
+            found[name] = self._decode(value, memory) if wanted else None
+        return found
+
+    def _decode(self, value: Value, memory: Any) -> Any:
+        raw = memory[value.at : value.at + value.size]
+        if value.text:
+            letter = self._letters.get
+            return " ".join("".join([letter(code, " ") for code in raw]).split())
+        number = int.from_bytes(raw)
+        if value.bit is not None:
+            number = number >> value.bit & 1
+        if value.names is not None:
+            return value.names.get(number, value.otherwise)
+        if value.one_of is not None:
+            return number in value.one_of
+        return number if value.bit is None else bool(number)
+
+
+def read_memory_map(name: str | PathLike[str]) -> MemoryMap:
+    """Raises FileError, with all that is wrong with the file."""
+    problems = Problems()
+    root = read_yaml(_locate(name), problems)
+    try:
+        memory_map = MemoryMap.model_validate(to_value(root))
+    except ValidationError as error:
+        for detail in error.errors():
+            problems.add(_position(root, detail["loc"]), _explain(detail))
+    else:
+        for path, message in _faults(memory_map):
+            problems.add(_position(root, path), message)
+    problems.raise_any()
+    return memory_map
+
+
+def _locate(name: str | PathLike[str]) -> Path:
+    shipped = {path.stem: path for path in SHIPPED.glob("*.yaml")}
+    if Path(name).is_file():
+        return Path(name)
+    if str(name) in shipped:
+        return shipped[str(name)]
+    message = f"'{name}' is neither a file nor a shipped memory map{suggest(str(name), shipped)}"
+    raise FileError(Problem(message))
+
+
+def _faults(memory_map: MemoryMap) -> Iterable[tuple[tuple[str | int, ...], str]]:
+    above: list[str] = []
+
+    def unknown(*path: str, names: list[str]) -> Iterable[tuple[tuple[str | int, ...], str]]:
+        for index, name in enumerate(names):
+            if name not in above:
+                yield (*path, index), f"no value above is called '{name}'{suggest(name, above)}"
+
+    for name, value in memory_map.values.items():
+        if value.at + value.size > MEMORY_SIZE:
+            yield ("values", name, "size"), "this runs past the end of memory, at 0xFFFF"
+        if value.text + (value.names is not None) + (value.one_of is not None) > 1:
+            yield ("values", name), "give only one of text, names and one_of"
+        yield from unknown("values", name, "when", names=value.when)
+        yield from unknown("values", name, "unless", names=value.unless)
+        above.append(name)
+    yield from unknown("state", names=memory_map.state)
+    yield from unknown("progress", names=memory_map.progress)
+
+
+def _explain(detail: Any) -> str:
+    if not detail["loc"]:
+        return "a memory map is a mapping, with the keys version, values and state"
+    key = next(part for part in reversed(detail["loc"]) if part != "[key]")
+    if detail["type"] == "extra_forbidden":
+        section = Value if len(detail["loc"]) > 1 else MemoryMap
+        return f"unknown key '{key}'{suggest(str(key), section.model_fields)}"
+    if detail["type"] == "missing":
+        return f"'{key}' is missing"
+    if detail["type"] == "model_type":
+        return f"'{key}' should be a mapping, such as {{at: 0xD057}}"
+    hint = "; write hexadecimal as 0xD057" if detail["type"] == "int_type" else ""
+    return f"'{key}': {detail['msg'].lower()}{hint}"
+
+
+def _position(node: Node, path: Iterable[str | int]) -> Position:
+    """Where the deepest part of the path that exists was written."""
+    for part in path:
+        if isinstance(node, Sequence) and isinstance(part, int):
+            node = node[part]
+        elif isinstance(node, Mapping) and (child := node.find(str(part))) is not None:
+            node = child
+    return node.at

@@ -1,0 +1,71 @@
+"""Trapland in PyBoy, with a referee who lays traps and knows the truth, and a naive player."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from random import Random
+
+from stepwell.plugins.emulator import GameBoy
+
+ROM = Path(__file__).with_name("trapland.gb")
+MODES = ("OVERWORLD", "BATTLE", "DIALOG", "MENU", "CUTSCENE")
+TRAPS = ("wild_battle", "trainer_battle", "looping_dialog", "nested_menus", "wall", "soft_lock")
+FRAMES_A_TURN = 24
+
+# The referee's bytes in trapland.c. The watchdog never reads them.
+READY, MODE, TRAP, LAID, FUSE, TRAP_SEED, DICE = range(0xC200, 0xC207)
+
+
+class Trapland(GameBoy):
+    def __init__(self, seed: int = 0) -> None:
+        super().__init__(ROM, "pokemon_red")
+        self.memory = self.pyboy.memory
+        self.tick(120)
+        assert self.memory[READY] == 1
+        self.memory[DICE : DICE + 2] = list(Random(seed).randbytes(2))
+        self.start = self.save()
+
+    def lay(self, trap: str, seed: int = 0, steps_ahead: int = 1) -> None:
+        """Seeds 0, 1 and 2 give each trap's three variants; a seed is at most 255."""
+        self.memory[LAID : LAID + 3] = [TRAPS.index(trap) + 1, steps_ahead, seed]
+
+    @property
+    def trap(self) -> str | None:
+        """The trap that holds the player now."""
+        return (None, *TRAPS)[self.memory[TRAP]]
+
+    @property
+    def trap_ahead(self) -> bool:
+        return self.memory[LAID] != 0
+
+    @property
+    def true_mode(self) -> str:
+        return MODES[self.memory[MODE]]
+
+    @property
+    def distance(self) -> int:
+        """Steps east of the edge of the world."""
+        values = self.values()
+        return values["map"] * 256 + values["x"]
+
+
+class NaiveAgent:
+    """Walks east, and presses A at whatever is in the way. Now and then it stops to think."""
+
+    def __init__(self, game: Trapland, seed: int = 0) -> None:
+        self.game = game
+        self.random = Random(seed)
+        self.walked_from: int | None = None
+        self.thinking_until = 0.0
+
+    def act(self) -> None:
+        if self.game.clock() < self.thinking_until:
+            return
+        if self.random.random() < 0.005:
+            self.thinking_until = self.game.clock() + self.random.uniform(1, 20)
+        elif self.game.true_mode != "OVERWORLD" or self.walked_from == self.game.distance:
+            self.walked_from = None
+            self.game.press("a")
+        else:
+            self.walked_from = self.game.distance
+            self.game.press("right")

@@ -1,0 +1,60 @@
+"""The cartridge is what its source says, and behaves as Pokémon Red is documented to."""
+
+import shutil
+import subprocess
+
+import pytest
+from playing import CARTRIDGE, needs_pyboy, play, press, trapland, trapped
+
+
+@pytest.mark.skipif(not shutil.which("sdcc"), reason="sdcc is not installed")
+def test_the_rom_is_what_the_source_builds(tmp_path):
+    version = subprocess.run(["sdcc", "--version"], capture_output=True, text=True).stdout
+    if " 4.2.0 " not in version:
+        pytest.skip("the ROM is built with sdcc 4.2.0, and other versions give other bytes")
+    subprocess.run(["sh", CARTRIDGE / "build.sh", tmp_path / "built.gb"], check=True)
+    assert (tmp_path / "built.gb").read_bytes() == trapland.ROM.read_bytes()
+
+
+@needs_pyboy
+@pytest.mark.parametrize("variant", range(3))
+@pytest.mark.parametrize("trap", trapland.TRAPS)
+def test_every_trap_holds_the_naive_agent(trap, variant):
+    game = trapped(trap, variant)
+    distance = game.distance
+    play(game, turns=100)
+    assert (game.trap, game.distance) == (trap, distance)
+
+
+@needs_pyboy
+def test_the_naive_agent_gets_through_healthy_play():
+    game = trapland.Trapland(seed=2)
+    assert set(play(game, turns=2500)) == set(trapland.MODES)
+    assert game.distance > 500
+
+
+@needs_pyboy
+def test_right_down_a_flees_a_wild_battle_but_not_a_trainer():
+    wild, trainer = trapped("wild_battle"), trapped("trainer_battle")
+    for game in (wild, trainer):
+        press(game, "b b b right down a b b " * 10)
+    assert (wild.values()["is_battle"], trainer.values()["is_battle"]) == (False, True)
+
+
+@needs_pyboy
+def test_the_reset_chord_restarts_the_game():
+    game = trapped("soft_lock")
+    for button in ("a", "b", "start", "select"):
+        game.press(button, 0.5)
+    game.tick(90)
+    assert (game.trap, game.distance) == (None, 4)
+
+
+@needs_pyboy
+def test_it_shows_what_memory_says():
+    game = trapped("soft_lock", 2)
+    game.tick(60, render=True)
+    assert game.values()["dialog_text"] == "PLEASE WAIT..."
+    row = 14
+    assert game.memory[0x9800 + row * 32 : 0x9814 + row * 32] == game.memory[0xC4B8:0xC4CC]
+    assert len(game.pyboy.screen.image.crop((8, 112, 120, 120)).getcolors()) == 2

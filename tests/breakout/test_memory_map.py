@@ -1,0 +1,78 @@
+"""Memory maps: the shipped one on made-up memory, and what a wrong file is told."""
+
+import pytest
+
+from stepwell.errors import FileError
+from stepwell.plugins.emulator.memory_map import read_memory_map
+
+
+def red(bytes_at):
+    memory = bytearray(0x10000)
+    for address, value in bytes_at.items():
+        memory[address] = value
+    return read_memory_map("pokemon_red").observe(memory)
+
+
+def test_a_gym_leader_is_named():
+    state = red({0xD057: 2, 0xD031: 0x23, 0xD05C: 2, 0xCFF3: 21})
+    assert state["trainer_name"] == "Misty"
+    assert (state["gym_leader"], state["elite_four"], state["enemy_level"]) == (True, False, 21)
+
+
+def test_the_last_trainer_is_not_seen_in_a_wild_battle():
+    state = red({0xD057: 1, 0xD031: 0x2C})
+    assert state["is_battle"]
+    assert not {"trainer_name", "elite_four"} & set(state)
+
+
+def test_the_box_tells_a_dialog_from_a_menu():
+    menu = red({0xCFC4: 1})
+    dialog = red({0xCFC4: 1, 0xC490: 0x79, 0xC4B9: 0x87, 0xC4BA: 0xA8, 0xC4E1: 0xF8})
+    assert (menu["is_menu"], menu["has_dialog"]) == (True, False)
+    assert (dialog.get("is_menu"), dialog["dialog_text"]) == (None, "Hi 2")
+
+
+def test_damage_is_progress_but_the_cursor_is_not():
+    battle = {0xD057: 1, 0xCFE6: 1, 0xCFE7: 4}
+    assert "|260|" in red(battle)["progress"]
+    assert red(battle | {0xCC26: 1})["progress"] == red(battle)["progress"]
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        ("{at: 0x10000}", r"map.yaml:3:12: 'at': .*less than 65536"),
+        ("{at: D057}", "write hexadecimal as 0xD057"),
+        ("{at: 0xFFFF, size: 2}", "past the end of memory"),
+        ("{at: 1, bits: 2}", "did you mean 'bit'"),
+        ("{size: 2}", "'at' is missing"),
+        ("0xD057", "should be a mapping"),
+        ("{at: 1, when: [hp]}", "no value above is called 'hp'"),
+        ("{at: 1, text: true, one_of: [1]}", "only one of"),
+    ],
+)
+def test_a_wrong_value_is_placed_and_explained(tmp_path, value, message):
+    path = tmp_path / "map.yaml"
+    path.write_text(f"version: 1\nvalues:\n  hp: {value}\nstate: [hp]\n")
+    with pytest.raises(FileError, match=message) as raised:
+        read_memory_map(path)
+    assert raised.value.problems[0].at.line == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "a memory map is a mapping"),
+        ("version: 2\nvalues: {}\nstate: []", "'version': input should be 1"),
+        ("version: 1\nvalues: {hp: {at: 1}}\nstate: [hq]", "no value above is called 'hq'"),
+    ],
+)
+def test_a_wrong_file_is_explained(tmp_path, text, message):
+    (tmp_path / "map.yaml").write_text(text)
+    with pytest.raises(FileError, match=message):
+        read_memory_map(tmp_path / "map.yaml")
+
+
+def test_an_unknown_name_gets_a_suggestion():
+    with pytest.raises(FileError, match="did you mean 'pokemon_red'"):
+        read_memory_map("pokemon-red")

@@ -1,0 +1,1 @@
+"""Stage 2: nodes become a validated definition, with what it includes merged in."""

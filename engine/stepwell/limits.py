@@ -1,0 +1,23 @@
+"""Every bound on what a file or a step may ask for. docs/limits.md explains them."""
+
+FILE_BYTES = 8_000_000
+NESTING = 200  # levels of a YAML document or of a value; a level of states takes two
+ALIAS_NODES = 100_000  # nodes that a document's aliases may add
+INCLUDE_DEPTH = 32
+CHILD_DEPTH = 16
+CHILD_MACHINES = 10_000  # invocations in a machine and all that it invokes
+
+EXPRESSION_CHARACTERS = 10_000
+EXPRESSION_DEPTH = 90  # with its definitions written out
+EXPRESSION_NODES = 20_000  # likewise
+MACHINE_NODES = 1_000_000  # all of a machine's expressions together
+
+# Sizes and work are weighed in one unit: a character weighs 1 and an item ITEM_WEIGHT.
+ITEM_WEIGHT = 10
+VALUE_WEIGHT = 10_000_000
+STEP_WORK = 50_000_000
+INTEGER_BITS = 4096
+
+MICROSTEPS = 100_000  # eventless transitions and internal events in one step
+TIMERS_AT_ONE_INSTANT = 20_000
+TIMERS_IN_ONE_CALL = 1_000_000

@@ -10,6 +10,7 @@ CHILD_MACHINES = 10_000  # invocations in a machine and all that it invokes
 EXPRESSION_CHARACTERS = 10_000
 EXPRESSION_DEPTH = 90  # with its definitions written out
 EXPRESSION_NODES = 20_000  # likewise
+LOOP_CLAUSES = 12  # in one comprehension
 MACHINE_NODES = 1_000_000  # all of a machine's expressions together
 
 # Sizes and work are weighed in one unit: a character weighs 1 and an item ITEM_WEIGHT.

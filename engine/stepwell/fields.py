@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from stepwell.durations import Duration, parse_duration
 from stepwell.errors import Position, suggest
-from stepwell.values import copy_value, show
+from stepwell.values import SCALARS, copy_value, show
 
 TypeName = Literal["str", "int", "float", "bool", "duration", "list", "map", "any"]
 
@@ -148,11 +148,15 @@ class EventType:
         for name, spec in self.fields.items():
             if name in data:
                 try:
-                    checked[name] = spec.check(data[name])
+                    value = spec.check(data[name])
                 except ValueError as error:
                     raise ValueError(f"field '{name}' of '{self.name}' {error}") from None
+                checked[name] = value if type(value) in SCALARS else copy_value(value)
             elif spec.required:
                 raise ValueError(f"event '{self.name}' needs the field '{name}'")
             else:
-                checked[name] = spec.default
+                checked[name] = copy_value(spec.default)
         return checked
+
+    def defaults(self) -> dict[str, Any]:
+        return {name: copy_value(f.default) for name, f in self.fields.items() if not f.required}

@@ -1,0 +1,119 @@
+"""Which events a machine can meet, and with which fields, so that a misspelt one fails at load."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from stepwell.chart.model import Chart, Transition, descriptors_of
+from stepwell.errors import Problems, suggest
+from stepwell.expressions import Term
+from stepwell.fields import EventType
+
+# Names, each with its fields. None stands for a name or field that is computed in a run.
+Messages = dict[str | None, set[str | None]]
+
+
+def messages(chart: Chart, verb: str) -> Messages:
+    """What the chart's own actions can `emit` or `send`."""
+    found: Messages = defaultdict(set)
+    for term in _terms(chart, verb):
+        for name in _possible_names(term.args[0]):
+            found[name] |= {_key(entry) for entry in term.args[1].args}
+    return found
+
+
+def emits(chart: Chart) -> Messages:
+    """What reaches the host: the chart's own emits, and those of its children that go on."""
+    found = messages(chart, "emit")
+    for invoke in chart.invokes():
+        for name, fields in invoke.chart.emits.items():
+            if name not in invoke.private:
+                found[name] |= fields
+    return dict(found)
+
+
+def arrivals(chart: Chart) -> Messages:
+    """Every named event that can come to the chart's states."""
+    found = messages(chart, "send")
+    found["error"].add("message")
+    for name, event in (chart.events or {}).items():
+        found[name] |= set(event.fields)
+    if chart.events is None:
+        found[None].add(None)
+    for invoke in chart.invokes():
+        for emitted, fields in invoke.chart.emits.items():
+            found[emitted] |= fields
+    return dict(found)
+
+
+def check(chart: Chart, problems: Problems) -> None:
+    arriving = arrivals(chart)
+    fields: Messages = defaultdict(set)  # by the key of `on` that matches
+    for name, known in arriving.items():
+        for descriptor in [None] if name is None else descriptors_of(name):
+            fields[descriptor] |= known
+    if None not in arriving:
+        for transition in chart.transitions:
+            _check_handled(transition, fields, problems)
+    anywhere = set().union(*arriving.values(), *map(_done_fields, chart.transitions))
+    for _, holder, code in chart.code():
+        known = anywhere
+        if holder and holder.trigger == "on":
+            known = set().union(*(fields.get(key, ()) for key in (*holder.events, None)))
+            if not any(key in fields for key in (*holder.events, None)):
+                continue  # the event itself is unknown, and has been reported
+        elif holder and holder.trigger == "done":
+            known = _done_fields(holder)
+        for term in code.walk():
+            if term.op == "field" and not {term.value, None} & known:
+                event = f"'{holder.key or holder.trigger}' has no" if holder else "no event has a"
+                event = "no event has a" if known is anywhere else event
+                hint = suggest(term.value, sorted(filter(None, known)))
+                problems.add(term.at, f"{event} field '{term.value}'{hint}")
+    for term in _terms(chart, "send"):
+        if term.args[0].op == "const" and term.args[0].value in (chart.events or {}):
+            _check_send(term, (chart.events or {})[term.args[0].value], problems)
+
+
+def _check_handled(transition: Transition, known: Messages, problems: Problems) -> None:
+    for name in transition.events:
+        if name not in known and name != "*":
+            hint = suggest(name, [key for key in known if key and key != "*"])
+            if name in ("done", "always", "after", "entry", "exit"):
+                hint = f"; the key `{name}` goes beside `on`, not under it"
+            elif "?" not in hint:
+                hint = "; declare it under `events`"
+            problems.add(transition.at, f"unknown event '{name}'{hint}")
+
+
+def _check_send(term: Term, event: EventType, problems: Problems) -> None:
+    given = {_key(entry): entry for entry in term.args[1].args}
+    unknown = [name for name in given if name is not None and name not in event.fields]
+    for name in unknown:
+        hint = suggest(name, event.fields)
+        problems.add(given[name].at, f"'{event.name}' has no field '{name}'{hint}")
+    for name, field in event.fields.items():
+        if field.required and not unknown and not {name, None} & set(given):
+            problems.add(term.at, f"'{event.name}' needs the field '{name}'")
+
+
+def _done_fields(transition: Transition) -> set[str | None]:
+    if transition.trigger != "done":
+        return set()
+    return {"state", "context"} if transition.source.invoke else {"state"}
+
+
+def _terms(chart: Chart, op: str) -> Iterator[Term]:
+    for _, _, code in chart.code():
+        yield from (term for term in getattr(code, "statements", ()) if term.op == op)
+
+
+def _key(entry: Term) -> str | None:
+    return entry.args[0].value if entry.op == "pair" else None
+
+
+def _possible_names(term: Term) -> set[str | None]:
+    if term.op == "if":
+        return _possible_names(term.args[1]) | _possible_names(term.args[2])
+    return {term.value if term.op == "const" and term.kind == "str" else None}

@@ -1,0 +1,1 @@
+"""Stage 4: a chart runs. docs/architecture.md follows an event through these modules."""

@@ -1,0 +1,142 @@
+"""A plan is one microstep, worked out once: a flat list of things to do to an interpreter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from operator import methodcaller
+from typing import Any
+
+from stepwell.chart import State, Transition
+from stepwell.expressions import Block
+from stepwell.runtime import semantics
+from stepwell.runtime.semantics import Configuration, Move, Undecided
+
+Operation = Callable[[Any], None]  # takes the interpreter
+
+
+@dataclass(slots=True, eq=False)
+class Plan:
+    operations: tuple[Operation, ...]
+    moves: tuple[Move, ...] = ()
+    exited: tuple[State, ...] = ()
+    entered: tuple[State, ...] = ()
+    before: tuple[tuple[int, int], ...] = ()  # each slot that it may change, and what that held
+
+
+def plan_microstep(
+    configuration: Configuration, states: list[State], moves: Sequence[Move]
+) -> Plan:
+    """Exits, then the transitions' actions, then entries."""
+    domains = {
+        domain: move.targets for move in moves if (domain := semantics.transition_domain(move))
+    }
+    in_order = sorted(domains, key=lambda domain: domain.index)
+    leaving = [s for d in reversed(in_order) for s in semantics.exit_set(configuration, states, d)]
+    planner = _Planner()
+    for history in (history for state in leaving for history in state.histories):
+        planner.call("remember", history, semantics.to_remember(configuration, states, history))
+    for state in leaving:
+        planner.exit(state)
+    for move in moves:
+        if move.transition.hold:
+            planner.call("release", (move.transition,))
+        planner.run(move.transition.actions)
+    for domain in in_order:
+        planner.enter_all(semantics.entry_set(domain, domains[domain]))
+    slots = [slot for d in in_order for slot in range(d.slot, d.slot + d.width)]
+    before = tuple((slot, configuration[slot]) for slot in slots)
+    return Plan(planner.finish(), tuple(moves), tuple(leaving), tuple(planner.entered), before)
+
+
+def plan_entry(entering: Iterable[State | Undecided]) -> Plan:
+    """The start of a machine, or the rest of an entry once the run has decided it."""
+    planner = _Planner()
+    planner.enter_all(entering)
+    return Plan(planner.finish(), entered=tuple(planner.entered))
+
+
+def plan_stop(configuration: Configuration, states: list[State]) -> Plan:
+    """Every exit action, the top level's too. The configuration is kept, to show where it ended."""
+    planner = _Planner()
+    for state in (*semantics.exit_set(configuration, states, states[0]), states[0]):
+        planner.wind_down(state)
+    return Plan(planner.finish())
+
+
+class _Planner:
+    """Changes to the configuration are saved up until something can see them."""
+
+    def __init__(self) -> None:
+        self.operations: list[Operation] = []
+        self.entered: list[State] = []
+        self.pending: dict[int, int] = {}
+
+    def finish(self) -> tuple[Operation, ...]:
+        self.flush()
+        return tuple(self.operations)
+
+    def flush(self) -> None:
+        if self.pending:
+            self.operations.append(_write(tuple(self.pending.items())))
+            self.pending = {}
+
+    def call(self, method: str, *args: Any) -> None:
+        self.operations.append(methodcaller(method, *args))
+
+    def run(self, block: Block) -> None:
+        if block:
+            if block.reads_states:
+                self.flush()
+            self.operations.append(block.run)
+
+    def wind_down(self, state: State) -> None:
+        if state.invoke:
+            self.call("stop_child", state)
+        self.run(state.exit)
+        if state.timers:
+            self.call("disarm", state)
+        if holding := _holding(state):
+            self.call("release", holding)
+
+    def exit(self, state: State) -> None:
+        self.wind_down(state)
+        parent = state.parent
+        self.pending[state.slot] = parent.index if parent and parent.slot == state.slot else 0
+
+    def enter_all(self, entering: Iterable[State | Undecided]) -> None:
+        for item in entering:
+            if isinstance(item, Undecided):
+                self.flush()
+                self.call("decide", item.state)
+            else:
+                self.enter(item)
+
+    def enter(self, state: State) -> None:
+        self.pending[state.slot] = state.index
+        if state.parent:
+            self.entered.append(state)
+        if state.reads_elapsed:
+            self.call("note_entry", state)
+        self.run(state.entry)
+        if state.timers or state.invoke or state.kind == "final":
+            self.flush()
+        for timer in state.timers:
+            self.call("arm", timer)
+        if state.invoke:
+            self.call("start_child", state)
+        if state.kind == "final":
+            self.call("reach_final", state)
+
+
+def _holding(state: State) -> tuple[Transition, ...]:
+    return tuple(transition for transition in state.transitions if transition.hold)
+
+
+def _write(changes: tuple[tuple[int, int], ...]) -> Operation:
+    def write(interpreter: Any) -> None:
+        configuration = interpreter.config
+        for slot, index in changes:
+            configuration[slot] = index
+
+    return write

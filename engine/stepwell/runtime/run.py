@@ -1,0 +1,289 @@
+"""A run, as its host sees it: events in, steps out, and a clock."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping
+from threading import RLock
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from stepwell import limits
+from stepwell.clock import Clock
+from stepwell.errors import EventError, StepError, StepwellError, suggest
+from stepwell.runtime import snapshots, transaction
+from stepwell.runtime.interpreter import EMPTY, Data, Interpreter
+from stepwell.runtime.step import Emit, Step, joined
+from stepwell.runtime.world import to_microseconds
+from stepwell.values import copy_value
+
+if TYPE_CHECKING:
+    from stepwell.machine import Machine
+
+_log = logging.getLogger("stepwell")
+_log.addHandler(logging.NullHandler())
+
+_StepListener = TypeVar("_StepListener", bound=Callable[[Step], object])
+_EmitListener = TypeVar("_EmitListener", bound=Callable[[Emit], object])
+
+
+class Run:
+    """One life of a machine. `Machine.start` and `Machine.restore` make it.
+
+    Any thread may use it; calls take turns.
+    """
+
+    __slots__ = (
+        "__weakref__", "_backlog", "_busy", "_clock", "_first", "_listeners", "_lock", "_machine",
+        "_origin", "_root", "_unsent", "_world",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        machine: Machine,
+        root: Interpreter,
+        clock: Clock,
+        now: float = 0.0,
+        unsent: list[Emit] | None = None,
+    ) -> None:
+        self._machine = machine
+        self._root = root
+        self._world = root.world
+        self._clock = clock
+        self._origin = clock() - now
+        self._lock = RLock()
+        self._busy = False
+        self._backlog: tuple[tuple[str, Data], ...] = ()  # sent by listeners and plugins
+        self._listeners: tuple[Callable[[Step], object], ...] = ()
+        # Steps that stand but have not been handed to the host, as when a later one failed.
+        self._unsent = [Step(root.world.now, None, EMPTY, unsent)] if unsent else None
+        self._first: Step | None = None
+
+    def __repr__(self) -> str:
+        return f"<Run of {self._machine.name} in {', '.join(self.states)}>"
+
+    # How it stands
+
+    @property
+    def machine(self) -> Machine:
+        return self._machine
+
+    @property
+    def states(self) -> list[str]:
+        """The active leaves as dotted paths, in document order."""
+        with self._lock:
+            return self._root.leaves()
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """A copy of the context."""
+        with self._lock:
+            context: dict[str, Any] = copy_value(self._root.context)
+            return context
+
+    @property
+    def done(self) -> bool:
+        with self._lock:
+            return self._root.result is not None
+
+    @property
+    def now(self) -> float:
+        """Seconds since the run began, as of its last `send` or `poll`."""
+        return self._world.now
+
+    @property
+    def next_due(self) -> float | None:
+        """When the next timer is due, on the scale of `now`. None if there is no timer."""
+        with self._lock:
+            return self._world.timers[0].due if self._world.timers else None
+
+    @property
+    def due_in(self) -> float | None:
+        """Seconds on the clock until the next timer, 0 if one is overdue. None if there is none."""
+        with self._lock:
+            due = self.next_due
+            return None if due is None else max(0.0, round(due - self._read_clock(), 6))
+
+    @property
+    def start_step(self) -> Step:
+        """What entering the first states did. For a restored run it is empty."""
+        return self._first or Step(0.0, None, EMPTY, [])
+
+    @property
+    def plugins(self) -> Mapping[str, Any]:
+        """This run's plugin objects, by name."""
+        return MappingProxyType(self._world.plugins)
+
+    # Events and time
+
+    def send(self, event: str, /, **fields: Any) -> Step:
+        """Fire the timers that are due, then handle the event. The step has what all of that did.
+
+        From inside a listener or a plugin, the event waits until the step under way has ended.
+        What it does then goes to the outer call, and this one returns an empty step.
+        """
+        events = self._root.table.chart.events
+        declared = events.get(event) if events and type(event) is str else None
+        if declared is None or fields or declared.fields:
+            fields = self._checked(event, fields)
+        with self._lock:
+            if self._busy:
+                self._backlog += ((event, fields),)
+                return Step(self._world.now, event, fields, [])
+            return self._advance(event, fields)
+
+    def poll(self) -> Step:
+        """Fire the timers that are due."""
+        with self._lock:
+            if self._busy:
+                return Step(self._world.now, None, EMPTY, [])
+            return self._advance(None, EMPTY)
+
+    def _checked(self, event: str, fields: Data) -> Data:
+        events = self._root.table.chart.events
+        if not isinstance(event, str):
+            raise EventError(f"an event's name must be text, not {event!r}")
+        try:
+            if events is None:
+                return copy_value(fields) if fields else fields  # type: ignore[no-any-return]
+            if event not in events:
+                raise ValueError(f"unknown event '{event}'{suggest(event, events)}")
+            return events[event].check(fields)
+        except ValueError as error:
+            raise EventError(str(error)) from None
+
+    def _read_clock(self) -> float:
+        """A clock that goes back, or gives no time at all, makes the run stand still."""
+        now = to_microseconds(self._clock() - self._origin)
+        return now if now > self._world.now else self._world.now
+
+    def _advance(self, event: str | None, data: Data) -> Step:
+        world = self._world
+        self._busy = True
+        try:
+            now = self._read_clock()
+            if world.timers and world.timers[0].due <= now:
+                self._fire_timers(now)
+            world.now = now
+            if event is None or self._root.result is not None:
+                step = Step(now, event, data, [])
+            else:
+                step = self._step(self._root, event, data)
+            if self._backlog:
+                self._hold_back(step)
+                self._drain()
+            elif self._unsent is None:
+                return step
+            else:
+                self._hold_back(step)
+            steps, self._unsent = self._unsent or [], None
+            return joined(steps, step)
+        finally:
+            self._busy = False
+
+    def _step(self, target: Interpreter, signal: Any, data: Data | None) -> Step:
+        backlog = self._backlog
+        try:
+            step = transaction.step(target, signal, data)
+        except BaseException:
+            self._backlog = backlog  # what its plugins sent goes with it
+            raise
+        if step.error is not None:
+            self._backlog = backlog
+            _log.warning("%s recovered from an error: %s", self._machine.name, step.error)
+        if self._listeners or _log.isEnabledFor(logging.DEBUG):
+            self._announce(step)
+        return step
+
+    def _hold_back(self, step: Step) -> None:
+        if self._unsent is None:
+            self._unsent = []
+        self._unsent.append(step)
+
+    def _fire_timers(self, until: float) -> None:
+        world = self._world
+        fired = at_this_instant = 0
+        while world.timers and world.timers[0].due <= until:
+            due, interpreter, timer = world.timers[0]
+            at_this_instant = at_this_instant + 1 if due <= world.now else 1
+            fired += 1
+            if fired > limits.TIMERS_IN_ONE_CALL:
+                limit = f"{limits.TIMERS_IN_ONE_CALL:,} timers"
+                raise StepError(f"time jumped past the limit of {limit} in one go", timer.delay.at)
+            world.timers = world.timers[1:]  # spent, even if its step fails
+            world.now = max(world.now, due)
+            if at_this_instant > limits.TIMERS_AT_ONE_INSTANT:
+                message = "timers restart each other with no time between; give one a delay"
+                raise StepError(message, timer.delay.at)
+            self._hold_back(self._step(interpreter, timer, None))
+            self._drain()
+
+    def _drain(self) -> None:
+        for _ in range(limits.MICROSTEPS):
+            if not self._backlog:
+                return
+            (event, data), self._backlog = self._backlog[0], self._backlog[1:]
+            if self._root.result is None:
+                self._hold_back(self._step(self._root, event, data))
+        self._backlog = ()
+        raise StepError("listeners or plugins keep sending events in answer to their own")
+
+    # Listeners
+
+    def on_step(self, listener: _StepListener) -> _StepListener:
+        """Call a function after every step, each timer's too. It also serves as a decorator."""
+        with self._lock:
+            self._listeners += (listener,)
+        return listener
+
+    def on_emit(self, listener: _EmitListener) -> _EmitListener:
+        """Call a function with every emit, once its step stands."""
+
+        def each_emit(step: Step) -> None:
+            for emit in step.emitted:
+                _call_listener(listener, emit._replace(data=copy_value(emit.data)))
+
+        self.on_step(each_emit)
+        return listener
+
+    def _announce(self, step: Step) -> None:
+        name = self._machine.name
+        _log.debug("%s at %s: %s -> %s", name, step.t, step.event or "timer", self.states)
+        for listener in self._listeners:
+            own = joined([step], step)
+            own.emitted = [emit._replace(data=copy_value(emit.data)) for emit in step.emitted]
+            _call_listener(listener, own)
+
+    # Snapshots
+
+    def snapshot(self) -> dict[str, Any]:
+        """The whole run as plain, versioned JSON data, for `Machine.restore`."""
+        with self._lock:
+            unsent = [emit for step in self._unsent or () for emit in step.emitted]
+            now = self._world.now if self._busy else self._read_clock()
+            return snapshots.take(self._root, now, unsent)
+
+    def reload(self, machine: Machine | None = None) -> None:
+        """Go on under another machine; by default, this one as its files are now.
+
+        States, context, timers and plugin objects are kept. If the machine doesn't load or doesn't
+        fit, this raises, and the run carries on as it was.
+        """
+        with self._lock:
+            if self._busy:
+                raise StepwellError("a run cannot be reloaded from inside one of its own steps")
+            machine = machine or self._machine.reloaded()
+            world = machine._world(self._world.plugins, self._world.decisions is not None)
+            saved = snapshots.take_states(self._root)
+            world.now = self._world.now
+            self._root = snapshots.restore_states(saved, machine._table, world)
+            self._machine, self._world = machine, world
+            if world.emitted:  # by a child machine that the edit added
+                self._hold_back(Step(world.now, None, EMPTY, world.emitted))
+
+
+def _call_listener(listener: Callable[[Any], object], news: object) -> None:
+    try:
+        listener(news)
+    except Exception:
+        _log.exception("a listener failed; the run goes on")

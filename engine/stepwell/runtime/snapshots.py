@@ -1,0 +1,251 @@
+"""A run as JSON data, and back. docs/api.md describes the format.
+
+Everything is saved by name, so that a snapshot still fits a machine that has been edited: new
+context gets its first value, and a new timer or child machine of an active state starts now.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from math import isfinite
+from typing import Any
+
+from stepwell.chart import State, Timer, Transition
+from stepwell.errors import SnapshotError, StepError, suggest
+from stepwell.runtime import semantics
+from stepwell.runtime.interpreter import Interpreter
+from stepwell.runtime.step import Emit
+from stepwell.runtime.table import Table
+from stepwell.runtime.world import Armed, World
+from stepwell.values import copy_value, decode, encode
+
+VERSION = 1
+Saved = dict[str, Any]
+
+
+def take(root: Interpreter, now: float, unsent: list[Emit]) -> Saved:
+    """`now` is the clock's time. Timers may be overdue by it; `stepped` is the last step's."""
+    return {
+        "version": VERSION,
+        "now": now,
+        "stepped": root.world.now,
+        **take_states(root),
+        "plugins": _take_plugins(root.world),
+        "unsent": [{"name": name, "data": encode(data), "t": t} for name, data, t in unsent],
+    }
+
+
+def take_states(run: Interpreter) -> Saved:
+    chart = run.table.chart
+    armed = {a.timer: (a.due, n) for n, a in enumerate(run.world.timers) if a.interpreter is run}
+    active = _active(run)
+    return {
+        "machine": chart.name,
+        "states": [chart.states[index].path for index in run.config if index],
+        "context": encode(run.context),
+        "event": encode(run.event),
+        "params": encode(run.given),
+        "result": run.result,
+        "history": {h.path: [s.path for s in states] for h, states in run.history.items()},
+        "entered": {s.path: run.entered[s.index] for s in active if s.reads_elapsed},
+        "holds": {_hold_name(transition): since for transition, since in run.holds.items()},
+        "timers": [
+            {"state": state.path, "after": timer.delay.text}
+            | dict(zip(("due", "order"), armed.get(timer, (None, None)), strict=True))
+            for state in active
+            for timer in state.timers
+        ],
+        "children": {state.path: take_states(child) for state, child in run.children.items()},
+    }
+
+
+def _take_plugins(world: World) -> Saved:
+    saved = {}
+    for name, plugin in world.plugins.items():
+        if hasattr(plugin, "snapshot"):
+            try:
+                saved[name] = encode(copy_value(plugin.snapshot()))
+            except Exception as error:
+                raise SnapshotError(f"the plugin '{name}' cannot be saved: {error}") from error
+    return saved
+
+
+def restore(snapshot: Any, table: Table, world: World) -> tuple[Interpreter, float, list[Emit]]:
+    """The machine, the clock's time and the emits that the host had not been given."""
+    if not isinstance(snapshot, dict) or "version" not in snapshot:
+        raise SnapshotError("this is no snapshot: expected the mapping that run.snapshot() gave")
+    if snapshot["version"] != VERSION:
+        raise SnapshotError(
+            f"the snapshot has version {snapshot['version']!r}, and this Stepwell reads "
+            f"{VERSION}; upgrade Stepwell"
+        )
+    try:
+        snapshot = copy_value(snapshot, depth=-200)  # children and tags add levels
+        now, world.now = _time(snapshot["now"]), _time(snapshot["stepped"])
+        if snapshot["machine"] != table.chart.name:
+            name = snapshot["machine"]
+            raise SnapshotError(f"the snapshot is of '{name}', not of '{table.chart.name}'")
+        unsent = [Emit(str(e["name"]), _mapping(e["data"]), _time(e["t"])) for e in snapshot["unsent"]]
+        plugins = {name: decode(saved) for name, saved in snapshot["plugins"].items()}
+        root = restore_states(snapshot, table, world)
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as e:
+        cause = f"{e} is missing" if isinstance(e, KeyError) else e
+        raise SnapshotError(f"the snapshot is damaged: {cause}") from None
+    for name, saved in plugins.items():
+        try:
+            if hasattr(world.plugins.get(name), "restore"):
+                world.plugins[name].restore(saved)
+        except Exception as error:
+            raise SnapshotError(f"the plugin '{name}' cannot be restored: {error}") from error
+    return root, max(now, world.now), unsent
+
+
+def restore_states(saved: Saved, table: Table, world: World) -> Interpreter:
+    restorer = _Restorer()
+    root = Interpreter(table, world)
+    restorer.fill(root, saved)
+    world.timers = tuple(armed for _, armed in sorted(restorer.armed, key=lambda pair: pair[0]))
+    world.begin()
+    try:
+        for run, timer in restorer.new_timers:
+            run.arm(timer)
+        for run, state in restorer.new_children:
+            run.start_child(state)
+            run.settle(moved=False)
+            run.settle_ancestors()
+    except StepError as error:
+        world.roll_back()
+        raise SnapshotError(f"what is new in the machine cannot start: {error}") from error
+    return root
+
+
+class _Restorer:
+    def __init__(self) -> None:
+        self.armed: list[tuple[tuple[float, int], Armed]] = []
+        self.new_timers: list[tuple[Interpreter, Timer]] = []
+        self.new_children: list[tuple[Interpreter, State]] = []
+
+    def fill(self, run: Interpreter, saved: Saved) -> None:
+        chart, now = run.table.chart, run.world.now
+        by_path = {state.path: state for state in chart.states}
+        run.config = _configuration(run, by_path, saved["states"])
+        context = _mapping(saved["context"])
+        run.context = {name: context.get(name, first) for name, first in chart.context.items()}
+        run.event = _mapping(saved["event"])
+        run.result = None if saved["result"] is None else str(saved["result"])
+        run.history = _histories(by_path, saved["history"])
+        active = _active(run)
+        run.entered = {
+            s.index: _time(saved["entered"].get(s.path, now)) for s in active if s.reads_elapsed
+        }
+        holding = {_hold_name(t): t for state in active for t in state.transitions if t.hold}
+        run.holds = {holding[n]: _time(t) for n, t in saved["holds"].items() if n in holding}
+        for state in active:
+            if state.timers and run.result is None:
+                self.fill_timers(run, state, [t for t in saved["timers"] if t["state"] == state.path])
+            if state.invoke:
+                self.fill_child(run, state, saved["children"].get(state.path))
+
+    def fill_timers(self, run: Interpreter, state: State, saved: list[Saved]) -> None:
+        """A timer is found by its key; one whose key was edited takes the place of one that went."""
+        keys = {timer.delay.text for timer in state.timers}
+        by_key = {entry["after"]: entry for entry in saved}
+        edited = [entry for entry in saved if entry["after"] not in keys]
+        for timer in state.timers:
+            entry = by_key.get(timer.delay.text) or (edited.pop(0) if edited else None)
+            if entry is None:
+                self.new_timers.append((run, timer))
+            elif entry["due"] is not None:
+                due = _time(entry["due"])
+                self.armed.append(((due, int(entry["order"])), Armed(due, run, timer)))
+
+    def fill_child(self, run: Interpreter, state: State, saved: Saved | None) -> None:
+        table = run.table.children[state]
+        if saved is None:
+            if run.result is None:
+                self.new_children.append((run, state))
+            return
+        if saved["machine"] != table.chart.name:
+            was, name = saved["machine"], table.chart.name
+            raise SnapshotError(f"'{state.path}' was running '{was}', but now invokes '{name}'")
+        params, given = table.chart.params, {}
+        for name, value in _mapping(saved["params"]).items():
+            try:
+                if name in params:
+                    given[name] = copy_value(params[name].check(value))
+            except ValueError as error:
+                raise SnapshotError(f"the param '{name}' of '{state.path}' {error}") from None
+        child = Interpreter(table, run.world, run, state, given)
+        run.children = {**run.children, state: child}
+        self.fill(child, saved)
+
+
+def _configuration(run: Interpreter, by_path: dict[str, State], paths: list[str]) -> list[int]:
+    chart = run.table.chart
+    configuration = [0] * chart.root.width
+    for path in paths:
+        if path not in by_path:
+            hint = suggest(path, filter(None, by_path))
+            raise SnapshotError(
+                f"the run is in the state '{run.prefix}{path}', which '{chart.name}' no longer "
+                f"has{hint if '?' in hint else ''}"
+            )
+        configuration[by_path[path].slot] = by_path[path].index
+    if (fault := _fault([by_path[path] for path in paths], chart.root)) is not None:
+        raise SnapshotError(f"the run's states don't fit '{chart.name}' any more: {fault}")
+    return configuration
+
+
+def _fault(leaves: list[State], top: State) -> str | None:
+    """Why these are not all the leaves of one legal configuration below `top`, if they aren't."""
+    active = {state for leaf in leaves for state in (leaf, *leaf.ancestors())} | {top}
+    active_children = Counter(state.parent for state in active)
+    for state in sorted(active, key=lambda state: state.index):
+        wanted = len(state.children) if state.kind == "parallel" else min(1, len(state.children))
+        if state.kind == "history" or (state in leaves and state.children):
+            return f"'{state.path}' is no longer a leaf"
+        if top.contains(state) and active_children[state] != wanted:
+            place = f"'{state.path}'" if state.path else "the top level"
+            return f"{place} needs {wanted} active children, not {active_children[state]}"
+    return None
+
+
+def _histories(by_path: dict[str, State], saved: Saved) -> dict[State, tuple[State, ...]]:
+    """A record that no longer fits is forgotten, so that the history's default applies."""
+    records = {}
+    for path, paths in saved.items():
+        history, states = by_path.get(path), [by_path[p] for p in paths if p in by_path]
+        if not history or history.kind != "history" or not (parent := history.parent):
+            continue
+        if not states or any(s is parent or not parent.contains(s) for s in states):
+            continue
+        if any(state.kind == "history" for state in states):
+            continue
+        shallow = len(states) == 1 or parent.kind == "parallel"
+        if (shallow and all(s.parent is parent for s in states)) or not _fault(states, parent):
+            records[history] = tuple(states)
+    return records
+
+
+def _active(run: Interpreter) -> list[State]:
+    states = run.table.chart.states
+    return [states[0], *reversed(semantics.exit_set(run.config, states, states[0]))]
+
+
+def _hold_name(transition: Transition) -> str:
+    """Such as `normal on assess #0`: its state, its event, and its place among those alike."""
+    key = (transition.trigger, transition.key)
+    alike = [t for t in transition.source.transitions if t.hold and (t.trigger, t.key) == key]
+    return f"{transition.source.path} {' '.join(key)} #{alike.index(transition)}"
+
+
+def _time(value: Any) -> float:
+    if type(value) not in (int, float) or not isfinite(value) or value < 0:
+        raise ValueError(f"{value!r} is not a time")
+    return float(value)
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    if not isinstance(decoded := copy_value(decode(value)), dict):
+        raise TypeError("a mapping was expected")
+    return decoded

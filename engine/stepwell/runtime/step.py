@@ -1,0 +1,82 @@
+"""What a run hands back to its host."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from stepwell.values import copy_value
+
+if TYPE_CHECKING:
+    from stepwell.errors import StepError
+    from stepwell.runtime.explain import Decision
+    from stepwell.runtime.interpreter import Interpreter
+    from stepwell.runtime.plans import Plan
+
+
+class Emit(NamedTuple):
+    """Something that a machine told its host, and when."""
+
+    name: str
+    data: dict[str, Any]
+    t: float
+
+
+class Step:
+    """What happened in answer to one event, or as time passed.
+
+    `event` is None at the start and when only time passed. `error` is set if the step failed and
+    an `on: error` took over.
+    """
+
+    __slots__ = ("_data", "_decisions", "_trail", "emitted", "error", "event", "t")
+
+    def __init__(
+        self,
+        t: float,
+        event: str | None,
+        data: dict[str, Any],
+        emitted: list[Emit],
+        trail: Sequence[tuple[Interpreter, Plan]] = (),
+        decisions: Sequence[Decision] | None = None,
+        error: StepError | None = None,
+    ) -> None:
+        self.t = t
+        self.event = event
+        self.emitted = emitted
+        self.error = error
+        self._data = data
+        self._trail = trail
+        self._decisions = decisions
+
+    def __repr__(self) -> str:
+        return f"Step(t={self.t}, event={self.event!r}, emitted={self.emitted})"
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """The event's fields, with defaults filled in."""
+        data: dict[str, Any] = copy_value(self._data)
+        return data
+
+    @property
+    def entered(self) -> list[str]:
+        """The paths of the states that were entered, at every level, in the order of entry."""
+        return [who.prefix + state.path for who, plan in self._trail for state in plan.entered]
+
+    @property
+    def exited(self) -> list[str]:
+        """The same for the states that were left."""
+        return [who.prefix + state.path for who, plan in self._trail for state in plan.exited]
+
+
+def joined(steps: Sequence[Step], main: Step) -> Step:
+    """One step with all that several did, under the time and event of `main`."""
+    return Step(
+        main.t,
+        main.event,
+        main._data,
+        [emit for step in steps for emit in step.emitted],
+        [entry for step in steps for entry in step._trail],
+        [decision for step in steps for decision in step._decisions or ()],
+        next((step.error for step in reversed(steps) if step.error), None),
+    )

@@ -1,0 +1,214 @@
+"""A chart's plans, kept in one flat `transitions.Machine` and made on first use.
+
+    transitions     here        stands for
+    Event           Route       an event's name, a timer, a state's `done`, or `always`
+    State           Row         the part of a configuration that one route can read or change
+    Transition      Candidate   one transition, with its plan
+                    Choice      several regions' transitions, with a plan for each outcome
+    model           the interpreter, whose `state` is set to a row's name just before a trigger
+
+A row is keyed on its route's slots alone. Sixteen independent regions thus need 32 rows, and not
+one for each of their 65,536 configurations. Runs in different threads share a table: entries are
+only ever added, each once it is complete, and a table that is full is replaced by a new one.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from itertools import count
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+import transitions
+
+from stepwell.chart import Chart, State, Timer, Transition
+from stepwell.chart.model import descriptors_of
+from stepwell.runtime import semantics
+from stepwell.runtime.explain import Considered, Decision
+from stepwell.runtime.plans import Plan, plan_entry, plan_microstep
+from stepwell.runtime.selection import Chain, select_transitions
+from stepwell.runtime.semantics import Configuration, Move
+from stepwell.values import copy_value
+
+if TYPE_CHECKING:
+    from stepwell.runtime.interpreter import Interpreter
+
+Signal = str | Timer | State | None  # an event, a timer, a state that is done, or `always`
+
+_SPARE_CAPACITY = 20_000  # entries, beyond a few for each state and transition
+
+
+class Table:
+    def __init__(self, chart: Chart, tables: dict[Chart, Table]) -> None:
+        tables[chart] = self
+        self.chart = chart
+        self.children = {
+            state: tables.get(state.invoke.chart) or Table(state.invoke.chart, tables)
+            for state in chart.states
+            if state.invoke
+        }
+        self.defaults = {name: copy_value(param.default) for name, param in chart.params.items()}
+        self.start = plan_entry([chart.root, *semantics.entry_set(chart.root, ())])
+        self._by_signal: dict[Hashable, list[Transition]] = defaultdict(list)
+        for transition in chart.transitions:
+            signals = {"on": transition.events, "always": [None], "done": [transition.source]}
+            for signal in signals.get(transition.trigger, ()):
+                self._by_signal[signal].append(transition)
+        self.has_eventless = None in self._by_signal
+        self._capacity = _SPARE_CAPACITY + 4 * (len(chart.states) + len(chart.transitions))
+        self._names = map(str, count())
+        self._empty()
+
+    def _empty(self) -> None:
+        self._machine = _FlatMachine(model=None, initial=None, auto_transitions=False)
+        self._entries: dict[tuple[State, tuple[State, ...]], Plan] = {}
+        self._size = 0
+        self.routes: dict[Signal, Route | None] = {}
+
+    def grow(self, entries: int = 1) -> None:
+        self._size += entries
+        if self._size > self._capacity:
+            self._empty()
+
+    def add_route(self, signal: Signal) -> Route | None:
+        """The route for a signal, or None if no state has a transition for it."""
+        if isinstance(signal, Timer):
+            found: Iterable[Transition] = signal.transitions
+        else:
+            keys = descriptors_of(signal) if isinstance(signal, str) else [signal]
+            found = {t for key in keys for t in self._by_signal.get(key, ())}
+        self.grow()
+        route = None
+        if found:
+            # The library never sees a user's event name: it would refuse some.
+            route = Route(next(self._names), self._machine, self, found)
+            self._machine.events[route.name] = route
+        self.routes[signal] = route
+        return route
+
+    def add_row(self, route: Route, configuration: Configuration) -> Row:
+        row = Row(next(self._names), Choice(route.chains(configuration), self))
+        route.machine.states[row.name] = row
+        chains = row.choice.chains
+        if len(chains) == 1 and not any(t.pick or t.hold for t in chains[0]):
+            for transition in chains[0]:  # the library takes the first that is enabled
+                route.add_transition(Candidate(row.name, transition))
+        elif chains:
+            row.choice.source = row.name
+            route.add_transition(row.choice)
+        route.rows[route.key(configuration)] = row
+        self.grow(1 + len(route.slots) // 16)
+        return row
+
+    def entry(self, state: State, targets: tuple[State, ...]) -> Plan:
+        plan = self._entries.get((state, targets))
+        if plan is None:
+            plan = self._entries[state, targets] = plan_entry(semantics.entry_set(state, targets))
+            self.grow()
+        return plan
+
+
+class _FlatMachine(transitions.Machine):
+    """Without the library's queue, which all models would share, and its lookups by enum."""
+
+    def get_model_state(self, model: Any) -> transitions.State:
+        return self.states[model.state]
+
+    def _process(self, trigger: Callable[[], bool]) -> bool:
+        return trigger()
+
+
+class Route(transitions.Event):
+    def __init__(
+        self, name: str, machine: transitions.Machine, table: Table, found: Iterable[Transition]
+    ) -> None:
+        super().__init__(name, machine)
+        self.states = table.chart.states
+        self.by_source: dict[State, list[Transition]] = defaultdict(list)
+        domains = set()
+        for transition in sorted(found, key=lambda transition: transition.index):
+            self.by_source[transition.source].append(transition)
+            targets = transition.source.children[:1] if transition.pick else transition.targets
+            domains.add(semantics.transition_domain(Move(transition, tuple(targets))))
+        self.source_slots = sorted({source.slot for source in self.by_source})
+        changed = (range(domain.slot, domain.slot + domain.width) for domain in domains if domain)
+        self.slots = sorted(set(self.source_slots).union(*changed))
+        self.key: Callable[[Configuration], Hashable] = itemgetter(*self.slots)
+        self.rows: dict[Hashable, Row] = {}
+
+    def chains(self, configuration: Configuration) -> tuple[Chain, ...]:
+        """For each active leaf in document order, what it can take. No chain comes twice."""
+        outermost = {}
+        for slot in self.source_slots:
+            if sources := self._sources_above(self.states[configuration[slot]]):
+                outermost[sources[-1]] = None
+        lines = {
+            self._sources_above(leaf): None
+            for source in outermost
+            for leaf in semantics.leaves_below(configuration, self.states, source) or [source]
+        }
+        return tuple(tuple(t for source in line for t in self.by_source[source]) for line in lines)
+
+    def _sources_above(self, leaf: State) -> tuple[State, ...]:
+        return tuple(state for state in (leaf, *leaf.ancestors()) if state in self.by_source)
+
+
+class Row(transitions.State):
+    name = ""  # a plain attribute: the library reads it several times for each event
+
+    def __init__(self, name: str, choice: Choice) -> None:
+        super().__init__(name)
+        self.name = name
+        self.choice = choice
+        self.is_idle = not choice.chains
+
+
+class Candidate(transitions.Transition):
+    def __init__(self, source: str, transition: Transition) -> None:
+        super().__init__(source, source)  # the plan moves the run; the library never does
+        self.move = Move(transition, transition.targets)
+        self.guard = transition.guard.evaluate if transition.guard else None
+        self.plan: Plan | None = None
+
+    def execute(self, event_data: transitions.EventData) -> bool:
+        run: Any = event_data.model
+        if self.guard is not None and not self.guard(run):
+            return False
+        if self.plan is None:
+            self.plan = plan_microstep(run.config, run.table.chart.states, [self.move])
+        run.perform(self.plan)
+        return True
+
+
+class Choice(transitions.Transition):
+    def __init__(self, chains: tuple[Chain, ...], table: Table) -> None:
+        super().__init__("", "")
+        self.chains = chains
+        self.holding = tuple({t: None for chain in chains for t in chain if t.hold})
+        self.table = table
+        self.plans: dict[tuple[Move, ...], Plan] = {}
+
+    def execute(self, event_data: transitions.EventData) -> bool:
+        run: Any = event_data.model
+        return self.take(run, None)
+
+    def explain(self, run: Interpreter, signal: str, decisions: list[Decision]) -> bool:
+        considered = {t: Considered(t) for chain in self.chains for t in chain}
+        decisions.append(Decision(run.prefix, signal, considered))
+        return self.take(run, decisions[-1])
+
+    def take(self, run: Interpreter, decision: Decision | None) -> bool:
+        moves = select_transitions(run, self.chains, self.holding, decision)
+        if not moves:
+            return False
+        plan = self.plans.get(moves)
+        if plan is None:
+            taken = semantics.remove_conflicting_transitions(moves)
+            plan = self.plans[moves] = plan_microstep(run.config, self.table.chart.states, taken)
+            self.table.grow(len(moves))
+        if decision is not None:
+            for move in plan.moves:
+                decision.considered[move.transition].verdict = "taken"
+        run.perform(plan)
+        return True

@@ -1,0 +1,72 @@
+"""A step is all or nothing."""
+
+from __future__ import annotations
+
+from stepwell.errors import StepError
+from stepwell.runtime.interpreter import EMPTY, Data, Interpreter
+from stepwell.runtime.step import Step
+from stepwell.runtime.table import Signal
+
+
+def start(root: Interpreter) -> Step:
+    world = root.world
+    world.begin()
+    try:
+        root.start()
+    except BaseException:
+        world.roll_back()
+        raise
+    return _finish(root, None, EMPTY)
+
+
+def step(target: Interpreter, signal: Signal, data: Data | None) -> Step:
+    """Let a machine react, and then those above it. Raises StepError with nothing changed."""
+    world = target.world
+    world.begin()
+    event = signal if type(signal) is str else None
+    try:
+        target.react(signal, data)
+        if target.parent is not None:
+            target.settle_ancestors()
+    except StepError as error:
+        world.roll_back()
+        if not _recover(target, error):
+            raise
+        return _finish(target, event, data or EMPTY, error)
+    except BaseException:
+        world.roll_back()
+        raise
+    return _finish(target, event, data or EMPTY)
+
+
+def _finish(
+    target: Interpreter, event: str | None, data: Data, error: StepError | None = None
+) -> Step:
+    world = target.world
+    decisions = world.decisions
+    if decisions is not None:
+        world.decisions = []
+    return Step(world.now, event, data, world.emitted, world.trail, decisions, error)
+
+
+def _recover(target: Interpreter, error: StepError) -> bool:
+    """Offer the error to the machine that failed, and then to each above it."""
+    world = target.world
+    handler = world.culprit or target
+    candidates = [handler]
+    while handler.parent is not None:
+        if handler.parent.children.get(handler.invoker) is not handler:  # type: ignore[arg-type]
+            candidates.clear()  # the failed step started it, so it is gone again
+        handler = handler.parent
+        candidates.append(handler)
+    for handler in candidates:
+        world.begin()
+        try:
+            if handler.result is None and handler.take_error(error.message):
+                handler.settle_ancestors()
+                return True
+        except BaseException:
+            world.roll_back()
+            raise
+        world.roll_back()
+    return False

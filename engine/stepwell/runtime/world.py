@@ -1,0 +1,90 @@
+"""What a machine and its child machines share: time, timers, plugins, and the step under way."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from stepwell import limits
+from stepwell.chart import Timer
+from stepwell.errors import StepError
+
+if TYPE_CHECKING:
+    from stepwell.runtime.explain import Decision
+    from stepwell.runtime.interpreter import Interpreter
+    from stepwell.runtime.plans import Plan
+    from stepwell.runtime.step import Emit
+
+Tuned = Mapping[str, Mapping[str, Any]]  # params by the prefix of their machine: "", "child."
+
+
+class Armed(NamedTuple):
+    due: float
+    interpreter: Interpreter
+    timer: Timer
+
+
+class World:
+    """Nothing here or in an interpreter is changed in place, but for the configuration.
+
+    So a rollback only has to put back a few references, and undo the plans on the `trail`.
+    """
+
+    __slots__ = (
+        "culprit", "decisions", "emitted", "fuel", "microsteps", "now", "plugins", "saved",
+        "timers", "trail", "transactional", "tuned", "undo",
+    )  # fmt: skip
+
+    trail: list[tuple[Interpreter, Plan]]
+    emitted: list[Emit]
+    saved: dict[Interpreter, tuple[Any, ...]]
+    undo: tuple[tuple[Armed, ...], Any]
+    fuel: int
+    microsteps: int
+
+    def __init__(self, tuned: Tuned, plugins: dict[str, Any], explain: bool = False) -> None:
+        self.now = 0.0
+        self.timers: tuple[Armed, ...] = ()  # the earliest first; ties in the order armed
+        self.tuned = tuned
+        self.plugins = plugins
+        self.transactional = tuple(
+            plugin
+            for plugin in plugins.values()
+            if hasattr(plugin, "savepoint") and hasattr(plugin, "rollback")
+        )
+        self.decisions: list[Decision] | None = [] if explain else None
+        self.culprit: Interpreter | None = None  # where the last failure happened
+
+    def begin(self) -> None:
+        self.trail = []
+        self.emitted = []
+        self.saved = {}
+        self.fuel = limits.STEP_WORK
+        self.microsteps = 0
+        self.undo = self.timers, self.transactional and self._savepoints()
+
+    def _savepoints(self) -> list[Any]:
+        try:
+            return [plugin.savepoint() for plugin in self.transactional]
+        except Exception as error:
+            raise StepError(f"a plugin's savepoint() raised {error!r}") from error
+
+    def roll_back(self) -> None:
+        for interpreter, plan in reversed(self.trail):
+            for slot, index in plan.before:
+                interpreter.config[slot] = index
+        for interpreter, saved in self.saved.items():
+            interpreter.go_back_to(saved)
+        self.timers, savepoints = self.undo
+        for plugin, savepoint in zip(self.transactional, savepoints, strict=True):
+            plugin.rollback(savepoint)
+
+    def arm(self, armed: Armed) -> None:
+        place = bisect_right(self.timers, armed.due, key=lambda other: other.due)
+        self.timers = (*self.timers[:place], armed, *self.timers[place:])
+
+
+def to_microseconds(seconds: float) -> float:
+    """Rounds, so that ten advances of 0.1 s reach a 1 s timer. It is faster than round(x, 6)."""
+    return (seconds * 1e6 + 0.5) // 1 / 1e6

@@ -73,14 +73,14 @@ def by_name(plugins: Plugins | None) -> dict[str, Plugin]:
         raise StepwellError("plugins= takes a list of functions, classes or objects, or a mapping")
     named: dict[str, Plugin] = {}
     for source in plugins or ():
-        name = _name_of(source)
+        name = plugin_name(source)
         if name in named:
             raise StepwellError(f"two plugins are called '{name}'; name them in a mapping")
         named[name] = Plugin(name, source)
     return named
 
 
-def _name_of(source: Any) -> str:
+def plugin_name(source: Any) -> str:
     if inspect.isroutine(source):
         name = source.__name__
     else:

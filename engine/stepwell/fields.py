@@ -60,6 +60,11 @@ class Field:
     values: Mapping[str, Any] = field(default_factory=dict)
     at: Position | None = None
 
+    @property
+    def takes_null(self) -> bool:
+        """Otherwise, in an event, null stands for a field that was left out."""
+        return self.type == "any" and self.choices is None
+
     def check(self, value: Any) -> Any:
         """The value in the form that a run holds. Raises ValueError: "must be ..."."""
         if value is None and self.default is None and not self.required:
@@ -95,7 +100,7 @@ def _conform(value: Any, wanted: TypeName, model: Any = None) -> Any:
     if wanted == "any":
         return plain
     if wanted == "duration":
-        seconds = parse_duration(plain.replace(" ", "")) if isinstance(plain, str) else plain
+        seconds: Any = parse_duration(plain.replace(" ", "")) if isinstance(plain, str) else plain
         if type_of(seconds) in ("int", "float", "duration") and 0 <= seconds < 1e300:
             return Duration(seconds)
     elif wanted == "int" and isinstance(plain, float) and plain.is_integer():
@@ -146,7 +151,7 @@ class EventType:
         """Like `check`, but leaves out the fields that it doesn't know."""
         checked = {}
         for name, spec in self.fields.items():
-            if name in data:
+            if data.get(name) is not None or (name in data and spec.takes_null):
                 try:
                     value = spec.check(data[name])
                 except ValueError as error:

@@ -30,7 +30,7 @@ def load(
     `params` is a mapping or a tuning file. Raises FileError with everything that is wrong.
     """
     hosts = by_name(plugins)
-    loaded = Machine(Table(load_chart(locate(machine), hosts), {}), hosts)
+    loaded = Machine.of(load_chart(locate(machine), hosts), hosts)
     return loaded if params is None else loaded.retuned(params)
 
 
@@ -50,8 +50,14 @@ class Machine:
         self._layers = layers  # what the tuning was made from, to make it again on a reload
         self._tuned = self._tuning.by_machine()
         self._plugins = {
-            name: plugin for _, chart in self.chart.family() for name, plugin in chart.plugins.items()
+            name: plugin
+            for _, chart in self.chart.family()
+            for name, plugin in chart.plugins.items()
         }
+
+    @classmethod
+    def of(cls, chart: Chart, hosts: Mapping[str, Plugin]) -> Machine:
+        return cls(Table(chart, {}), hosts)
 
     def __repr__(self) -> str:
         return f"<Machine {self.name}>"
@@ -82,7 +88,7 @@ class Machine:
 
     def reloaded(self) -> Machine:
         """The machine as its files, tuning files included, are now."""
-        machine = Machine(Table(load_chart(self.chart.path, self._hosts), {}), self._hosts)
+        machine = Machine.of(load_chart(self.chart.path, self._hosts), self._hosts)
         for params, origin in self._layers:
             machine = machine.retuned(params, origin)
         return machine

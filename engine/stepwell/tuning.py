@@ -71,10 +71,14 @@ class _Tuner:
     def read(self, path: Path) -> None:
         node = text.read_yaml(path, self.problems)
         if isinstance(node, text.Mapping):
-            wrapped = node.find("params") if len(node) == 1 and "params" not in self.params else None
+            wrapped = (
+                node.find("params") if len(node) == 1 and "params" not in self.params else None
+            )
             self.set_all("", wrapped if isinstance(wrapped, text.Mapping) else node)
         elif not text.is_null(node):
-            self.problems.add(node.at, "a tuning file is a mapping, with lines such as `name: value`")
+            self.problems.add(
+                node.at, "a tuning file is a mapping, with lines such as `name: value`"
+            )
 
     def set_all(self, prefix: str, values: Mapping[Any, Any]) -> None:
         for key, value in values.items():

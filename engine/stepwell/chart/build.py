@@ -63,7 +63,7 @@ class Builder:
         )
         chart, plugins = self.chart, {**hosts, **self.listed}
         self.scope = Scope(
-            chart.params, chart.context, chart.defines, plugins, self.find_active, assume_plugins
+            chart.params, chart.context, chart.defines, plugins, self.tree.find, assume_plugins
         )
         self.compiler = Compiler(self.scope, problems)
 
@@ -76,7 +76,9 @@ class Builder:
             for name, definition in self.definition.body.promises.items()
             if (promise := self.promise(name, definition))
         ]
-        chart.plugins = {n: p for n, p in self.scope.plugins.items() if n in used or n in self.listed}
+        chart.plugins = {
+            n: p for n, p in self.scope.plugins.items() if n in used or n in self.listed
+        }
         for define in chart.defines.values():
             if define.name not in used:
                 self.compiler.check_unused(define, chart.root)
@@ -87,12 +89,6 @@ class Builder:
                     term.value.reads_elapsed = True
         self.check_children()
         return chart
-
-    def find_active(self, name: Scalar, source: State) -> State | None:
-        state = self.tree.find(name, source)
-        if state and state.kind == "history":
-            self.problems.add(name.at, f"'{name}' is a history state, which is never active")
-        return state
 
     # States
 
@@ -203,7 +199,7 @@ class Builder:
         definitions: Sequence[TransitionDef],
     ) -> tuple[Transition, ...]:
         events = self.descriptors(key) if key is not None and trigger == "on" else ()
-        added = []
+        added: list[Transition] = []
         for definition in definitions:
             at = key.at if key is not None and len(definitions) == 1 else definition.at
             index = len(self.chart.transitions) + len(added)
@@ -232,7 +228,9 @@ class Builder:
         if definition.hold is not None:
             transition.hold = self.duration(definition.hold, state)
             if transition.trigger in ("after", "done"):
-                message = f"`for` needs an event that repeats, and `{transition.trigger}` comes once"
+                message = (
+                    f"`for` needs an event that repeats, and `{transition.trigger}` comes once"
+                )
                 self.problems.add(definition.hold.at, message)
         if definition.pick is not None:
             transition.pick = self.pick(definition.pick, state)
@@ -270,5 +268,5 @@ class Builder:
         if definition.never:
             promise.expression = self.compiler.expression(definition.never, self.chart.root)
         elif goal := definition.can_reach or definition.can_always_reach:
-            promise.state = self.find_active(goal, self.chart.root)
+            promise.state = self.tree.find(goal, self.chart.root)
         return promise

@@ -108,7 +108,7 @@ def _implied_type(default: Any, choices: tuple[Any, ...], bounds: tuple[Any, ...
         if given and not kinds:
             kinds.add("float")
         kinds |= given
-        return next((kind for kind in ("duration", "float", "int") if kind in kinds), "any")  # type: ignore[return-value]
+        return next((kind for kind in ("duration", "float", "int") if kind in kinds), "any")
     return kinds.pop() if len(kinds) == 1 else "str"
 
 

@@ -175,7 +175,12 @@ class Chart:
                 if code:
                     yield state, None, code
             for transition in state.transitions:
-                for code in (transition.guard, transition.hold, transition.pick, transition.actions):
+                for code in (
+                    transition.guard,
+                    transition.hold,
+                    transition.pick,
+                    transition.actions,
+                ):
                     if code:
                         yield state, transition, code
 

@@ -38,9 +38,12 @@ class Tree:
             self._by_name[name].append(state)
         for key, child_definition in definition.states.items():
             if not _NAME.fullmatch(key):
-                self._problems.add(key.at, f"'{key}' cannot name a state; use letters, digits, _, -")
+                self._problems.add(
+                    key.at, f"'{key}' cannot name a state; use letters, digits, _, -"
+                )
             child = self._add(str(key), key.at, child_definition, state, slot)
             if child.kind == "history":
+                child.slot = state.slot  # it is never active, and needs none of its own
                 state.histories += (child,)
                 continue
             state.children.append(child)
@@ -101,7 +104,9 @@ class Tree:
     def _anywhere_in(self, top: State, name: Scalar) -> State | None:
         alike = self._by_name.get(name.rpartition(".")[2], [])
         matches = [state for state in alike if f".{state.path}".endswith(f".{name}")]
-        matches = [state for state in matches if state is not top and top.contains(state)] or matches
+        matches = [
+            state for state in matches if state is not top and top.contains(state)
+        ] or matches
         if len(matches) > 1:
             return self._ambiguous(name, matches)
         return matches[0] if matches else self._unknown(name, self.states[top.index : top.end])

@@ -56,21 +56,7 @@ def check(chart: Chart, problems: Problems) -> None:
     if None not in arriving:
         for transition in chart.transitions:
             _check_handled(transition, fields, problems)
-    anywhere = set().union(*arriving.values(), *map(_done_fields, chart.transitions))
-    for _, holder, code in chart.code():
-        known = anywhere
-        if holder and holder.trigger == "on":
-            known = set().union(*(fields.get(key, ()) for key in (*holder.events, None)))
-            if not any(key in fields for key in (*holder.events, None)):
-                continue  # the event itself is unknown, and has been reported
-        elif holder and holder.trigger == "done":
-            known = _done_fields(holder)
-        for term in code.walk():
-            if term.op == "field" and not {term.value, None} & known:
-                event = f"'{holder.key or holder.trigger}' has no" if holder else "no event has a"
-                event = "no event has a" if known is anywhere else event
-                hint = suggest(term.value, sorted(filter(None, known)))
-                problems.add(term.at, f"{event} field '{term.value}'{hint}")
+    _check_fields(chart, fields, problems)
     for term in _terms(chart, "send"):
         if term.args[0].op == "const" and term.args[0].value in (chart.events or {}):
             _check_send(term, (chart.events or {})[term.args[0].value], problems)
@@ -85,6 +71,24 @@ def _check_handled(transition: Transition, known: Messages, problems: Problems) 
             elif "?" not in hint:
                 hint = "; declare it under `events`"
             problems.add(transition.at, f"unknown event '{name}'{hint}")
+
+
+def _check_fields(chart: Chart, fields: Messages, problems: Problems) -> None:
+    """A transition reads its own event. Anything else may come after any event."""
+    anywhere = set().union(*fields.values(), *map(_done_fields, chart.transitions))
+    for _, holder, code in chart.code():
+        known, lack = anywhere, "no event has a field"
+        if holder and holder.trigger == "done":
+            known, lack = _done_fields(holder), "`done` has no field"
+        elif holder and holder.trigger == "on":
+            matching = [fields[key] for key in (*holder.events, None) if key in fields]
+            if not matching:
+                continue  # the event itself is unknown, and has been reported
+            known, lack = set().union(*matching), f"'{holder.key}' has no field"
+        for term in code.walk():
+            if term.op == "field" and not {term.value, None} & known:
+                hint = suggest(term.value, sorted(filter(None, known)))
+                problems.add(term.at, f"{lack} '{term.value}'{hint}")
 
 
 def _check_send(term: Term, event: EventType, problems: Problems) -> None:

@@ -25,7 +25,9 @@ class _ForEditors(GenerateJsonSchema):
 
 
 def schema_text(model: type[BaseModel] = MachineDef) -> str:
-    schema = model.model_json_schema(schema_generator=_ForEditors, union_format="primitive_type_array")
+    schema = model.model_json_schema(
+        schema_generator=_ForEditors, union_format="primitive_type_array"
+    )
     return json.dumps({"$schema": _ForEditors.schema_dialect, **schema}, indent=2) + "\n"
 
 

@@ -118,7 +118,9 @@ def formatted(budget: Budget, value: Any, spec: str, conversion: str | None) -> 
     if spec and _LONG_FORMAT.search(spec):
         raise OverflowError("a format's width and precision are limited to 999")
     weighed(budget, value)
-    return format({"r": repr, "s": str, "a": ascii}[conversion](value) if conversion else value, spec)
+    return format(
+        {"r": repr, "s": str, "a": ascii}[conversion](value) if conversion else value, spec
+    )
 
 
 def replaced(collection: Any, keys: list[Any], value: Any) -> Any:

@@ -20,10 +20,10 @@ from stepwell.expressions.terms import KINDS, UNKNOWN, Term, const, make
 from stepwell.text.nodes import Scalar, scalar_at
 
 OPERATORS: dict[type[ast.AST], str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//"},
-    **{ast.Mod: "%", ast.Pow: "**", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="},
-    **{ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!="},
-    **{ast.In: "in", ast.NotIn: "in", ast.Not: "not", ast.USub: "neg", ast.UAdd: "pos"},
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//",
+    ast.Mod: "%", ast.Pow: "**", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!=",
+    ast.In: "in", ast.NotIn: "in", ast.Not: "not", ast.USub: "neg", ast.UAdd: "pos",
 }
 _EXPLAINED = (ast.Name, ast.Attribute, ast.Call, ast.Subscript)
 _Comprehension = ast.ListComp | ast.GeneratorExp | ast.DictComp
@@ -319,7 +319,9 @@ class Resolver:
             function = plugin.function(method)
             if function is None:
                 lack = f"has no method '{method}'" if method else "is called by its methods"
-                raise RefusedError(f"plugin '{name}' {lack}{suggest(method or '', plugin.methods())}")
+                raise RefusedError(
+                    f"plugin '{name}' {lack}{suggest(method or '', plugin.methods())}"
+                )
             if inspect.iscoroutinefunction(function):
                 raise RefusedError(f"{called}() is async and a step cannot wait; use an activity")
             if signature := plugin.signature(method):

@@ -55,7 +55,9 @@ class Compiler:
         """A definition is checked where it is used. This is for one that never is."""
         resolver = self._resolver
         names = {name: resolver.fresh_local() for name in define.arguments}
-        places = [Place(resolver.source(text), state, names, (define.name,)) for text in define.body]
+        places = [
+            Place(resolver.source(text), state, names, (define.name,)) for text in define.body
+        ]
         self._within_limits(
             define.at, lambda: [term for place in places for term in self._all(place, True)]
         )

@@ -298,7 +298,11 @@ class Interpreter:
 
     def disarm(self, state: State) -> None:
         self.world.timers = tuple(
-            [a for a in self.world.timers if a.timer.state is not state or a.interpreter is not self]
+            [
+                a
+                for a in self.world.timers
+                if a.timer.state is not state or a.interpreter is not self
+            ]
         )
 
     def release(self, transitions: tuple[Transition, ...]) -> None:

@@ -145,7 +145,7 @@ class Run:
             raise EventError(f"an event's name must be text, not {event!r}")
         try:
             if events is None:
-                return copy_value(fields) if fields else fields  # type: ignore[no-any-return]
+                return copy_value(fields) if fields else fields
             if event not in events:
                 raise ValueError(f"unknown event '{event}'{suggest(event, events)}")
             return events[event].check(fields)

@@ -24,11 +24,10 @@ Saved = dict[str, Any]
 
 
 def take(root: Interpreter, now: float, unsent: list[Emit]) -> Saved:
-    """`now` is the clock's time. Timers may be overdue by it; `stepped` is the last step's."""
+    """`now` is the clock's time, by which timers may be overdue."""
     return {
         "version": VERSION,
         "now": now,
-        "stepped": root.world.now,
         **take_states(root),
         "plugins": _take_plugins(root.world),
         "unsent": [{"name": name, "data": encode(data), "t": t} for name, data, t in unsent],
@@ -81,14 +80,23 @@ def restore(snapshot: Any, table: Table, world: World) -> tuple[Interpreter, flo
         )
     try:
         snapshot = copy_value(snapshot, depth=-200)  # children and tags add levels
-        now, world.now = _time(snapshot["now"]), _time(snapshot["stepped"])
+        now = world.now = _time(snapshot["now"])
         if snapshot["machine"] != table.chart.name:
             name = snapshot["machine"]
             raise SnapshotError(f"the snapshot is of '{name}', not of '{table.chart.name}'")
-        unsent = [Emit(str(e["name"]), _mapping(e["data"]), _time(e["t"])) for e in snapshot["unsent"]]
+        unsent = [
+            Emit(str(e["name"]), _mapping(e["data"]), _time(e["t"])) for e in snapshot["unsent"]
+        ]
         plugins = {name: decode(saved) for name, saved in snapshot["plugins"].items()}
         root = restore_states(snapshot, table, world)
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as e:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as e:
         cause = f"{e} is missing" if isinstance(e, KeyError) else e
         raise SnapshotError(f"the snapshot is damaged: {cause}") from None
     for name, saved in plugins.items():
@@ -97,7 +105,9 @@ def restore(snapshot: Any, table: Table, world: World) -> tuple[Interpreter, flo
                 world.plugins[name].restore(saved)
         except Exception as error:
             raise SnapshotError(f"the plugin '{name}' cannot be restored: {error}") from error
-    return root, max(now, world.now), unsent
+    if world.timers:  # an overdue timer must still fire at its own time
+        world.now = min(now, world.timers[0].due)
+    return root, now, unsent
 
 
 def restore_states(saved: Saved, table: Table, world: World) -> Interpreter:
@@ -142,12 +152,14 @@ class _Restorer:
         run.holds = {holding[n]: _time(t) for n, t in saved["holds"].items() if n in holding}
         for state in active:
             if state.timers and run.result is None:
-                self.fill_timers(run, state, [t for t in saved["timers"] if t["state"] == state.path])
+                self.fill_timers(
+                    run, state, [t for t in saved["timers"] if t["state"] == state.path]
+                )
             if state.invoke:
                 self.fill_child(run, state, saved["children"].get(state.path))
 
     def fill_timers(self, run: Interpreter, state: State, saved: list[Saved]) -> None:
-        """A timer is found by its key; one whose key was edited takes the place of one that went."""
+        """A timer is found by its key; one with an edited key takes the place of one that went."""
         keys = {timer.delay.text for timer in state.timers}
         by_key = {entry["after"]: entry for entry in saved}
         edited = [entry for entry in saved if entry["after"] not in keys]

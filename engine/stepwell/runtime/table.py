@@ -139,7 +139,7 @@ class Route(transitions.Event):
 
     def chains(self, configuration: Configuration) -> tuple[Chain, ...]:
         """For each active leaf in document order, what it can take. No chain comes twice."""
-        outermost = {}
+        outermost: dict[State, None] = {}
         for slot in self.source_slots:
             if sources := self._sources_above(self.states[configuration[slot]]):
                 outermost[sources[-1]] = None

@@ -46,7 +46,9 @@ def read_text(path: Path) -> str:
         return data.decode(json.detect_encoding(data))  # UTF-8, 16 or 32, as in YAML
     except UnicodeDecodeError as error:
         at = _position_after(data[: error.start].decode(errors="replace"), str(path))
-        raise FileError(Problem("this character is not UTF-8; save the file as UTF-8", at)) from None
+        raise FileError(
+            Problem("this character is not UTF-8; save the file as UTF-8", at)
+        ) from None
 
 
 def parse_yaml(text: str, file: str, problems: Problems) -> Node:

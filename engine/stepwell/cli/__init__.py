@@ -1,0 +1,77 @@
+"""The `stepwell` command. Each module of `commands` holds one subcommand, called `command`.
+
+Those modules import the engine only inside their functions, which keeps `--help` quick.
+"""
+
+from __future__ import annotations
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from stepwell.errors import StepwellError
+
+UNUSABLE_INPUT = 2
+
+COMMANDS = (
+    *("watch", "run"),
+    *("check", "test", "verify"),
+    *("diagram", "diff", "review"),
+    *("list", "new", "params", "compare", "sweep"),
+    *("profiles", "journal"),
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"stepwell {version('stepwell')}")
+        raise typer.Exit
+
+
+def _stepwell(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """State machines in YAML that keep autonomous agents from getting stuck.
+
+    MACHINE is a file, or the name of a shipped machine. Exit status: 0 fine, 1 findings,
+    2 unusable input.
+    """
+
+
+def run_command(arguments: list[str]) -> int:
+    """Run one command line, and give its exit status."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_stepwell)
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        try:
+            module = import_module(f"stepwell.cli.commands.{name}")
+        except ModuleNotFoundError:  # NOT YET WRITTEN
+            continue
+        app.command(name)(module.command)
+    try:
+        app(arguments, prog_name="stepwell")
+    except StepwellError as error:
+        print(error, file=sys.stderr)
+        return UNUSABLE_INPUT
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+    return 0
+
+
+def main() -> None:
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="backslashreplace")  # no terminal's encoding is a reason to fail
+    sys.exit(run_command(sys.argv[1:]))

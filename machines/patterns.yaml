@@ -1,0 +1,16 @@
+# yaml-language-server: $schema=../schemas/machine.schema.json
+machine: patterns
+description: The four patterns side by side. None affects another.
+include: parts/blocks.yaml
+
+# `strong` and `total` retune all four; `st.strong` retunes one.
+type: parallel
+states:
+  st:
+    invoke: {machine: st, params: {strong: strong, total: total}}
+  pp:
+    invoke: {machine: pp, params: {strong: strong, total: total}}
+  oz:
+    invoke: {machine: oz, params: {strong: strong, total: total}}
+  ap5:
+    invoke: {machine: ap5, params: {strong: strong, total: total}}

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any, Literal
 
 from stepwell.chart import Transition
+from stepwell.durations import format_duration
+from stepwell.errors import printable
 from stepwell.expressions.terms import Span
 from stepwell.values import show
 
-Verdict = Literal[
-    "taken",
-    "false",  # its guard
-    "holding",  # its guard is true, but has not been for as long as `for` asks
-    "preempted",  # enabled, but in conflict with one that was taken
-    "failed",  # its guard raised
-    "not tried",  # one before it was enabled
-]
+Verdict = Literal["taken", "false", "holding", "preempted", "failed", "not tried"]
+_REASONS = {
+    "false": "its guard is false",
+    "preempted": "enabled, but one that was taken leaves the same state",
+    "failed": "its guard raised an error",
+    "not tried": "one before it was enabled",
+}
 
 
 @dataclass(slots=True)
@@ -37,6 +40,26 @@ class Considered:
         first = _one_line(guard.text) if guard else None
         return dict(sorted(filled.items(), key=lambda pair: pair[0] != first))
 
+    def as_data(self) -> dict[str, Any]:
+        transition = self.transition
+        return {
+            "transition": str(transition),
+            "at": f"{transition.at.file}:{transition.at.line}",
+            "guard": transition.guard and _one_line(transition.guard.text),
+            "values": self.filled_in(),
+            "verdict": self.verdict,
+            "why": self.why(),
+        }
+
+    def why(self) -> str:
+        if self.verdict == "holding":
+            needed = "ever" if self.needed is None else format_duration(self.needed)
+            return f"its guard has held for {format_duration(self.held or 0)} of {needed}"
+        if self.verdict == "taken":
+            first = "the first whose guard is true" if self.transition.guard else "it has no guard"
+            return first if self.held is None else f"held for {format_duration(self.held)}"
+        return _REASONS[self.verdict]
+
     def _fill(self, text: str, spans: list[Span]) -> str:
         pieces, done = [], 0
         for span in sorted(spans, key=lambda span: (span.start, -span.end)):
@@ -55,6 +78,25 @@ class Decision:
     prefix: str  # of that machine's states: "" or the path of the invoking state and a dot
     signal: str
     considered: dict[Transition, Considered]  # in the order of trying
+
+    def as_data(self) -> dict[str, Any]:
+        return {
+            "signal": self.signal,
+            "inside": self.prefix.rstrip("."),
+            "considered": [considered.as_data() for considered in self.considered.values()],
+        }
+
+
+def as_text(decisions: Sequence[Decision]) -> str:
+    lines = []
+    for decision in decisions:
+        inside = f" (inside {decision.prefix.rstrip('.')})" if decision.prefix else ""
+        lines.append(f"{decision.signal}{inside}")
+        for transition, considered in decision.considered.items():
+            place = f"{PurePath(transition.at.file).name}:{transition.at.line}"
+            lines.append(f"  {considered.verdict:9} {transition} ({place}): {considered.why()}")
+            lines += [f"{'':12}{text}  =>  {new}" for text, new in considered.filled_in().items()]
+    return "\n".join(map(printable, lines)) or "no active state has a transition for this"
 
 
 def _one_line(text: str) -> str:

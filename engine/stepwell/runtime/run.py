@@ -107,7 +107,7 @@ class Run:
     @property
     def start_step(self) -> Step:
         """What entering the first states did. For a restored run it is empty."""
-        return self._first or Step(0.0, None, EMPTY, [])
+        return self._first or self._empty_step(None, EMPTY)
 
     @property
     def plugins(self) -> Mapping[str, Any]:
@@ -129,14 +129,14 @@ class Run:
         with self._lock:
             if self._busy:
                 self._backlog += ((event, fields),)
-                return Step(self._world.now, event, fields, [])
+                return self._empty_step(event, fields)
             return self._advance(event, fields)
 
     def poll(self) -> Step:
         """Fire the timers that are due."""
         with self._lock:
             if self._busy:
-                return Step(self._world.now, None, EMPTY, [])
+                return self._empty_step(None, EMPTY)
             return self._advance(None, EMPTY)
 
     def _checked(self, event: str, fields: Data) -> Data:
@@ -166,7 +166,7 @@ class Run:
                 self._fire_timers(now)
             world.now = now
             if event is None or self._root.result is not None:
-                step = Step(now, event, data, [])
+                step = self._empty_step(event, data)
             else:
                 step = self._step(self._root, event, data)
             if self._backlog:
@@ -194,6 +194,10 @@ class Run:
         if self._listeners or _log.isEnabledFor(logging.DEBUG):
             self._announce(step)
         return step
+
+    def _empty_step(self, event: str | None, data: Data) -> Step:
+        decisions = None if self._world.decisions is None else ()
+        return Step(self._world.now, event, data, [], (), decisions)
 
     def _hold_back(self, step: Step) -> None:
         if self._unsent is None:

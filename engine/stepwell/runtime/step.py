@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from stepwell.errors import StepError, StepwellError
+from stepwell.runtime.explain import Decision, as_text
 from stepwell.values import copy_value
 
 if TYPE_CHECKING:
-    from stepwell.errors import StepError
-    from stepwell.runtime.explain import Decision
     from stepwell.runtime.interpreter import Interpreter
     from stepwell.runtime.plans import Plan
 
@@ -68,15 +68,29 @@ class Step:
         """The same for the states that were left."""
         return [who.prefix + state.path for who, plan in self._trail for state in plan.exited]
 
+    def explain(self) -> str:
+        """Which transitions were considered, their guards with values, and why the winner won."""
+        return as_text(self._explained())
+
+    def explanation(self) -> list[dict[str, Any]]:
+        """The same as JSON data."""
+        return [decision.as_data() for decision in self._explained()]
+
+    def _explained(self) -> Sequence[Decision]:
+        if self._decisions is None:
+            raise StepwellError("only a run that was started with explain=True can explain a step")
+        return self._decisions
+
 
 def joined(steps: Sequence[Step], main: Step) -> Step:
     """One step with all that several did, under the time and event of `main`."""
+    decisions = [decision for step in steps for decision in step._decisions or ()]
     return Step(
         main.t,
         main.event,
         main._data,
         [emit for step in steps for emit in step.emitted],
         [entry for step in steps for entry in step._trail],
-        [decision for step in steps for decision in step._decisions or ()],
+        decisions if main._decisions is not None else None,
         next((step.error for step in reversed(steps) if step.error), None),
     )

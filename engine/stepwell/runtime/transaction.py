@@ -31,6 +31,8 @@ def step(target: Interpreter, signal: Signal, data: Data | None) -> Step:
     except StepError as error:
         world.roll_back()
         if not _recover(target, error):
+            if world.decisions:
+                world.decisions = []
             raise
         return _finish(target, event, data or EMPTY, error)
     except BaseException:

@@ -25,7 +25,6 @@ OPERATORS: dict[type[ast.AST], str] = {
     ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!=",
     ast.In: "in", ast.NotIn: "in", ast.Not: "not", ast.USub: "neg", ast.UAdd: "pos",
 }
-_EXPLAINED = (ast.Name, ast.Attribute, ast.Call, ast.Subscript)
 _Comprehension = ast.ListComp | ast.GeneratorExp | ast.DictComp
 
 
@@ -98,8 +97,9 @@ class Resolver:
             self._depth -= 1
         if term.size > limits.EXPRESSION_NODES or term.depth > limits.EXPRESSION_DEPTH:
             raise TooLargeError
-        if place.explained and isinstance(node, _EXPLAINED) and not _is_literal(node, place):
-            return term._replace(spans=(*term.spans, place.source.span(node)))
+        if place.explained and _is_worth_showing(node, term, place):
+            span = place.source.span(node)._replace(define="".join(place.inside[-1:]))
+            return term._replace(spans=(*term.spans, span))
         return term
 
     def _other(self, node: ast.expr, place: Place) -> Term:
@@ -386,8 +386,14 @@ def _common_kind(terms: list[Term]) -> Any:
     return terms[0].kind if len({term.kind for term in terms}) == 1 else None
 
 
-def _is_literal(node: ast.expr, place: Place) -> bool:
-    return isinstance(node, ast.Name) and (node.id in LITERALS or node.id in place.source.durations)
+def _is_worth_showing(node: ast.expr, term: Term, place: Place) -> bool:
+    """Whether an explanation gives its value. `max(2, 0)` says more than `2` would."""
+    if isinstance(node, ast.Name):
+        return node.id not in LITERALS and node.id not in place.source.durations
+    if isinstance(node, ast.Call) and term.op == "builtin" and not term.spans:
+        is_defined = isinstance(node.func, ast.Name) and node.func.id != term.value
+        return is_defined or term.value not in ("abs", "clamp", "max", "min")
+    return isinstance(node, ast.Attribute | ast.Call | ast.Subscript)
 
 
 def _check_call(name: str, signature: inspect.Signature, args: list[Term]) -> None:

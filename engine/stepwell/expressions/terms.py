@@ -68,6 +68,7 @@ class Span(NamedTuple):
     text: str
     start: int
     end: int
+    define: str = ""  # the definition that the text is the body of
 
 
 class Term(NamedTuple):

@@ -32,13 +32,13 @@ class Considered:
 
     def filled_in(self) -> dict[str, str]:
         """The guard and each definition that it used: the text, and the same with its values."""
-        guard = self.transition.guard
-        spans: dict[str, list[Span]] = {}
-        for span in self.notes:
-            spans.setdefault(span.text, []).append(span)
-        filled = {_one_line(text): self._fill(text, parts) for text, parts in spans.items()}
-        first = _one_line(guard.text) if guard else None
-        return dict(sorted(filled.items(), key=lambda pair: pair[0] != first))
+        texts: dict[tuple[str, str], list[Span]] = {}
+        for span in sorted(reversed(self.notes), key=lambda span: bool(span.define)):
+            texts.setdefault((span.define, span.text), []).append(span)
+        return {
+            f"{define}: " * bool(define) + _one_line(text): self._fill(text, spans)
+            for (define, text), spans in texts.items()
+        }
 
     def as_data(self) -> dict[str, Any]:
         transition = self.transition

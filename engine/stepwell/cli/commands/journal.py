@@ -1,0 +1,24 @@
+"""`stepwell journal`: a store's events, as input for the commands that replay."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stepwell.cli.streams import Output
+
+
+def command(
+    store: Annotated[Path, typer.Argument(metavar="STORE", help="A file that --store wrote.")],
+    run: Annotated[
+        str | None, typer.Option("--run", metavar="ID", help="Only this run's events.")
+    ] = None,
+) -> None:
+    """Print a store's events as JSON Lines, to replay with run, compare or review."""
+    from stepwell.store import read_journal
+
+    with Output() as out:
+        for row in read_journal(store, run):
+            out.json(row)

@@ -1,0 +1,107 @@
+"""`stepwell run`: feed a file or a pipe to a machine."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from stepwell.cli.options import (
+    JsonOption,
+    MachineArgument,
+    ParamsOption,
+    PluginOption,
+    SetOption,
+    load_machine,
+)
+from stepwell.cli.streams import (
+    ByOption,
+    KeepGoingOption,
+    Output,
+    StoreOption,
+    error_line,
+    notice,
+    open_store,
+    played,
+)
+
+if TYPE_CHECKING:
+    from stepwell.replay import Outcome, Replay
+
+
+def command(
+    machine: MachineArgument,
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="INPUT", help="JSON Lines, CSV or a JSON list of rows; - is standard input."
+        ),
+    ],
+    settings: SetOption = None,
+    tunings: ParamsOption = None,
+    plugins: PluginOption = None,
+    by: ByOption = None,
+    keep_going: KeepGoingOption = False,
+    store_path: StoreOption = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show each guard with its values, and why one won.")
+    ] = False,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the summary.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Feed events to a machine, and show what it does.
+
+    A row has `event` (optional if the machine has only one), `t` (optional) and the event's fields.
+    """
+    from stepwell.replay import Replay
+
+    if quiet and (as_json or explain):
+        raise typer.BadParameter("--quiet goes with neither --json nor --explain")
+    loaded = load_machine(machine, settings, tunings, plugins)
+    with open_store(store_path) as store, Output() as out:
+        replay = Replay(
+            loaded,
+            by=by,
+            keep_going=keep_going,
+            store=store,
+            on_notice=notice,
+            moments=not as_json,
+            explain=explain,
+        )
+        if as_json:
+            for outcome in played(replay, source, out):
+                out.json(_json_line(outcome, explain))
+        else:
+            _narrate(replay, source, out, explain, quiet)
+
+
+def _json_line(outcome: Outcome, explain: bool) -> dict[str, Any]:
+    track, step = outcome.track, outcome.step
+    if track is None or step is None:
+        return error_line(outcome)
+    line = {
+        "t": step.t,
+        "event": step.event,
+        "states": track.run.states,
+        "context": track.run.context,
+        "emitted": [{"name": emit.name, "data": emit.data} for emit in step.emitted],
+    }
+    if outcome.kind == "start" and track.resumed:
+        line["rows"] = track.rows
+    if explain:
+        line["explain"] = step.explanation()
+    return line if track.key is None else {"run": track.key, **line}
+
+
+def _narrate(replay: Replay, source: str, out: Output, explain: bool, quiet: bool) -> None:
+    from stepwell.cli.timeline import Timeline, summary
+    from stepwell.replay import Totals
+
+    timeline, totals = Timeline(explain), Totals()
+    for outcome in played(replay, source, out):
+        totals.add(outcome)
+        if not quiet:
+            for line in timeline.lines(outcome, always=replay.live or replay.store is not None):
+                out.text(line)
+    for line in summary(totals, list(replay.tracks.values())):
+        out.text(line)

@@ -1,0 +1,167 @@
+"""What the commands that stream rows share: options, output, notices and the progress bar."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from math import isfinite
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+import typer
+
+from stepwell.errors import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+    from stepwell.replay import Outcome, Replay
+    from stepwell.rows import Rows
+    from stepwell.store import Store
+
+ByOption = Annotated[
+    str | None,
+    typer.Option("--by", metavar="COLUMN", help="Keep one run for each value of this column."),
+]
+KeepGoingOption = Annotated[
+    bool, typer.Option("--keep-going", help="Report a bad row and go on, instead of stopping.")
+]
+StoreOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--store", metavar="FILE", help="Keep the run in this SQLite file, and go on from it."
+    ),
+]
+
+_INTERRUPTED = 130
+_BUFFERED_LINES = 500
+_BAR_AFTER = 0.5
+_BAR_EVERY = 0.1
+_strict_json = json.JSONEncoder(allow_nan=False, check_circular=False).encode
+
+
+class Output:
+    """Standard output, in whole lines. A closed pipe or Ctrl-C ends the command quietly."""
+
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+        self._bar: Progress | None = None
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+
+    def json(self, value: object) -> None:
+        """Write a line of strict JSON, in which NaN and the infinities are null."""
+        try:
+            self.text(_strict_json(value))
+        except ValueError:
+            self.text(_strict_json(_finite(value)))
+
+    def text(self, line: str) -> None:
+        self._lines.append(line)
+        if len(self._lines) >= _BUFFERED_LINES and self._bar is None:
+            self.flush()
+
+    def flush(self) -> None:
+        lines, self._lines = self._lines, []
+        if not lines:
+            return
+        covered = self._bar if sys.stdout.isatty() else None
+        if covered:
+            covered.stop()
+        sys.stdout.write("\n".join(lines) + "\n")
+        sys.stdout.flush()
+        if covered:
+            covered.start()
+
+    def show_progress(self, rows: Rows) -> None:
+        """Write what is waiting, and draw below it how much of the input has been read."""
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            self._bar = Progress(
+                console=Console(stderr=True),
+                transient=True,
+                auto_refresh=False,
+                redirect_stdout=False,
+            )
+            self._bar.add_task("Replaying", total=rows.size)
+            self._bar.start()
+        self.flush()
+        self._bar.update(self._bar.task_ids[0], completed=rows.position, refresh=True)
+
+    def hide_progress(self) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+            self._bar = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        self.hide_progress()
+        try:
+            self.flush()
+        except BrokenPipeError as closed:
+            error = error or closed
+        if isinstance(error, BrokenPipeError):
+            # Python flushes once more as it exits, and would complain of the pipe then.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(0)
+        if isinstance(error, KeyboardInterrupt):
+            raise typer.Exit(_INTERRUPTED)
+
+
+def notice(text: str) -> None:
+    print(f"note: {printable(text)}", file=sys.stderr, flush=True)
+
+
+def open_store(path: Path | None) -> AbstractContextManager[Store | None]:
+    if path is None:
+        return nullcontext()
+    from stepwell.store import Store
+
+    return Store(path)
+
+
+def played(replay: Replay, path: str | Path, out: Output) -> Iterator[Outcome]:
+    """A replay's outcomes, with bad rows reported on standard error.
+
+    On a pipe or with a store, what the caller prints for an outcome is flushed before the next
+    row is read. A long file gets a progress bar, if there is a terminal to draw it on.
+    """
+    next_bar = monotonic() + _BAR_AFTER if sys.stderr.isatty() else None
+    for outcome in replay.play(path):
+        if outcome.problem:
+            out.flush()
+            print(outcome.problem, file=sys.stderr, flush=True)
+        yield outcome
+        if replay.live or replay.store:
+            out.flush()
+        if next_bar and replay.rows and replay.rows.size and monotonic() > next_bar:
+            out.show_progress(replay.rows)
+            next_bar = monotonic() + _BAR_EVERY
+    out.hide_progress()
+
+
+def error_line(outcome: Outcome) -> dict[str, Any]:
+    """The JSON line that answers a bad row under --keep-going."""
+    problem, track = outcome.problem, outcome.track
+    line = {"error": problem and problem.message, "line": outcome.line}
+    return line if track is None or track.key is None else {"run": track.key, **line}
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if isfinite(value) else None
+    if isinstance(value, dict):
+        return {
+            str(key) if isinstance(key, float) else key: _finite(item)
+            for key, item in value.items()
+        }
+    return [_finite(item) for item in value] if isinstance(value, list | tuple) else value

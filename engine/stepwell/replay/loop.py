@@ -1,0 +1,254 @@
+"""Rows in, steps out: a run and a clock for each `by` value, and wall time on a pipe."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from stepwell.clock import ManualClock
+from stepwell.errors import EventError, FileError, Position, Problem, StepError
+from stepwell.replay.inbox import arrivals
+from stepwell.replay.outcome import Moment, Outcome
+from stepwell.replay.track import Track
+from stepwell.replay.wall import Wall
+from stepwell.rows import BadRow, Row, Rows, open_rows
+from stepwell.rows.events import EventReader, Layout, expected_columns
+from stepwell.rows.times import Times
+from stepwell.runtime.step import Step
+from stepwell.values import show
+
+if TYPE_CHECKING:
+    from stepwell import Machine
+    from stepwell.store import Store
+
+Input = str | os.PathLike[str] | Iterable[Row]
+
+
+class Replay:
+    """Plays one input to a machine. docs/input.md has the rules.
+
+    `event` is the event of rows that name none, `adapt` rewrites each row first, and `plugins`
+    makes each run's plugins. `on_start` gets each track before its first row. With a `heartbeat`,
+    an idle pipe gives an outcome every so many seconds. `moments` fills `Outcome.moments`.
+    """
+
+    def __init__(
+        self,
+        machine: Machine,
+        *,
+        by: str | None = None,
+        keep_going: bool = False,
+        event: str | None = None,
+        adapt: Callable[[Row], Row] | None = None,
+        plugins: Callable[[], Any] = tuple,
+        on_start: Callable[[Track], object] | None = None,
+        on_notice: Callable[[str], object] | None = None,
+        store: Store | None = None,
+        heartbeat: float | None = None,
+        moments: bool = False,
+        explain: bool = False,
+    ) -> None:
+        self.machine = machine
+        self.store = store
+        self.tracks: dict[str | None, Track] = {}
+        self.rows: Rows | None = None
+        self.live = False
+        self._by = by
+        self._keep_going = keep_going
+        self._event = event
+        self._adapt = adapt
+        self._plugins = plugins
+        self._on_start = on_start
+        self._on_notice = on_notice
+        self._moments: list[Moment] | None = [] if moments else None
+        self._explain = explain
+        self._wall = Wall(heartbeat)
+        self._times = Times()
+        self._reader: EventReader | None = None
+
+    def play(self, source: Input) -> Iterator[Outcome]:
+        """Play a file, standard input ("-") or rows. Each outcome comes before the next row."""
+        if not isinstance(source, str | os.PathLike):
+            yield from self._play(enumerate(source, 1))
+            return
+        with open_rows(source, expected_columns(self.machine.chart.events, self._by)) as rows:
+            self.rows, self.live = rows, rows.live
+            yield from self._play(arrivals(rows, self._wall.patience) if rows.live else rows)
+
+    def reload(self, machine: Machine) -> None:
+        """Move every run to an edited machine, or, if one cannot be moved, none."""
+        moved: list[Track] = []
+        try:
+            for track in self.tracks.values():
+                track.run.reload(machine)
+                moved.append(track)
+        except Exception:
+            for track in moved:
+                track.run.reload(self.machine)
+            raise
+        self.machine, self._reader = machine, None
+        for track in moved:
+            self._wall.watch(track)
+
+    def _play(self, rows: Iterable[tuple[int, Row | BadRow | None]]) -> Iterator[Outcome]:
+        if self._by is None:
+            yield self._start(None)
+        elif self.store:
+            yield from map(self._start, filter(None, self.store.ids()))
+        for line, row in rows:
+            if row is None:
+                yield from self._while_idle()
+                continue
+            track = self.tracks.get(None)
+            try:
+                row, reader, layout = self._prepare(row)
+                if track is None:
+                    key = self._key(row, layout)
+                    if key not in self.tracks:
+                        yield self._start(key)
+                    track = self.tracks[key]
+                event, data = reader.event(row, layout)
+                time = row[layout.t] if layout.t else None
+                if self.live and time is None and track.last is None:
+                    yield from self._fire_timers(track)
+                step = self._send(track, time, event, data)
+            except (BadRow, EventError, StepError) as error:
+                yield self._failure(track, line, error)
+            else:
+                yield Outcome("row", track, step, line, self._taken())
+
+    def _start(self, key: str | None) -> Outcome:
+        record = self.store and self.store.load(key or "")
+        clock = ManualClock(record.now if record else 0.0)
+        options: dict[str, Any] = {"plugins": self._plugins(), "explain": self._explain}
+        if self.store and record:
+            run = self.store.restore(record, self.machine, clock=clock, **options)
+            track = Track(key, run, clock, record.rows, record.origin, record.last, resumed=True)
+            step = Step(record.now, None, {}, [])
+        else:
+            run = self.machine.start(clock, **options)
+            track, step = Track(key, run, clock), run.start_step
+            self._save(track, None)
+        if (moments := self._moments) is not None:
+            moments.append(Moment(step, run.states))
+            run.on_step(lambda step: moments.append(Moment(step, run.states)))
+        self.tracks[key] = track
+        if self.live:
+            self._wall.watch(track)
+        if self._on_start:
+            self._on_start(track)
+        return Outcome("start", track, step, 0, self._taken())
+
+    def _taken(self) -> list[Moment]:
+        """The moments since the last outcome."""
+        if not self._moments:
+            return []
+        moments = self._moments.copy()
+        self._moments.clear()
+        return moments
+
+    def _prepare(self, row: Row | BadRow) -> tuple[Row, EventReader, Layout]:
+        if isinstance(row, BadRow):
+            raise row
+        if self._adapt:
+            try:
+                row = self._adapt(row)
+            except ValueError as error:
+                raise BadRow(str(error)) from error
+        reader = self._reader
+        if reader is None:
+            events, header = self.machine.chart.events, self.rows and self.rows.header
+            reader = EventReader(events, default=self._event, by=self._by, header=header)
+            self._reader = reader
+            if header and not self._adapt:
+                self._mention(reader, reader.ignored(header.columns))
+        layout = reader.layout(row)
+        if layout.ignored and self._on_notice:
+            self._mention(reader, layout.ignored)
+        return row, reader, layout
+
+    def _mention(self, reader: EventReader, ignored: list[str]) -> None:
+        if ignored and self._on_notice:
+            self._on_notice(reader.describe_ignored(ignored))
+            self._on_notice = None
+
+    def _key(self, row: Row, layout: Layout) -> str:
+        value = row[layout.by] if layout.by else None
+        if value is None or value == "":
+            raise BadRow(f"this row has no '{self._by}' to tell its run by")
+        return unicodedata.normalize("NFC", value) if isinstance(value, str) else show(value, None)
+
+    def _send(self, track: Track, time: object, event: str | None, data: Row) -> Step:
+        run, clock = track.run, track.clock
+        before, last, origin = clock(), track.last, track.origin
+        if time is not None and time != "":
+            decimal_comma = self._reader is not None and self._reader.decimal_comma
+            last, origin = track.place(self._times.read(time, decimal_comma))
+            clock.set(last)
+        elif self.live and last is None:
+            clock.set(self._wall.time_of(track))
+        try:
+            step = run.poll() if event is None else run.send(event, **data)
+        except EventError:
+            clock.set(before)
+            raise
+        except StepError:
+            track.last, track.origin = last, origin
+            self._save(track, (None, {}))  # The timers before the failed step stand.
+            raise
+        track.last, track.origin = last, origin
+        track.rows += 1
+        if self.store:
+            self._save(track, (event, data))
+        if self.live and last is None:
+            self._wall.watch(track)
+        return step
+
+    def _while_idle(self) -> Iterator[Outcome]:
+        for track in self._wall.woken():
+            yield from self._fire_timers(track)
+        if self._wall.beat():
+            yield Outcome("idle")
+
+    def _fire_timers(self, track: Track) -> Iterator[Outcome]:
+        run, now = track.run, self._wall.time_of(track)
+        while (due := run.next_due) is not None and due <= now:
+            track.clock.set(due)
+            try:
+                step = run.poll()
+                outcome = Outcome("timer", track, step, 0, self._taken())
+            except StepError as error:
+                outcome = self._failure(track, 0, error)
+            self._save(track, (None, {}))
+            yield outcome
+        self._wall.watch(track)
+
+    def _save(self, track: Track, sent: tuple[str | None, Row] | None) -> None:
+        if self.store:
+            place = {"rows": track.rows, "origin": track.origin, "last": track.last}
+            self.store.save(track.key or "", track.run, sent, **place)
+
+    def _failure(self, track: Track | None, line: int, error: Exception) -> Outcome:
+        if isinstance(error, StepError):
+            if not line and not self._keep_going:
+                raise error
+            error = BadRow(f"{error.message} (at {error.at})" if error.at else error.message)
+        if self.rows and line:
+            problem = self.rows.problem(line, error)
+        else:
+            problem = Problem(str(error), Position("<rows>", line) if line else None)
+        if not self._keep_going:
+            raise FileError(problem) from None
+        return Outcome("error", track, None, line, self._taken(), problem)
+
+
+def each_step(
+    machine: Machine, source: Input, *, by: str | None = None, explain: bool = False
+) -> Iterator[tuple[Track, Step, list[str]]]:
+    """Every step of a replay, the start and each timer too, with the states that it led to."""
+    for outcome in Replay(machine, by=by, moments=True, explain=explain).play(source):
+        for step, states in outcome.moments:
+            assert outcome.track is not None
+            yield outcome.track, step, states

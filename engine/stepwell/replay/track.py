@@ -1,0 +1,59 @@
+"""One run of a replay, and how its time relates to the input's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from stepwell.clock import ManualClock
+from stepwell.rows import BadRow
+from stepwell.rows.times import UNIX_FROM, Stamp, unix_seconds
+from stepwell.values import show
+
+if TYPE_CHECKING:
+    from stepwell import Run
+
+
+@dataclass(slots=True, eq=False)
+class Track:
+    """A run, with the `--by` value that is its key and the number of rows that it has taken."""
+
+    key: str | None
+    run: Run
+    clock: ManualClock
+    rows: int = 0
+    origin: float | None = None
+    """The Unix time at which the run began, if its rows have timestamps or Unix times."""
+    last: float | None = None
+    """The run time of the last row that had a `t`. Until there is one, a pipe uses wall time."""
+    resumed: bool = False
+    """Whether the run came from a store."""
+
+    def input_time(self, t: float) -> float:
+        """A run time on the input's own clock."""
+        return t if self.origin is None else round(self.origin + t, 6)
+
+    def place(self, time: float) -> tuple[float, float | None]:
+        """The run time for a row's `t`, and the origin that it counts from. Changes nothing."""
+        origin, is_stamp = self.origin, type(time) is Stamp
+        if origin is not None or (self.last is None and (is_stamp or time >= UNIX_FROM)):
+            moment = time if is_stamp else unix_seconds(time)
+            origin = moment - self.run.now if origin is None else origin
+            t = round(moment - origin, 6)
+            if not is_stamp and time < UNIX_FROM <= origin:
+                raise BadRow("'t' is in seconds here, but the rows before have timestamps")
+        elif is_stamp:
+            raise BadRow("'t' is a timestamp here, but the rows before have seconds")
+        else:
+            t = time
+        if t < (self.last or 0.0):
+            raise BadRow(self._backwards(t))
+        return t, origin
+
+    def _backwards(self, t: float) -> str:
+        if self.last is None:
+            return f"'t' must be 0 or more, not {show(t)}"
+        return (
+            f"'t' goes backwards, from {self.last:.15g} s into the run to {t:.15g} s; "
+            "sort the rows by time, or use --by if they belong to several runs"
+        )

@@ -1,0 +1,6 @@
+"""Runs that outlive their process, in a SQLite file."""
+
+from stepwell.store.database import StoreError
+from stepwell.store.runs import DurableRun, Store, read_journal
+
+__all__ = ["DurableRun", "Store", "StoreError", "read_journal"]

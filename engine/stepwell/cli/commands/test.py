@@ -1,0 +1,113 @@
+"""`stepwell test`: run scenario files, and say which transitions they leave out."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stepwell.cli.options import JsonOption, PluginOption, import_plugins
+from stepwell.errors import FileError, Problem, StepwellError, printable
+from stepwell.scenarios import SUFFIXES
+
+if TYPE_CHECKING:
+    from stepwell.scenarios.coverage import Covered
+    from stepwell.scenarios.play import Outcome
+
+
+def command(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="PATH...",
+            help="Scenario files, folders that hold *.test.yaml, or machines. By default, here.",
+        ),
+    ] = None,
+    only: Annotated[
+        str, typer.Option("-k", metavar="TEXT", help="Only scenarios with this in their name.")
+    ] = "",
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail if a transition is never taken.")
+    ] = False,
+    plugins: PluginOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run scenario files, and report transition coverage."""
+    from stepwell.scenarios.coverage import Coverage
+    from stepwell.scenarios.play import play
+    from stepwell.scenarios.suite import read_suite
+
+    files = {file.resolve(): file for path in paths or ["."] for file in _scenario_files(path)}
+    hosts = import_plugins(plugins or ())
+    coverage, passed, failed, unusable = Coverage(), 0, 0, 0
+    for file in files.values():
+        try:
+            scenarios = read_suite(file, hosts).scenarios
+        except FileError as error:
+            print(error, file=sys.stderr)
+            unusable += 1
+            continue
+        for outcome in (play(each) for each in scenarios if only.lower() in each.name.lower()):
+            _print_outcome(file, outcome, as_json)
+            coverage.add(outcome)
+            failed += bool(outcome.failures)
+            passed += not outcome.failures
+    if not (passed or failed or unusable):
+        raise StepwellError(printable(f"no scenario has '{only}' in its name"))
+    for covered in coverage:
+        _print_coverage(covered, as_json, in_detail=strict or not (failed or only))
+    if not as_json:
+        print(f"{passed} passed, {failed} failed" + f", {unusable} unusable" * bool(unusable))
+    has_gaps = strict and any(covered.missed for covered in coverage)
+    raise typer.Exit(2 if unusable else int(bool(failed) or has_gaps))
+
+
+def _scenario_files(path: str) -> list[Path]:
+    """A machine stands for the scenario file beside it."""
+    from stepwell.shipped import locate
+
+    if os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
+        if found := sorted(_walk(path)):
+            return found
+        raise FileError(Problem(f"there is no *.test.yaml file in or below '{path}'"))
+    file = locate(path)
+    beside = [file.with_name(file.stem + suffix) for suffix in SUFFIXES]
+    return [each for each in beside if each.is_file()] or [file]
+
+
+def _walk(top: str) -> Iterator[Path]:
+    for folder, folders, names in os.walk(top):
+        if "pyvenv.cfg" in names:
+            folders.clear()  # an installed Stepwell has scenarios of its own
+        folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
+        yield from (Path(folder, n) for n in names if n[0] != "." and n.lower().endswith(SUFFIXES))
+
+
+def _print_outcome(file: Path, outcome: Outcome, as_json: bool) -> None:
+    name = outcome.scenario.name
+    if as_json:
+        result = "failed" if outcome.failures else "passed"
+        failures = [{"at": str(each.at), "message": each.message} for each in outcome.failures]
+        line = {"file": str(file), "scenario": name, "result": result, "failures": failures}
+        print(json.dumps(line))
+    elif outcome.failures:
+        print(printable(f"FAILED {file}: {name}"), indent(outcome.report(), "  "), "", sep="\n")
+
+
+def _print_coverage(covered: Covered, as_json: bool, in_detail: bool) -> None:
+    if as_json:
+        line = {
+            "machine": covered.chart.name,
+            "transitions": len(covered.chart.transitions),
+            "taken": len(covered.taken),
+            "missed": [{"at": str(each.at), "transition": str(each)} for each in covered.missed],
+        }
+        print(json.dumps(line))
+    else:
+        print(*covered.warnings() if in_detail else (), printable(str(covered)), sep="\n")

@@ -12,7 +12,7 @@ from stepwell.chart import Chart, load_chart
 from stepwell.clock import Clock
 from stepwell.durations import parse_duration
 from stepwell.errors import StepwellError, suggest
-from stepwell.runtime import snapshots, transaction
+from stepwell.runtime import snapshots
 from stepwell.runtime.interpreter import EMPTY, Interpreter
 from stepwell.runtime.run import Run
 from stepwell.runtime.table import Table
@@ -99,7 +99,7 @@ class Machine:
         """Enter the first states. `plugins` replaces some of the machine's for this run alone."""
         root = Interpreter(self._table, self._world(self._own(plugins), explain))
         run = Run(self, root, clock or time.monotonic)
-        run._first = transaction.start(root)
+        run._start()
         return run
 
     def restore(

@@ -17,7 +17,7 @@ from stepwell.expressions.checked import weighed
 from stepwell.runtime import semantics
 from stepwell.runtime.plans import Plan, plan_stop
 from stepwell.runtime.step import Emit
-from stepwell.runtime.table import Signal, Table
+from stepwell.runtime.table import Row, Signal, Table
 from stepwell.runtime.world import Armed, World, to_microseconds
 from stepwell.values import copy_value, show
 
@@ -57,7 +57,7 @@ class Interpreter:
         self.result: str | None = None  # once it is done: the final state
         self.queue: list[tuple[Signal, Data, Interpreter | None]] = []  # each with its sender
         self.ending: Data | None = None  # the top level has just become done
-        self.state = ""  # for `transitions`: the row of the table that the next trigger uses
+        self.state: Row | None = None  # for `transitions`: the row that the next trigger uses
 
     # Where it is
 
@@ -96,17 +96,15 @@ class Interpreter:
     # Rollback
 
     def save(self) -> None:
-        """Comes before the first change in each step."""
-        saved = self.world.saved
-        if self not in saved:
-            saved[self] = (
-                self.context, self.event, self.history, self.entered, self.holds, self.children,
-                self.result,
-            )  # fmt: skip
+        """Comes before any change in a step. Of several, a rollback ends with the first."""
+        self.world.saved.append((
+            self, self.context, self.event, self.history, self.entered, self.holds, self.children,
+            self.result,
+        ))  # fmt: skip
 
     def go_back_to(self, saved: tuple[Any, ...]) -> None:
         (
-            self.context, self.event, self.history, self.entered, self.holds, self.children,
+            _, self.context, self.event, self.history, self.entered, self.holds, self.children,
             self.result,
         ) = saved  # fmt: skip
         self.queue.clear()
@@ -183,7 +181,7 @@ class Interpreter:
         last_event = self.event
         if data is not None:
             self.event = data
-        self.state = row.name
+        self.state = row
         if self.world.decisions is None:
             moved = route.trigger(self)
         else:

@@ -13,6 +13,7 @@ from stepwell.clock import Clock
 from stepwell.errors import EventError, StepError, StepwellError, suggest
 from stepwell.runtime import snapshots, transaction
 from stepwell.runtime.interpreter import EMPTY, Data, Interpreter
+from stepwell.runtime.plans import Plan
 from stepwell.runtime.step import Emit, Step, joined
 from stepwell.runtime.world import to_microseconds
 from stepwell.values import copy_value
@@ -35,7 +36,7 @@ class Run:
 
     __slots__ = (
         "__weakref__", "_backlog", "_busy", "_clock", "_first", "_listeners", "_lock", "_machine",
-        "_origin", "_root", "_unsent", "_world",
+        "_origin", "_root", "_transact", "_unsent", "_world",
     )  # fmt: skip
 
     def __init__(
@@ -51,13 +52,14 @@ class Run:
         self._world = root.world
         self._clock = clock
         self._origin = clock() - now
+        self._transact = transaction.step  # tracing wraps it
         self._lock = RLock()
         self._busy = False
         self._backlog: tuple[tuple[str, Data], ...] = ()  # sent by listeners and plugins
-        self._listeners: tuple[Callable[[Step], object], ...] = ()
+        self._listeners: tuple[tuple[Callable[[Any], object], bool], ...] = ()  # true: for emits
         # Steps that stand but have not been handed to the host, as when a later one failed.
         self._unsent = [Step(root.world.now, None, EMPTY, unsent)] if unsent else None
-        self._first: Step | None = None
+        self._first: Step | Plan | None = None
 
     def __repr__(self) -> str:
         return f"<Run of {self._machine.name} in {', '.join(self.states)}>"
@@ -107,6 +109,8 @@ class Run:
     @property
     def start_step(self) -> Step:
         """What entering the first states did. For a restored run it is empty."""
+        if isinstance(self._first, Plan):
+            return Step(0.0, None, EMPTY, [], [(self._root, self._first)])
         return self._first or self._empty_step(None, EMPTY)
 
     @property
@@ -115,6 +119,11 @@ class Run:
         return MappingProxyType(self._world.plugins)
 
     # Events and time
+
+    def _start(self) -> None:
+        step = transaction.start(self._root)
+        is_plain = len(step._trail) == 1 and not step.emitted and step._decisions is None
+        self._first = step._trail[0][1] if is_plain else step  # the plan alone costs no memory
 
     def send(self, event: str, /, **fields: Any) -> Step:
         """Fire the timers that are due, then handle the event. The step has what all of that did.
@@ -139,6 +148,12 @@ class Run:
                 return self._empty_step(None, EMPTY)
             return self._advance(None, EMPTY)
 
+    def _send_if(self, wanted: Callable[[], bool], event: str, fields: Data) -> Step:
+        """Like `send`, but the event is dropped if, after the timers, it is no longer wanted."""
+        fields = self._checked(event, fields)
+        with self._lock:
+            return self._advance(event, fields, wanted)
+
     def _checked(self, event: str, fields: Data) -> Data:
         events = self._root.table.chart.events
         if not isinstance(event, str):
@@ -154,10 +169,12 @@ class Run:
 
     def _read_clock(self) -> float:
         """A clock that goes back, or gives no time at all, makes the run stand still."""
-        now = to_microseconds(self._clock() - self._origin)
-        return now if now > self._world.now else self._world.now
+        now, last = to_microseconds(self._clock() - self._origin), self._world.now
+        return now if now > last else last
 
-    def _advance(self, event: str | None, data: Data) -> Step:
+    def _advance(
+        self, event: str | None, data: Data, wanted: Callable[[], bool] | None = None
+    ) -> Step:
         world = self._world
         self._busy = True
         try:
@@ -165,7 +182,7 @@ class Run:
             if world.timers and world.timers[0].due <= now:
                 self._fire_timers(now)
             world.now = now
-            if event is None or self._root.result is not None:
+            if event is None or self._root.result is not None or (wanted and not wanted()):
                 step = self._empty_step(event, data)
             else:
                 step = self._step(self._root, event, data)
@@ -184,7 +201,7 @@ class Run:
     def _step(self, target: Interpreter, signal: Any, data: Data | None) -> Step:
         backlog = self._backlog
         try:
-            step = transaction.step(target, signal, data)
+            step = self._transact(target, signal, data)
         except BaseException:
             self._backlog = backlog  # what its plugins sent goes with it
             raise
@@ -237,26 +254,32 @@ class Run:
     def on_step(self, listener: _StepListener) -> _StepListener:
         """Call a function after every step, each timer's too. It also serves as a decorator."""
         with self._lock:
-            self._listeners += (listener,)
+            self._listeners += ((listener, False),)
         return listener
 
     def on_emit(self, listener: _EmitListener) -> _EmitListener:
         """Call a function with every emit, once its step stands."""
-
-        def each_emit(step: Step) -> None:
-            for emit in step.emitted:
-                _call_listener(listener, emit._replace(data=copy_value(emit.data)))
-
-        self.on_step(each_emit)
+        with self._lock:
+            self._listeners += ((listener, True),)
         return listener
 
+    def off(self, listener: Callable[[Any], object]) -> None:
+        """Stop calling a listener."""
+        with self._lock:
+            self._listeners = tuple(entry for entry in self._listeners if entry[0] != listener)
+
     def _announce(self, step: Step) -> None:
-        name = self._machine.name
-        _log.debug("%s at %s: %s -> %s", name, step.t, step.event or "timer", self.states)
-        for listener in self._listeners:
-            own = joined([step], step)
-            own.emitted = [emit._replace(data=copy_value(emit.data)) for emit in step.emitted]
-            _call_listener(listener, own)
+        """Each listener gets its own copy of the emits, so none can change what another sees."""
+        if _log.isEnabledFor(logging.DEBUG):
+            name = self._machine.name
+            _log.debug("%s at %s: %s -> %s", name, step.t, step.event or "timer", self.states)
+        for listener, is_for_emits in self._listeners:
+            emits = [Emit(name, copy_value(data), t) for name, data, t in step.emitted]
+            for news in emits if is_for_emits else [step._with_emits(emits)]:
+                try:
+                    listener(news)
+                except Exception:
+                    _log.exception("a listener failed; the run goes on")
 
     # Snapshots
 
@@ -284,10 +307,3 @@ class Run:
             self._machine, self._world = machine, world
             if world.emitted:  # by a child machine that the edit added
                 self._hold_back(Step(world.now, None, EMPTY, world.emitted))
-
-
-def _call_listener(listener: Callable[[Any], object], news: object) -> None:
-    try:
-        listener(news)
-    except Exception:
-        _log.exception("a listener failed; the run goes on")

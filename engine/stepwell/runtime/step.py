@@ -76,6 +76,11 @@ class Step:
         """The same as JSON data."""
         return [decision.as_data() for decision in self._explained()]
 
+    def _with_emits(self, emitted: list[Emit]) -> Step:
+        return Step(
+            self.t, self.event, self._data, emitted, self._trail, self._decisions, self.error
+        )
+
     def _explained(self) -> Sequence[Decision]:
         if self._decisions is None:
             raise StepwellError("only a run that was started with explain=True can explain a step")

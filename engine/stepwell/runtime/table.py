@@ -5,7 +5,7 @@
     State           Row         the part of a configuration that one route can read or change
     Transition      Candidate   one transition, with its plan
                     Choice      several regions' transitions, with a plan for each outcome
-    model           the interpreter, whose `state` is set to a row's name just before a trigger
+    model           the interpreter, whose `state` is set to a row just before a trigger
 
 A row is keyed on its route's slots alone. Sixteen independent regions thus need 32 rows, and not
 one for each of their 65,536 configurations. Runs in different threads share a table: entries are
@@ -17,7 +17,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from itertools import count
-from operator import itemgetter
+from operator import call, itemgetter
 from typing import TYPE_CHECKING, Any
 
 import transitions
@@ -110,13 +110,13 @@ class Table:
 
 
 class _FlatMachine(transitions.Machine):
-    """Without the library's queue, which all models would share, and its lookups by enum."""
+    """Without the library's queue, which all runs would share, and without its callbacks."""
 
-    def get_model_state(self, model: Any) -> transitions.State:
-        return self.states[model.state]
+    _process = staticmethod(call)  # type: ignore[assignment]
+    prepare_event = ()  # type: ignore[assignment]
 
-    def _process(self, trigger: Callable[[], bool]) -> bool:
-        return trigger()
+    def callbacks(self, funcs: Any, event_data: transitions.EventData) -> None:
+        pass
 
 
 class Route(transitions.Event):
@@ -136,6 +136,13 @@ class Route(transitions.Event):
         self.slots = sorted(set(self.source_slots).union(*changed))
         self.key: Callable[[Configuration], Hashable] = itemgetter(*self.slots)
         self.rows: dict[Hashable, Row] = {}
+
+    def _trigger(self, event_data: transitions.EventData) -> bool:
+        """The library's, less its hooks for errors and its check that the row exists."""
+        run: Any = event_data.model
+        event_data.state = run.state
+        self._process(event_data)  # type: ignore[attr-defined]
+        return event_data.result  # type: ignore[return-value]
 
     def chains(self, configuration: Configuration) -> tuple[Chain, ...]:
         """For each active leaf in document order, what it can take. No chain comes twice."""

@@ -6,6 +6,7 @@ from stepwell.errors import StepError
 from stepwell.runtime.interpreter import EMPTY, Data, Interpreter
 from stepwell.runtime.step import Step
 from stepwell.runtime.table import Signal
+from stepwell.runtime.world import World
 
 
 def start(root: Interpreter) -> Step:
@@ -16,14 +17,14 @@ def start(root: Interpreter) -> Step:
     except BaseException:
         world.roll_back()
         raise
-    return _finish(root, None, EMPTY)
+    return _finish(world, None, EMPTY, None)
 
 
 def step(target: Interpreter, signal: Signal, data: Data | None) -> Step:
     """Let a machine react, and then those above it. Raises StepError with nothing changed."""
     world = target.world
     world.begin()
-    event = signal if type(signal) is str else None
+    handled = None
     try:
         target.react(signal, data)
         if target.parent is not None:
@@ -31,30 +32,27 @@ def step(target: Interpreter, signal: Signal, data: Data | None) -> Step:
     except StepError as error:
         world.roll_back()
         if not _recover(target, error):
-            if world.decisions:
-                world.decisions = []
+            world.decisions = world.decisions and []
             raise
-        return _finish(target, event, data or EMPTY, error)
+        handled = error
     except BaseException:
         world.roll_back()
         raise
-    return _finish(target, event, data or EMPTY)
+    return _finish(world, signal if type(signal) is str else None, data or EMPTY, handled)
 
 
-def _finish(
-    target: Interpreter, event: str | None, data: Data, error: StepError | None = None
-) -> Step:
-    world = target.world
-    decisions = world.decisions
-    if decisions is not None:
+def _finish(world: World, event: str | None, data: Data, error: StepError | None) -> Step:
+    step = Step(world.now, event, data, world.emitted, world.trail, world.decisions, error)
+    del world.emitted, world.trail, world.saved  # an idle run holds on to nothing
+    if world.decisions is not None:
         world.decisions = []
-    return Step(world.now, event, data, world.emitted, world.trail, decisions, error)
+    return step
 
 
 def _recover(target: Interpreter, error: StepError) -> bool:
     """Offer the error to the machine that failed, and then to each above it."""
     world = target.world
-    handler = world.culprit or target
+    handler, world.culprit = world.culprit or target, None
     candidates = [handler]
     while handler.parent is not None:
         if handler.parent.children.get(handler.invoker) is not handler:  # type: ignore[arg-type]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepwell import limits
@@ -33,13 +33,14 @@ class World:
 
     __slots__ = (
         "culprit", "decisions", "emitted", "fuel", "microsteps", "now", "plugins", "saved",
-        "timers", "trail", "transactional", "tuned", "undo",
+        "savepoints", "timers", "timers_before", "trail", "tuned",
     )  # fmt: skip
 
+    # These belong to the step under way.
     trail: list[tuple[Interpreter, Plan]]
     emitted: list[Emit]
-    saved: dict[Interpreter, tuple[Any, ...]]
-    undo: tuple[tuple[Armed, ...], Any]
+    saved: list[tuple[Any, ...]]
+    timers_before: tuple[Armed, ...]
     fuel: int
     microsteps: int
 
@@ -48,8 +49,8 @@ class World:
         self.timers: tuple[Armed, ...] = ()  # the earliest first; ties in the order armed
         self.tuned = tuned
         self.plugins = plugins
-        self.transactional = tuple(
-            plugin
+        self.savepoints: Sequence[tuple[Any, Any]] = tuple(
+            (plugin, None)
             for plugin in plugins.values()
             if hasattr(plugin, "savepoint") and hasattr(plugin, "rollback")
         )
@@ -59,14 +60,16 @@ class World:
     def begin(self) -> None:
         self.trail = []
         self.emitted = []
-        self.saved = {}
+        self.saved = []
         self.fuel = limits.STEP_WORK
         self.microsteps = 0
-        self.undo = self.timers, self.transactional and self._savepoints()
+        self.timers_before = self.timers
+        if self.savepoints:
+            self._take_savepoints()
 
-    def _savepoints(self) -> list[Any]:
+    def _take_savepoints(self) -> None:
         try:
-            return [plugin.savepoint() for plugin in self.transactional]
+            self.savepoints = [(plugin, plugin.savepoint()) for plugin, _ in self.savepoints]
         except Exception as error:
             raise StepError(f"a plugin's savepoint() raised {error!r}") from error
 
@@ -74,10 +77,10 @@ class World:
         for interpreter, plan in reversed(self.trail):
             for slot, index in plan.before:
                 interpreter.config[slot] = index
-        for interpreter, saved in self.saved.items():
-            interpreter.go_back_to(saved)
-        self.timers, savepoints = self.undo
-        for plugin, savepoint in zip(self.transactional, savepoints, strict=True):
+        for saved in reversed(self.saved):
+            saved[0].go_back_to(saved)
+        self.timers = self.timers_before
+        for plugin, savepoint in self.savepoints:
             plugin.rollback(savepoint)
 
     def arm(self, armed: Armed) -> None:

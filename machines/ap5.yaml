@@ -21,7 +21,9 @@ states:
     description: After a long run, expect the new one to go on.
     entry: activate
     on:
-      judge: {if: loss, to: observing, do: [settle, deactivate("loss")]}
+      judge:
+        - {if: loss, to: observing, do: [settle, deactivate("loss")]}
+        - {if: called, do: settle}
       check: {if: short_run, to: observing, do: deactivate("break")}
       offer: {if: flip and prev >= 3, do: predict(direction)}
 

@@ -26,7 +26,7 @@ states:
           offer: {if: flip, do: predict(opposite)}
           judge:
             - {if: loss, to: observing, do: [settle, deactivate("loss")]}
-            - {if: call != null, to: won, do: settle}
+            - {if: called, to: won, do: settle}
       won:
         description: The winning block's own flip doesn't count.
         on:

@@ -25,7 +25,9 @@ states:
     description: After a double, expect a single.
     entry: activate
     on:
-      judge: {if: loss, to: observing, do: [settle, deactivate("loss")]}
+      judge:
+        - {if: loss, to: observing, do: [settle, deactivate("loss")]}
+        - {if: called, do: settle}
       check: {if: broken, to: observing, do: [cycles = 0, deactivate("break")]}
       offer: {if: flip and prev == 2, do: predict(opposite)}
 

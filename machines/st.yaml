@@ -29,7 +29,9 @@ states:
     description: After a double, expect another.
     entry: activate
     on:
-      judge: {if: loss, to: indicated, do: [settle, deactivate("loss")]}
+      judge:
+        - {if: loss, to: indicated, do: [settle, deactivate("loss")]}
+        - {if: called, do: settle}
       check: {if: cur >= 3, to: indicated, do: [doubles = 0, deactivate("break")]}
       offer: {if: flip and prev == 2, do: predict(direction)}
 

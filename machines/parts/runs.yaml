@@ -17,7 +17,8 @@ define:
   flip: cur == 1 and prev > 0
   opposite: '"down" if direction == "up" else "up"'
   profit: pcts[0] if call == direction else 0 - pcts[0]
-  loss: call != null and profit < 0
+  called: call != null
+  loss: called and profit < 0
   enough: confirming >= strong or cum + confirming >= total
 
   take_block:
@@ -43,4 +44,3 @@ on:
   block:
     - {if: event.direction == direction, do: [cur += 1, take_block]}
     - {do: [prev2 = prev, prev = cur, cur = 1, take_block]}
-  judge: {if: call != null, do: settle}

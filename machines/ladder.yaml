@@ -1,0 +1,119 @@
+# yaml-language-server: $schema=../schemas/machine.schema.json
+machine: ladder
+description: Press one rung's buttons, give the agent a turn, and go on until it gets somewhere.
+
+params:
+  mode: {default: DIALOG, description: The mode that the agent is stuck in.}
+  rungs:
+    default: [{name: skip, press: b, times: 2}, {name: leave, press: a, then: down}]
+    description: What to press. parts/ladders.yaml has the real ones, and explains the keys.
+  attempts: {default: 2, min: 1, description: Times to go through all the rungs.}
+  enclosing: {default: [BATTLE, DIALOG, MENU], description: Modes that the agent must leave to be free.}
+  wait: {default: 400ms, min: 0s, description: "From one press to the next, unless the rung says."}
+  hold: {default: 130ms, min: 10ms, description: How long a button stays down; at most half the wait.}
+  turn: {default: 5s, min: 0s, description: How long the agent plays after a rung that changed nothing.}
+  long_turn: {default: 30s, min: 0s, description: How long it plays after one that reached new ground.}
+  turn_looks: {default: 3, min: 0, description: "Further observations in a turn, for slow agents."}
+  backoff: {default: 2s, min: 0s, description: Added to an attempt's last turn; doubles each time.}
+  patience: {default: 2min, min: 0s, description: How long a stall lasts before it counts.}
+
+context:
+  attempt: 1
+  rung: 0
+  presses: []     # still to come while the game is in `mode`
+  afterwards: []  # and once it has left
+  new_ground: false
+  looks: 0
+
+events:
+  look: {mode: str, headway: bool}
+
+define:
+  this: rungs[rung]
+  last_rung: rung == len(rungs) - 1
+  pace: get(this, "wait", wait)
+  turn_length: (long_turn if new_ground else turn) + (backoff * 2 ** (attempt - 1) if last_rung else 0)
+  stuck: upper(event.mode) == mode
+  outside: upper(event.mode) not in enclosing
+  note_ground: [new_ground = new_ground or event.headway]
+  press(button):
+    - note_ground
+    - emit("press", button=button, hold=min(hold, pace / 2))
+
+states:
+  pressing:
+    description: The ladder has the controls, and ground that it covers proves nothing.
+    entry:
+      - presses = split(this["press"]) * get(this, "times", 1)
+      - afterwards = split(get(this, "then", ""))
+      - new_ground = false
+      - emit("controls", held=true)
+      - emit("rung", rung=this["name"], attempt=attempt)
+    exit: emit("controls", held=false)
+    states:
+      taking_over:
+        description: The agent's last move may yet turn out to be headway.
+        on:
+          look: [{if: event.headway, to: recovering}, {to: waiting}]
+      waiting:
+        on:
+          look: {do: note_ground}
+        after:
+          pace: due
+      due:
+        description: Only an observation presses, so presses never merge under a slow host.
+        on:
+          look:
+            - if: stuck and presses
+              to: waiting
+              do: ["press(presses[0])", "presses = presses[1:]"]
+            - if: not stuck and afterwards
+              to: waiting
+              do: ["press(afterwards[0])", "afterwards = afterwards[1:]"]
+            - {to: letting_go, do: note_ground}
+      letting_go:
+        description: So may the ladder's, and the agent must not get the credit.
+        on:
+          look: {to: agents_turn, do: note_ground}
+
+  watching:
+    description: The agent has the controls, and only its own headway counts.
+    on:
+      look:
+        - {if: event.headway and outside, to: freed}
+        - {if: event.headway, to: recovering}
+    states:
+      agents_turn:
+        after:
+          turn_length: judging
+      recovering:
+        description: It is getting somewhere, but is not out yet.
+        after:
+          patience: judging
+      judging:
+        entry: looks = 0
+        on:
+          look:
+            - {if: not event.headway and looks < turn_looks, do: looks += 1}
+            - {if: not event.headway and stuck, to: next_rung}
+            - {if: outside and mode in enclosing, for: patience, to: freed, description: It stays out.}
+            - {if: not event.headway, for: patience, to: failed, description: Stuck elsewhere.}
+
+  next_rung:
+    always:
+      - {if: not last_rung, to: pressing, do: rung += 1}
+      - {if: attempt < attempts, to: pressing, do: [attempt += 1, rung = 0]}
+      - to: failed
+
+  freed: {type: final}
+  failed: {type: final}
+
+promises:
+  keeps_to_its_attempts:
+    never: attempt > attempts
+  keeps_to_its_rungs:
+    never: rung >= len(rungs)
+  may_free:
+    can_reach: freed
+  may_fail:
+    can_reach: failed

@@ -1,0 +1,87 @@
+from __future__ import annotations
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stepwell.cli.options import (
+    MachineArgument,
+    ParamsOption,
+    PluginOption,
+    SetOption,
+    load_machine,
+)
+from stepwell.cli.pictures import (
+    DarkOption,
+    Detail,
+    DetailOption,
+    DirectionOption,
+    EventOption,
+    TraceOption,
+    play_trace,
+)
+from stepwell.cli.streams import ByOption, KeepGoingOption
+
+
+class Format(StrEnum):
+    SVG = "svg"
+    PNG = "png"
+    PDF = "pdf"
+    DOT = "dot"
+    MERMAID = "mermaid"
+
+
+def command(
+    machine: MachineArgument,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="A .svg, .png, .pdf, .dot or .mmd (Mermaid) file.",
+        ),
+    ] = None,
+    form: Annotated[
+        Format | None,
+        typer.Option("--format", help="Overrides the extension. Without -o, DOT is printed."),
+    ] = None,
+    focus: Annotated[
+        str | None, typer.Option(metavar="STATE", help="Only this state, and its ways in and out.")
+    ] = None,
+    opened: Annotated[
+        bool, typer.Option("--open/--collapse", help="Draw child machines in full, or as one box.")
+    ] = False,
+    dark: DarkOption = False,
+    detail: DetailOption = Detail.NORMAL,
+    direction: DirectionOption = None,
+    trace: TraceOption = None,
+    by: ByOption = None,
+    event: EventOption = None,
+    keep_going: KeepGoingOption = False,
+    settings: SetOption = None,
+    tunings: ParamsOption = None,
+    plugins: PluginOption = None,
+) -> None:
+    """Draw a machine, with its current param values. Only --trace needs its plugins."""
+    from stepwell.drawing.formats import encode, format_of, save
+    from stepwell.drawing.sketch import sketch
+    from stepwell.drawing.usage import Usage
+
+    file = None if output == Path("-") else output
+    wanted = form.value if form else format_of(file) if file else "dot"
+    loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=trace is None)
+    figure = sketch(loaded, detail=detail.value, opened=opened, focus=focus)
+    if trace is not None:
+        usage = Usage()
+        play_trace(loaded, trace, usage.follow, by=by, event=event, keep_going=keep_going)
+        usage.shade(figure)
+    content = encode(figure, wanted, dark=dark, direction=direction.value if direction else None)
+    if file:
+        save(file, content)
+    else:
+        sys.stdout.buffer.write(content)
+        sys.stdout.flush()

@@ -1,0 +1,62 @@
+"""What the commands that draw share: options, and playing a trace."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stepwell.cli.streams import Output, notice, played
+
+if TYPE_CHECKING:
+    from stepwell import Machine
+    from stepwell.replay import Track
+
+
+class Detail(StrEnum):
+    BRIEF = "brief"
+    NORMAL = "normal"
+    FULL = "full"
+
+
+class Direction(StrEnum):
+    DOWN = "down"
+    RIGHT = "right"
+
+
+DarkOption = Annotated[bool, typer.Option("--dark/--light", help="The colours.")]
+DetailOption = Annotated[
+    Detail, typer.Option(help="brief: names and events only. full: no long text is cut.")
+]
+DirectionOption = Annotated[
+    Direction | None, typer.Option(help="Which way arrows go. By default, what fits a page.")
+]
+TraceOption = Annotated[
+    str | None,
+    typer.Option(metavar="INPUT", help="Rows, as for `run`: show what a run on them used."),
+]
+EventOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The event of the trace's rows that name none.")
+]
+
+
+def play_trace(
+    machine: Machine,
+    trace: str,
+    follow: Callable[[Track], object],
+    *,
+    by: str | None,
+    event: str | None,
+    keep_going: bool,
+) -> None:
+    """`follow` gets each run as it starts."""
+    from stepwell.replay import Replay
+
+    replay = Replay(
+        machine, by=by, event=event, keep_going=keep_going, on_start=follow, on_notice=notice
+    )
+    with Output() as out:
+        for _ in played(replay, trace, out):
+            pass

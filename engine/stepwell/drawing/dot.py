@@ -1,0 +1,208 @@
+"""Write a figure in Graphviz's DOT language."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from graphviz import Digraph
+
+from stepwell.drawing.figure import TOP, Arrow, Box, Figure, Line, Mark
+from stepwell.drawing.labels import TEXT_SIZE, Text, table, width_of
+from stepwell.drawing.layout import Direction, Layout
+from stepwell.drawing.palette import LIGHT, Heat, Paint, Palette
+
+_FONT = {"fontname": "Helvetica", "fontsize": str(TEXT_SIZE)}
+# The characters in a line of each kind of label.
+_STATE, _FRAME, _PAGE, _ARROW = 38, 60, 104, 24
+_SIGNS = {
+    "start": {"shape": "circle", "width": "0.16", "height": "0.16"},
+    "choice": {"shape": "diamond", "width": "0.34", "height": "0.34"},
+    "fork": {"shape": "box", "width": "0.22", "height": "0.22"},
+}
+
+Attributes = dict[str, str]
+
+
+def to_dot(figure: Figure, palette: Palette = LIGHT, direction: Direction | None = None) -> str:
+    return _Writer(figure, palette, direction).write()
+
+
+def box_id(key: str) -> str:
+    """The id of a box's element in SVG."""
+    return f"box:{key}"
+
+
+def bundle_id(tail: str, head: str) -> str:
+    return f"arrow:{tail}:{head}"
+
+
+class _Writer:
+    def __init__(self, figure: Figure, palette: Palette, direction: Direction | None) -> None:
+        self.figure = figure
+        self.palette = palette
+        self.reactions = figure.reactions()
+        self.frames = {box.parent for box in figure.boxes.values()}
+        self.box_heat, self.arrow_heat = Heat(figure.boxes.values()), Heat(figure.arrows)
+        self.layout = Layout(figure, self.box_width, self.label_width)
+        self.direction = direction or self.layout.direction()
+
+    def write(self) -> str:
+        palette = self.palette
+        notes = [Text(note.text, self.ink(note.mark, palette.faint)) for note in self.figure.notes]
+        graph = Digraph(
+            "machine",
+            graph_attr={
+                **_FONT,
+                "rankdir": "TB" if self.direction == "down" else "LR",
+                "bgcolor": palette.paper,
+                "compound": "true",
+                "newrank": "true",
+                "nodesep": "0.22",
+                "ranksep": "0.3",
+                "pad": "0.1",
+                "labeljust": "l",
+                "labelloc": "b",
+                "label": table([notes], _PAGE, padding=6),
+            },
+            node_attr={**_FONT, "shape": "box", "margin": "0.05,0.02", "width": "0", "height": "0"},
+            edge_attr={**_FONT, "arrowsize": "0.75"},
+        )
+        self.add_box(graph, self.figure.boxes[TOP])
+        for (tail, head), arrows in self.figure.bundles().items():
+            self.add_bundle(graph, tail, head, arrows)
+        if self.direction == "down":
+            self.stack_shelves(graph)
+        return str(graph.source)
+
+    # Boxes
+
+    def add_box(self, graph: Digraph, box: Box) -> None:
+        paint = self.paint(box)
+        look = {"id": box_id(box.key), "color": paint.line, "fillcolor": paint.fill}
+        if box.kind in _SIGNS:
+            fill = paint.fill if box.kind == "choice" else paint.line
+            look |= {**_SIGNS[box.kind], "style": "filled", "fillcolor": fill}
+            graph.node(box.key, "", **look)
+            return
+        is_frame = box.key in self.frames
+        look |= {
+            "label": table(self.cells(box), self.columns(box), 4, "" if is_frame else paint.line),
+            "style": "rounded,filled" + ",dashed" * self.is_dashed(box),
+            "penwidth": "2" if box.mark in ("added", "removed", "changed") else "1.2",
+        }
+        if not is_frame:
+            graph.node(box.key, **look, **({"peripheries": "2"} if box.kind == "final" else {}))
+            return
+        with graph.subgraph(name=f"cluster_{box.key}") as frame:
+            frame.attr(**look, labelloc="t", margin="12")
+            for child in self.layout.children[box.key]:
+                self.add_box(frame, child)
+
+    def is_dashed(self, box: Box) -> bool:
+        is_region = box.parent is not None and self.figure.boxes[box.parent].kind == "parallel"
+        return is_region or box.kind == "any" or box.mark in ("unused", "removed", "outside")
+
+    def paint(self, box: Box) -> Paint:
+        palette = self.palette
+        if box.key in self.frames:
+            # A frame's fill is the background of its children's arrows, so it stays quiet.
+            depth = len(list(self.figure.lineage(box.key)))
+            line = self.paint_of_use(box, self.box_heat) or palette.frame
+            return Paint(line.line, palette.paper if depth % 2 else palette.frame.fill)
+        if paint := self.paint_of_use(box, self.box_heat):
+            return paint
+        if box.is_sign or box.kind == "history":
+            return Paint(palette.arrow, palette.paper)
+        return palette.final if box.kind == "final" else palette.state
+
+    def paint_of_use(self, item: Box | Arrow, heat: Heat) -> Paint | None:
+        if item.mark:
+            return self.palette.marked(item.mark)
+        return self.palette.heat[heat.level(item.count)] if item.count else None
+
+    def cells(self, box: Box) -> list[list[Text]]:
+        """The name with the description, then the actions, then each reaction."""
+        if box.kind == "any":
+            return [[Text(box.title, self.palette.faint, "i")]]
+        heading = box.heading + "  ∥ parallel" * (box.kind == "parallel")
+        size = 17 if box.key == TOP else 13
+        title = Text(heading, self.ink(box.mark, self.palette.ink), "b", size)
+        about = next((n for n, line in enumerate(box.lines) if line.role != "description"), None)
+        head, rest = box.lines[:about], box.lines[len(box.lines[:about]) :]
+        reactions = [
+            text for arrow in self.reactions.get(box.key, ()) for text in self.reaction(arrow)
+        ]
+        return [[title, *self.texts(head)], self.texts(rest), reactions]
+
+    def reaction(self, arrow: Arrow) -> list[Text]:
+        """It is set as one paragraph, and so takes less room than an arrow's label."""
+        said = " ".join(
+            line.text for line in arrow.label if line.role in ("event", "guard", "action")
+        )
+        rest = [line for line in arrow.label if line.role in ("description", "was")]
+        return [Text(said, self.ink(arrow.mark, self.palette.ink)), *self.texts(rest)]
+
+    def columns(self, box: Box) -> int:
+        return _PAGE if box.key == TOP else _FRAME if box.key in self.frames else _STATE
+
+    def box_width(self, box: Box) -> int:
+        return 16 + width_of((text for cell in self.cells(box) for text in cell), self.columns(box))
+
+    # Arrows
+
+    def add_bundle(self, graph: Digraph, tail: str, head: str, arrows: list[Arrow]) -> None:
+        labels = [self.texts(arrow.label, arrow.mark) for arrow in arrows]
+        look = {"id": bundle_id(tail, head), **self.stroke(arrows)}
+        if any(labels):
+            always = [Text("always", self.palette.ink, "b")]
+            look["label"] = table([label or always for label in labels], _ARROW, padding=3)
+        if self.frames & {tail, head} and self.layout.goes_back(tail, head):
+            # dot finds no cycle through a frame's border, so it is told which way is back.
+            tail, head, look["dir"] = head, tail, "back"
+        if tail in self.frames:
+            look["ltail"] = f"cluster_{tail}"
+        if head in self.frames:
+            look["lhead"] = f"cluster_{head}"
+        if self.figure.boxes[tail].kind == "start":
+            look["weight"] = "4"
+        graph.edge(self.layout.last(tail), self.layout.first(head), **look)
+
+    def stroke(self, arrows: list[Arrow]) -> Attributes:
+        palette = self.palette
+        marks = {arrow.mark for arrow in arrows}
+        if count := sum(arrow.count or 0 for arrow in arrows):
+            level = min(self.arrow_heat.level(count), len(palette.heat) - 1)
+            return {"color": palette.heat[level].line, "penwidth": f"{1.2 + 0.8 * level:g}"}
+        if mark := next(iter(marks)) if len(marks) == 1 else "changed":
+            style = "dashed" if mark in ("unused", "removed") else "solid"
+            width = "1" if mark == "unused" else "2"
+            return {"color": palette.marked(mark).line, "style": style, "penwidth": width}
+        is_timed = all(arrow.kind == "timer" for arrow in arrows)
+        return {"color": palette.timer if is_timed else palette.arrow}
+
+    def label_width(self, arrow: Arrow) -> int:
+        return width_of(self.texts(arrow.label), _ARROW)
+
+    def stack_shelves(self, graph: Digraph) -> None:
+        for shelves in self.layout.shelves.values():
+            for upper, lower in pairwise(shelves):
+                for tail in (n for box in upper for n in self.layout.edge_nodes(box.key, max)):
+                    for head in (n for box in lower for n in self.layout.edge_nodes(box.key, min)):
+                        graph.edge(tail, head, style="invis")
+
+    # Text
+
+    def texts(self, lines: Sequence[Line], mark: Mark | None = None) -> list[Text]:
+        palette = self.palette
+        looks = {
+            "event": (self.ink(mark, palette.ink), "b"),
+            "guard": (self.ink(mark, palette.guard), ""),
+            "action": (self.ink(mark, palette.faint), ""),
+            "description": (palette.faint, "i"),
+            "was": (palette.removed.line, ""),
+        }
+        return [Text(line.text, *looks[line.role]) for line in lines]
+
+    def ink(self, mark: Mark | None, plain: str) -> str:
+        return self.palette.marked(mark).line if mark and mark != "outside" else plain

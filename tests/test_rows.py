@@ -163,11 +163,25 @@ def test_a_file_with_no_header_is_told_which_columns_are_expected(tmp_path):
         list(rows)
 
 
-@pytest.mark.parametrize("start", ['{"t": 1}\n{"event": "', '[{"event": "', "t,event\n1,"])
-def test_an_endless_row_is_refused(tmp_path, start):
-    (tmp_path / "a").write_text(start + "x" * 3 * source.MAX_ROW)
+@pytest.mark.parametrize("start", ['[{"event": "', 't,event\n1,"'])
+def test_a_row_that_never_closes_is_refused(tmp_path, start):
+    filler = "x" * 1000 + "\n" * start.startswith("t")
+    (tmp_path / "a").write_text(start + filler * (3 * source.MAX_ROW // 1000))
     with pytest.raises(FileError, match="limit of 16 MB"), open_rows(tmp_path / "a") as rows:
         list(rows)
+
+
+@pytest.mark.parametrize(
+    ("start", "row"), [('{"event": "a"}\n', '{"event": "%s"}\n'), ("event\na\n", "%s\n")]
+)
+@pytest.mark.parametrize("excess", [1, 500_000])
+def test_a_line_past_the_limit_is_one_bad_row(tmp_path, start, row, excess):
+    long, too_long = "x" * (source.MAX_ROW - 20), "x" * (source.MAX_ROW + excess)
+    (tmp_path / "a").write_text(start + row % too_long + row % long)
+    with open_rows(tmp_path / "a") as rows:
+        _, (line, bad), last = rows
+    assert "limit of 16 MB" in str(bad)
+    assert last == (line + 1, {"event": long})
 
 
 def test_a_document_survives_being_cut_anywhere(tmp_path, monkeypatch):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
 import sys
@@ -15,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import typer
 
-from stepwell.errors import printable
+from stepwell.errors import StepwellError, printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -51,8 +50,7 @@ class Output:
     def __init__(self) -> None:
         self._lines: list[str] = []
         self._bar: Progress | None = None
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
+        self._file = sys.stdout
 
     def json(self, value: object) -> None:
         """Write a line of strict JSON, in which NaN and the infinities are null."""
@@ -70,11 +68,18 @@ class Output:
         lines, self._lines = self._lines, []
         if not lines:
             return
-        covered = self._bar if sys.stdout.isatty() else None
+        covered = self._bar if self._file.isatty() else None
         if covered:
             covered.stop()
-        sys.stdout.write("\n".join(lines) + "\n")
-        sys.stdout.flush()
+        try:
+            self._file.write("\n".join(lines) + "\n")
+            self._file.flush()
+        except OSError as error:
+            # Python flushes once more as it exits, and would complain then.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._file.fileno())
+            if isinstance(error, BrokenPipeError):
+                raise typer.Exit(0) from None
+            raise StepwellError(f"cannot write the output: {error.strerror}") from None
         if covered:
             covered.start()
 
@@ -105,14 +110,7 @@ class Output:
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         self.hide_progress()
-        try:
-            self.flush()
-        except BrokenPipeError as closed:
-            error = error or closed
-        if isinstance(error, BrokenPipeError):
-            # Python flushes once more as it exits, and would complain of the pipe then.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise typer.Exit(0)
+        self.flush()
         if isinstance(error, KeyboardInterrupt):
             raise typer.Exit(_INTERRUPTED)
 
@@ -138,6 +136,7 @@ def played(replay: Replay, path: str | Path, out: Output) -> Iterator[Outcome]:
     next_bar = monotonic() + _BAR_AFTER if sys.stderr.isatty() else None
     for outcome in replay.play(path):
         if outcome.problem:
+            out.hide_progress()
             out.flush()
             print(outcome.problem, file=sys.stderr, flush=True)
         yield outcome
@@ -150,10 +149,17 @@ def played(replay: Replay, path: str | Path, out: Output) -> Iterator[Outcome]:
 
 
 def error_line(outcome: Outcome) -> dict[str, Any]:
-    """The JSON line that answers a bad row under --keep-going."""
-    problem, track = outcome.problem, outcome.track
-    line = {"error": problem and problem.message, "line": outcome.line}
-    return line if track is None or track.key is None else {"run": track.key, **line}
+    """The JSON line that answers a bad row, or tells of a failed timer, under --keep-going."""
+    line = {"error": outcome.problem and outcome.problem.message, "line": outcome.line or None}
+    return labelled(outcome, line)
+
+
+def labelled(outcome: Outcome, line: dict[str, Any]) -> dict[str, Any]:
+    """A JSON line with what --by and --store add to it."""
+    track = outcome.track
+    if track and track.resumed and outcome.kind == "start":
+        line = {**line, "rows": track.rows, "last_emitted": track.last_emitted}
+    return line if track is None or track.key is None else {"run": track.label, **line}
 
 
 def _finite(value: Any) -> Any:

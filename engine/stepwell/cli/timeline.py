@@ -1,8 +1,8 @@
-"""A replay as people read it: a line for each step that did something, and then the totals."""
+"""A replay as people read it: a line for each step, and then the totals."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
@@ -15,33 +15,56 @@ if TYPE_CHECKING:
     from stepwell.replay import Outcome, Totals, Track
 
 _CAUSE_WIDTH = 30
+_UNEVENTFUL_SHOWN = 3
 
 
 class Timeline:
     """With `explain`, each step is followed by its reasons."""
 
-    def __init__(self, explain: bool) -> None:
+    def __init__(self, write: Callable[[str], object], explain: bool) -> None:
+        self._write = write
         self._explain = explain
         self._states: dict[Track, list[str]] = {}
+        self._uneventful = 0
 
-    def lines(self, outcome: Outcome, always: bool) -> Iterator[str]:
-        """An outcome that changed no state and emitted nothing has a line only if `always`."""
-        track, is_silent = outcome.track, True
+    def add(self, outcome: Outcome, fold: bool) -> None:
+        """With `fold`, a long stretch that changes no state and emits nothing takes one line."""
+        track, step = outcome.track, outcome.step
         if track is None:
             return
         if not self._states:
-            yield _columns("time", "row", "event", "what happened")
-        for step, states in outcome.moments:
+            self._write(_columns("time", "row", "event", "what happened"))
+        for moment, states in outcome.moments:
             before, self._states[track] = self._states.get(track, []), states
-            news = [*_changes(before, states), *_emits(step)]
-            if news or self._explain:
-                is_silent = False
-                yield from _entry(outcome, step, news, is_timer=step.event is None)
-            if self._explain and not (outcome.kind == "start" and track.resumed):
-                yield indent(step.explain(), " " * 18)
-        is_answered = not is_silent and (outcome.step is None or outcome.step.event is None)
-        if always and outcome.step and not is_answered and is_silent:
-            yield from _entry(outcome, outcome.step, [], is_timer=outcome.kind == "timer")
+            news = [*_changes(before, states), *_emits(moment)]
+            if self._is_shown(news, fold):
+                self._entry(track, moment, _cause(outcome, track, moment), news)
+        # A row that only lets time pass is no step, and nor is one after the end.
+        had_step = bool(outcome.moments) and outcome.moments[-1].step.event is not None
+        if outcome.kind == "row" and step and not had_step and self._is_shown([], fold):
+            cause = _described(step.event or "(time passes)", step.data)
+            ended = "(the run has ended)" * (track.run.done and step.event is not None)
+            self._write(_line(track, step, str(track.rows), cause, ended))
+
+    def end_fold(self) -> None:
+        hidden, self._uneventful = self._uneventful - _UNEVENTFUL_SHOWN, 0
+        if hidden > 0:
+            self._write(_columns("", "", f"({hidden:,} more with no new state or emit)", ""))
+
+    def _is_shown(self, news: list[str], fold: bool) -> bool:
+        if news:
+            self.end_fold()
+        elif fold:
+            self._uneventful += 1
+        return self._uneventful <= _UNEVENTFUL_SHOWN
+
+    def _entry(self, track: Track, step: Step, cause: str, news: list[str]) -> None:
+        row = "" if step.event is None else str(track.rows)
+        self._write(_line(track, step, row, cause, news[0] if news else ""))
+        for item in news[1:]:
+            self._write(_columns("", "", "", item))
+        if self._explain and (step.event is not None or step.explanation()):
+            self._write(indent(step.explain(), " " * 19))
 
 
 def summary(totals: Totals, tracks: Sequence[Track]) -> Iterator[str]:
@@ -55,31 +78,33 @@ def summary(totals: Totals, tracks: Sequence[Track]) -> Iterator[str]:
     if len(tracks) == 1:
         run = tracks[0].run
         facts.append(f"{'ended' if run.done else 'now'} in {', '.join(run.states)}")
-    yield ""
     yield printable(", ".join(facts))
+    if len(tracks) == 1 and (context := tracks[0].run.context):
+        yield printable(" ".join(["context:", *(f"{k}={_value(v)}" for k, v in context.items())]))
+    regions = {region: n for n, region in enumerate(dict.fromkeys(map(_region, totals.visits)))}
     states = [
         (state, f"{visits:,}", f"{totals.rows_in[state]:,}", *_spent(totals, state))
         for state, visits in totals.visits.items()
     ]
     heads = ("state", "visits", "rows", *(["time"] if totals.seconds else []), "share")
-    yield from _table(heads, sorted(states, key=lambda row: row[0].rpartition(".")[0]))
+    yield from _table(heads, sorted(states, key=lambda row: regions[_region(row[0])]))
     yield from _table(("emit", "count"), [(n, f"{c:,}") for n, c in totals.emits.most_common()])
 
 
-def _entry(outcome: Outcome, step: Step, news: list[str], is_timer: bool) -> Iterator[str]:
-    assert outcome.track is not None
-    track, row = outcome.track, ""
+def _region(state: str) -> str:
+    return state.partition(".")[0]
+
+
+def _cause(outcome: Outcome, track: Track, step: Step) -> str:
     if outcome.kind == "start":
-        cause = f"(resumed after {_counted(track.rows, 'row')})" if track.resumed else "(start)"
-    elif is_timer:
-        cause = "(timer)"
-    else:
-        cause, row = _described(step.event or "(time passes)", step.data), str(track.rows)
-    if track.key is not None:
-        cause = f"[{track.key}] {cause}"
-    yield _columns(_time(step.t), row, cause, news[0] if news else "")
-    for item in news[1:]:
-        yield _columns("", "", "", item)
+        return f"(resumed after {_counted(track.rows, 'row')})" if track.resumed else "(start)"
+    return "(timer)" if step.event is None else _described(step.event, step.data)
+
+
+def _line(track: Track, step: Step, row: str, cause: str, news: str) -> str:
+    has_time = step.t or track.last is not None or not row
+    cause = cause if track.key is None else f"[{track.key}] {cause}"
+    return _columns(_time(step.t) if has_time else "", row, cause, news)
 
 
 def _columns(time: str, row: str, cause: str, news: str) -> str:
@@ -91,6 +116,8 @@ def _changes(before: list[str], after: list[str]) -> list[str]:
         return []
     left = [state for state in before if state not in after]
     entered = [state for state in after if state not in before]
+    if not before:
+        return [f"-> {state}" for state in after]
     if len(left) == len(entered):  # Regions keep their order, so these pair up.
         return [f"{old} -> {new}" for old, new in zip(left, entered, strict=True)]
     return [f"{', '.join(left)} -> {', '.join(entered)}".strip()]

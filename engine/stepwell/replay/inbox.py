@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from queue import Empty, Queue
 from threading import Event, Thread
+from time import monotonic
 
+from stepwell.replay.wall import Wall
+from stepwell.rows import Rows
 from stepwell.rows.source import Numbered
 
 IDLE = (0, None)
 
 _READ_AHEAD = 256
 _LONGEST_WAIT = 60.0
-# Whether time is the wall's shows with the first row, so no timer fires before it had a chance.
+# The first row shows whether time is the wall's, so no timer fires before it had a chance.
 _FIRST_WAIT = 0.2
 
 
-def arrivals(
-    rows: Iterable[Numbered], patience: Callable[[], float]
-) -> Iterator[Numbered | tuple[int, None]]:
-    """The rows as they come, and IDLE whenever none has come for `patience()` seconds."""
-    queue: Queue[Numbered | Exception | None] = Queue(_READ_AHEAD)
+def arrivals(rows: Rows, wall: Wall) -> Iterator[Numbered | tuple[int, None]]:
+    """The rows as they come, and IDLE whenever the wall's patience ends. Keeps `wall.now`."""
+    queue: Queue[tuple[float, Numbered] | Exception | None] = Queue(_READ_AHEAD)
     abandoned = Event()
 
     def read() -> None:
         try:
             for row in rows:
-                queue.put(row)
+                queue.put((rows.arrived, row))
                 if abandoned.is_set():
                     return
         except Exception as error:
@@ -38,21 +39,23 @@ def arrivals(
     shortest = _FIRST_WAIT
     try:
         while True:
-            wait = patience()
-            if wait <= 0 and not shortest:  # Another run's timer doesn't wait for a busy input.
-                yield IDLE
-                wait = patience()
-            item: Numbered | tuple[int, None] | Exception | None
             try:
-                item = queue.get(timeout=min(max(wait, shortest), _LONGEST_WAIT))
+                item = queue.get(timeout=min(max(wall.patience(), shortest), _LONGEST_WAIT))
             except Empty:
-                item = IDLE
-            shortest = 0.0
+                wall.move_to(monotonic())
+                yield IDLE
+                continue
+            finally:
+                shortest = 0.0
             if item is None:
                 return
             if isinstance(item, Exception):
                 raise item
-            yield item
+            arrived, row = item
+            wall.move_to(arrived)
+            if wall.is_due():  # What was due before the row came goes before it.
+                yield IDLE
+            yield row
     finally:
         abandoned.set()
         while not queue.empty():

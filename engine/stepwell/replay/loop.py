@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from stepwell.clock import ManualClock
-from stepwell.errors import EventError, FileError, Position, Problem, StepError
+from stepwell.errors import EventError, FileError, Position, Problem, StepError, closest
 from stepwell.replay.inbox import arrivals
 from stepwell.replay.outcome import Moment, Outcome
 from stepwell.replay.track import Track
@@ -22,6 +23,7 @@ from stepwell.values import show
 if TYPE_CHECKING:
     from stepwell import Machine
     from stepwell.store import Store
+    from stepwell.store.records import Entry
 
 Input = str | os.PathLike[str] | Iterable[Row]
 
@@ -75,7 +77,7 @@ class Replay:
             return
         with open_rows(source, expected_columns(self.machine.chart.events, self._by)) as rows:
             self.rows, self.live = rows, rows.live
-            yield from self._play(arrivals(rows, self._wall.patience) if rows.live else rows)
+            yield from self._play(arrivals(rows, self._wall) if rows.live else rows)
 
     def reload(self, machine: Machine) -> None:
         """Move every run to an edited machine, or, if one cannot be moved, none."""
@@ -93,10 +95,7 @@ class Replay:
             self._wall.watch(track)
 
     def _play(self, rows: Iterable[tuple[int, Row | BadRow | None]]) -> Iterator[Outcome]:
-        if self._by is None:
-            yield self._start(None)
-        elif self.store:
-            yield from map(self._start, filter(None, self.store.ids()))
+        yield from self._first_starts()
         for line, row in rows:
             if row is None:
                 yield from self._while_idle()
@@ -105,9 +104,10 @@ class Replay:
             try:
                 row, reader, layout = self._prepare(row)
                 if track is None:
-                    key = self._key(row, layout)
+                    key, label = self._key(row, layout)
                     if key not in self.tracks:
-                        yield self._start(key)
+                        yield self._start(key, label)
+                        self._wall.watch(self.tracks[key])
                     track = self.tracks[key]
                 event, data = reader.event(row, layout)
                 time = row[layout.t] if layout.t else None
@@ -119,24 +119,30 @@ class Replay:
             else:
                 yield Outcome("row", track, step, line, self._taken())
 
-    def _start(self, key: str | None) -> Outcome:
-        record = self.store and self.store.load(key or "")
+    def _first_starts(self) -> list[Outcome]:
+        """Start the one run, or resume all that are stored. Wall time counts from after that."""
+        stored = self.store._keys(by_id=self._by is not None) if self.store else []
+        outcomes = [self._start(None)] if self._by is None else [*map(self._start, stored)]
+        self._wall.move_to(monotonic())
+        for track in self.tracks.values():
+            self._wall.watch(track)
+        return outcomes
+
+    def _start(self, key: str | None, label: object = None) -> Outcome:
+        record = self.store and self.store._load(key or "")
         clock = ManualClock(record.now if record else 0.0)
         options: dict[str, Any] = {"plugins": self._plugins(), "explain": self._explain}
         if self.store and record:
-            run = self.store.restore(record, self.machine, clock=clock, **options)
-            track = Track(key, run, clock, record.rows, record.origin, record.last, resumed=True)
-            step = Step(record.now, None, {}, [])
+            run = self.store._restore(record, self.machine, clock=clock, **options)
+            track, step = Track.resuming(key, run, clock, record), Step(record.now, None, {}, [])
         else:
             run = self.machine.start(clock, **options)
-            track, step = Track(key, run, clock), run.start_step
-            self._save(track, None)
+            track, step = Track(key, run, clock, label=label), run.start_step
+            self._save(track, step)
         if (moments := self._moments) is not None:
             moments.append(Moment(step, run.states))
             run.on_step(lambda step: moments.append(Moment(step, run.states)))
         self.tracks[key] = track
-        if self.live:
-            self._wall.watch(track)
         if self._on_start:
             self._on_start(track)
         return Outcome("start", track, step, 0, self._taken())
@@ -159,7 +165,7 @@ class Replay:
                 raise BadRow(str(error)) from error
         reader = self._reader
         if reader is None:
-            events, header = self.machine.chart.events, self.rows and self.rows.header
+            events, header = self.machine.chart.events, self.rows.header if self.rows else None
             reader = EventReader(events, default=self._event, by=self._by, header=header)
             self._reader = reader
             if header and not self._adapt:
@@ -174,11 +180,18 @@ class Replay:
             self._on_notice(reader.describe_ignored(ignored))
             self._on_notice = None
 
-    def _key(self, row: Row, layout: Layout) -> str:
+    def _key(self, row: Row, layout: Layout) -> tuple[str, object]:
         value = row[layout.by] if layout.by else None
         if value is None or value == "":
-            raise BadRow(f"this row has no '{self._by}' to tell its run by")
-        return unicodedata.normalize("NFC", value) if isinstance(value, str) else show(value, None)
+            near = closest(self._by or "", layout.ignored)
+            hint = f"; did you mean --by {near}?" if near else ""
+            raise BadRow(f"this row has no '{self._by}' to tell its run by{hint}")
+        if isinstance(value, str):
+            value = unicodedata.normalize("NFC", value)
+            return value, value
+        if not isinstance(value, int | float):
+            raise BadRow(f"'{self._by}' must be text or a number, not {show(value)}")
+        return show(value, None), value
 
     def _send(self, track: Track, time: object, event: str | None, data: Row) -> Step:
         run, clock = track.run, track.clock
@@ -196,12 +209,12 @@ class Replay:
             raise
         except StepError:
             track.last, track.origin = last, origin
-            self._save(track, (None, {}))  # The timers before the failed step stand.
+            self._save(track, None, (run.now, None, {}))  # The timers before the failed step stand.
             raise
         track.last, track.origin = last, origin
         track.rows += 1
         if self.store:
-            self._save(track, (event, data))
+            self._save(track, step, (step.t, event, data))
         if self.live and last is None:
             self._wall.watch(track)
         return step
@@ -221,23 +234,20 @@ class Replay:
                 outcome = Outcome("timer", track, step, 0, self._taken())
             except StepError as error:
                 outcome = self._failure(track, 0, error)
-            self._save(track, (None, {}))
+            self._save(track, outcome.step, (run.now, None, {}))
             yield outcome
         self._wall.watch(track)
 
-    def _save(self, track: Track, sent: tuple[str | None, Row] | None) -> None:
+    def _save(self, track: Track, step: Step | None, *journal: Entry) -> None:
         if self.store:
-            place = {"rows": track.rows, "origin": track.origin, "last": track.last}
-            self.store.save(track.key or "", track.run, sent, **place)
+            self.store._save(track.key or "", track.run, step, journal, **track.place_in_input())
 
     def _failure(self, track: Track | None, line: int, error: Exception) -> Outcome:
         if isinstance(error, StepError):
-            if not line and not self._keep_going:
-                raise error
             error = BadRow(f"{error.message} (at {error.at})" if error.at else error.message)
         if self.rows and line:
             problem = self.rows.problem(line, error)
-        else:
+        else:  # Rows from Python, or a timer on an idle pipe.
             problem = Problem(str(error), Position("<rows>", line) if line else None)
         if not self._keep_going:
             raise FileError(problem) from None

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from stepwell.clock import ManualClock
 from stepwell.rows import BadRow
@@ -12,6 +13,7 @@ from stepwell.values import show
 
 if TYPE_CHECKING:
     from stepwell import Run
+    from stepwell.store.records import Record
 
 
 @dataclass(slots=True, eq=False)
@@ -28,6 +30,20 @@ class Track:
     """The run time of the last row that had a `t`. Until there is one, a pipe uses wall time."""
     resumed: bool = False
     """Whether the run came from a store."""
+    label: object = None
+    """The key as the input gave it: a number in JSON stays a number."""
+    last_emitted: Sequence[dict[str, Any]] = ()
+    """For a resumed run, the emits of its last commit, which a crash may have left unprinted."""
+
+    @classmethod
+    def resuming(cls, key: str | None, run: Run, clock: ManualClock, record: Record) -> Track:
+        label = key if record.label is None else record.label
+        place = record.rows, record.origin, record.last
+        return cls(key, run, clock, *place, True, label, record.emitted)
+
+    def place_in_input(self) -> dict[str, Any]:
+        """What a store keeps besides the run itself, for `resuming`."""
+        return {"rows": self.rows, "origin": self.origin, "last": self.last, "label": self.label}
 
     def input_time(self, t: float) -> float:
         """A run time on the input's own clock."""
@@ -53,7 +69,9 @@ class Track:
     def _backwards(self, t: float) -> str:
         if self.last is None:
             return f"'t' must be 0 or more, not {show(t)}"
-        return (
-            f"'t' goes backwards, from {self.last:.15g} s into the run to {t:.15g} s; "
-            "sort the rows by time, or use --by if they belong to several runs"
+        advice = (
+            "a stored run takes only rows that follow its last one"
+            if self.resumed
+            else "sort the rows by time, or use --by if they belong to several runs"
         )
+        return f"'t' goes backwards, from {self.last:.15g} s into the run to {t:.15g} s; {advice}"

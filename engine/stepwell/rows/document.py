@@ -190,6 +190,8 @@ class _Scanner:
         wanted, more = waiting if waiting > CHUNK else 1, ""
         while len(more) < wanted and (piece := next(self._pieces, None)) is not None:
             more += piece
+            if self._source.live and piece.endswith("\n"):  # The sender may be awaiting an answer.
+                break
         if more:
             self._dropped_columns = self._column() - 1
             self._text, self._at = self._text[self._at :] + more, 0

@@ -77,6 +77,7 @@ class EventReader:
         self._is_table = header is not None
         self._layouts: dict[tuple[str, ...], Layout] = {}
         self._harmless: set[str] = set()
+        self._has_seen_events = False
         if header and self._columns.count(header.columns) > 1 + (by is not None):
             self._harmless.update(header.columns)
 
@@ -116,7 +117,8 @@ class EventReader:
 
     def describe_ignored(self, columns: list[str]) -> str:
         def described(column: str) -> str:
-            meant = closest(column, self._columns.known)
+            is_time = fold(column) in ("time", "timestamp", "seconds")
+            meant = "t" if is_time else closest(column, self._columns.known)
             return f"'{column[:60]}'" + (f" (did you mean '{meant}'?)" if meant else "")
 
         listed = ", ".join(map(described, columns[:10])) + ", ..." * (len(columns) > 10)
@@ -127,12 +129,24 @@ class EventReader:
         by = self._column(columns, self._by) if self._by else None
         ignored = self.ignored(columns)
         others = set(columns) - {t, event, by}
-        # `{"t": 5, "evnt": "go"}` is a mistake, but an ignored column that other rows have too
-        # doesn't keep a row from having "only" a time.
-        only_time = t is not None and others <= self._harmless.intersection(ignored)
+        if event:  # Then it is null, if the row is to have no event.
+            only_time = self._events is None or others.issubset(ignored)
+        elif others:
+            only_time = not self._needs_nothing() and all(
+                column in ignored and self._is_harmless(column) for column in others
+            )
+        else:
+            only_time = True
         if event or others.difference(ignored):
             self._harmless.update(ignored)
-        return Layout(t, event, by, ignored, only_time and not (others and self._needs_nothing()))
+            self._has_seen_events = True
+        return Layout(t, event, by, ignored, only_time and t is not None)
+
+    def _is_harmless(self, ignored: str) -> bool:
+        """`{"t": 5, "note": "x"}` has only a time, but `{"t": 5, "evnt": "go"}` is a mistake."""
+        return ignored in self._harmless or (
+            self._has_seen_events and closest(ignored, self._columns.known) in (None, "t")
+        )
 
     def _needs_nothing(self) -> bool:
         """Whether the default event is complete without any field."""

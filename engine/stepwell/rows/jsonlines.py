@@ -9,7 +9,6 @@ from itertools import islice
 from pydantic_core import from_json
 
 from stepwell.rows.source import (
-    NOT_TEXT,
     BadRow,
     Numbered,
     Row,
@@ -17,6 +16,7 @@ from stepwell.rows.source import (
     is_remark,
     is_undecoded,
     lines,
+    undecoded_cause,
 )
 
 TOO_BIG = "this row is nested too deeply, or has a number with too many digits"
@@ -52,7 +52,7 @@ def syntax_cause(error: json.JSONDecodeError) -> str:
 def _second_look(line: str) -> Row | BadRow:
     """Forgive what joining files or cutting up a list leaves behind, or say what is wrong."""
     if is_undecoded(line):
-        return BadRow(NOT_TEXT, line)
+        return undecoded_cause(line)
     try:
         return as_row(json.loads(line.lstrip("\ufeff").rstrip().removesuffix(",")), line)
     except json.JSONDecodeError as error:

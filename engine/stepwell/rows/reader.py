@@ -45,6 +45,11 @@ class Rows:
         """How many bytes have been read."""
         return self._source.position
 
+    @property
+    def arrived(self) -> float:
+        """When the latest row came, on the monotonic clock."""
+        return self._source.arrived
+
     def problem(self, line: int, cause: str | Exception) -> Problem:
         column, text = (cause.column, cause.text) if isinstance(cause, BadRow) else (1, "")
         return Problem(str(cause), Position(self.name, line, column, text))
@@ -87,6 +92,9 @@ class Rows:
         unfinished = ""
         for piece in self._source.preview():
             *head, unfinished = (unfinished + piece).split("\n")
+            if head == ["{"] and self.live:  # Indented JSON or a broken row: the next line tells.
+                unfinished = "{\n" + unfinished
+                continue
             at_end = self.position == self.size
             if unfinished and (at_end or len(unfinished) > CHUNK):
                 yield [*head, unfinished]
@@ -96,14 +104,15 @@ class Rows:
             if head:
                 yield head
         if unfinished:
-            yield [unfinished]
+            yield unfinished.split("\n")
 
     def _json_reader(self, first: int, head: list[str]) -> Iterator[Numbered]:
         line = head[0].strip()
         if line.startswith("["):
             return read_document(self._source, first, None)
         another_follows = len(head) > 1 and head[1].startswith("{") and not line.endswith("[")
-        if another_follows or not (_is_sound(line) or len(head[0]) > CHUNK):
+        awaits_answer = self.live and len(head) == 1 and line.endswith(",") and "[" not in line
+        if another_follows or awaits_answer or not (_is_sound(line) or len(head[0]) > CHUNK):
             return read_json_lines(self._source, first)
         keys = find_rows(self._source, first, self._expected)
         if keys is None and (line.endswith("}") or len(head[0]) > CHUNK):

@@ -7,12 +7,15 @@ import io
 import json
 import os
 import re
+import select
 import stat
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
+from time import monotonic
 from typing import IO, Any
 
 from stepwell.errors import FileError, Position, Problem
@@ -20,6 +23,8 @@ from stepwell.errors import FileError, Position, Problem
 CHUNK = 1 << 16
 MAX_ROW = 1 << 24
 TOO_LONG = f"this row is longer than the limit of {MAX_ROW >> 20} MB"
+OVERLONG = "\udc80overlong\udc80"
+"""Stands in for a line that is too long to keep. No text decodes to it."""
 NOT_TEXT = "this line is not UTF-8; save the file as UTF-8 (in Excel, 'CSV UTF-8')"
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -51,6 +56,9 @@ class Source:
             self.size = None if self.live else self._file.seek(0, os.SEEK_END) - self._start
         except (OSError, ValueError) as error:
             raise self._unreadable(error) from None
+        self.arrived = monotonic()
+        """When the latest piece came. What was waiting from the start came at the start."""
+        self._was_waiting = self.live and _has_input(self._file)
         self._previewed = SpooledTemporaryFile(max_size=16 * CHUNK)  # noqa: SIM115
 
     def preview(self) -> Iterator[str]:
@@ -79,6 +87,9 @@ class Source:
                 self._file.seek(self._start)
             while chunk := self._file.read(CHUNK):
                 self.position += len(chunk)
+                if not self._was_waiting:
+                    self.arrived = monotonic()
+                self._was_waiting = False
                 if keep:
                     self._previewed.write(chunk)
                 yield chunk
@@ -110,16 +121,19 @@ def lines(source: Source) -> Iterator[str]:
 
 
 def _batches(source: Source) -> Iterator[list[str]]:
-    count, unfinished = 0, ""
+    unfinished, is_skipping = "", False
     for piece in source.read():
-        if "\n" not in piece:
+        if "\n" in piece:
+            *batch, unfinished = (unfinished + piece).split("\n")
+            if len(batch[0]) > MAX_ROW:
+                batch[0] = OVERLONG
+            yield batch[is_skipping:]
+            is_skipping = False
+        elif not is_skipping:
             unfinished += piece
-            if len(unfinished) > MAX_ROW:
-                raise source.refuse(count + 1, TOO_LONG)
-            continue
-        *batch, unfinished = (unfinished + piece).split("\n")
-        count += len(batch)
-        yield batch
+            if len(unfinished) > MAX_ROW:  # Say so now: the line may never end.
+                unfinished, is_skipping = "", True
+                yield [OVERLONG]
     if unfinished:
         yield [unfinished]
 
@@ -134,6 +148,10 @@ def is_undecoded(text: str) -> bool:
     return not text.isascii() and _UNDECODED.search(text) is not None
 
 
+def undecoded_cause(text: str) -> BadRow:
+    return BadRow(TOO_LONG) if OVERLONG in text else BadRow(NOT_TEXT, text)
+
+
 def _standard_input() -> IO[bytes]:
     if sys.stdin is None:
         raise ValueError("it is closed")
@@ -146,3 +164,9 @@ def _standard_input() -> IO[bytes]:
 
 def _is_live(file: IO[bytes]) -> bool:
     return isinstance(file, io.FileIO) and not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+
+
+def _has_input(file: IO[bytes]) -> bool:
+    with suppress(OSError, ValueError):  # Windows can't tell for a pipe.
+        return bool(select.select([file], [], [], 0)[0])
+    return False

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from stepwell.rows.names import Names
 from stepwell.rows.source import (
-    NOT_TEXT,
+    MAX_ROW,
+    TOO_LONG,
     BadRow,
     Numbered,
     Row,
@@ -19,6 +20,7 @@ from stepwell.rows.source import (
     is_remark,
     is_undecoded,
     lines,
+    undecoded_cause,
 )
 
 # Semicolon first: it wins a tie, so a table of one column may have decimal commas.
@@ -59,10 +61,21 @@ def read_table(source: Source, header: Header, expected: Names) -> Iterator[Numb
     for column in columns:
         if expected.find(column) and columns.count(column) > 1:
             raise source.refuse(header.line, f"two columns are named '{column}'; rename one")
-    text = (line + "\n" for line in islice(lines(source), header.line, None))
-    records = csv.reader(text, delimiter=header.separator, skipinitialspace=True, strict=True)
+    number = length = 0
+
+    def text() -> Iterator[str]:
+        nonlocal length
+        for line in islice(lines(source), header.line, None):
+            length += len(line) + 1
+            if length > MAX_ROW + 1:
+                raise source.refuse(number, f"{TOO_LONG}, or a quote in it never closes")
+            yield line + "\n"
+
+    # The module's own limit is for the whole process, and too low for a cell of tool output.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))
+    records = csv.reader(text(), delimiter=header.separator, skipinitialspace=True, strict=True)
     while True:
-        number = header.line + records.line_num + 1
+        number, length = header.line + records.line_num + 1, 0
         try:
             row = _row(next(records), header)
         except StopIteration:
@@ -77,7 +90,7 @@ def _row(cells: list[str], header: Header) -> Row | BadRow | None:
     columns, text = header.columns, header.separator.join(cells)
     if not text.isascii():
         if is_undecoded(text):
-            return BadRow(NOT_TEXT, text)
+            return undecoded_cause(text)
         cells = [unicodedata.normalize("NFC", cell.lstrip("\ufeff")) for cell in cells]
     cells = [cell.strip() for cell in cells]
     if cells == columns:  # Files that were joined repeat their header.
@@ -109,8 +122,6 @@ def _has_decimal_commas(sample: list[str], separator: str) -> bool:
 
 
 def _quoting_cause(error: csv.Error) -> str:
-    if "limit" in str(error):
-        return f"a cell is longer than {csv.field_size_limit()} characters, or a quote is left open"
     if "end of data" in str(error):
         return "a quote opens in this row and never closes"
     return 'text follows a closing quote; write a quote inside a cell as ""'

@@ -10,12 +10,12 @@ from __future__ import annotations
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from stepwell.errors import StepwellError
+from stepwell.errors import StepwellError, printable
 
 VERSION = 1
 
@@ -49,7 +49,7 @@ class StoreError(StepwellError):
         self.cause = cause
 
     def __str__(self) -> str:
-        return f"cannot use the store {self.path}: {self.cause}"
+        return printable(f"cannot use the store {self.path}: {self.cause}")
 
 
 class Database:
@@ -75,15 +75,15 @@ class Database:
             found = self._sql.execute(query, [json.dumps(run_id)]).fetchone()
             return found and json.loads(found[0])
 
-    def commit(self, run_id: str, record: object, row: object | None) -> None:
-        """Replace a run's record and add a row to the journal: both, or neither."""
+    def commit(self, run_id: str, record: object, rows: Iterable[object]) -> None:
+        """Replace a run's record and add rows to the journal: all of that, or none."""
         with self._explained(), self._sql:
             self._sql.execute(
                 "INSERT INTO runs VALUES (?, ?) "
                 "ON CONFLICT (id) DO UPDATE SET record = excluded.record",
                 [json.dumps(run_id), json.dumps(record)],
             )
-            if row is not None:
+            for row in rows:
                 entry = json.dumps([run_id, row])
                 added = self._sql.execute("INSERT INTO journal (entry) VALUES (?)", [entry])
                 if (added.lastrowid or 0) >= _ROWS_PER_SEGMENT:
@@ -130,8 +130,10 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except sqlite3.ProgrammingError as error:
+            raise StoreError(self.path, "it has been closed") from error
         except sqlite3.Error as error:
             kind = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
             raise StoreError(self.path, _ADVICE.get(kind, str(error))) from error
-        except (json.JSONDecodeError, zlib.error) as error:
+        except (ValueError, zlib.error) as error:
             raise StoreError(self.path, _ADVICE["SQLITE_CORRUPT"]) from error

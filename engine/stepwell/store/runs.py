@@ -1,38 +1,28 @@
-"""Runs kept by id, each committed before its step is handed back."""
+"""Runs kept by id, under one writer."""
 
 from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from stepwell.clock import Clock
-from stepwell.errors import SnapshotError, StepError, suggest
+from stepwell.errors import SnapshotError, suggest
 from stepwell.store.database import Database, StoreError
-from stepwell.values import copy_value
+from stepwell.store.durable import DurableRun
+from stepwell.store.records import Entry, Record, as_row
+from stepwell.values import show
 
 if TYPE_CHECKING:
     from stepwell import Machine, Run, Step
-
-
-class Record(BaseModel):
-    """What is stored of a run: its snapshot, and where its input stood (see `Track`)."""
-
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    snapshot: Any
-    now: float
-    saved_at: float
-    rows: int
-    origin: float | None = None
-    last: float | None = None
+    from stepwell.binding import Plugins
 
 
 class Store:
@@ -63,8 +53,8 @@ class Store:
         run_id: str,
         machine: Machine,
         *,
-        clock: Clock = time.monotonic,
-        plugins: Any = (),
+        clock: Clock | None = None,
+        plugins: Plugins | None = None,
         count_downtime: bool = False,
     ) -> DurableRun:
         """Go on with the run of this id, or start it.
@@ -72,18 +62,20 @@ class Store:
         Timers resume with the time that they had left, unless `count_downtime` takes off the wall
         time since the last commit.
         """
+        if not isinstance(run_id, str):
+            raise StoreError(self.path, f"a run's id must be text, not {show(run_id)}")
         with self._mutex:
             if run_id in self._open:
                 raise StoreError(self.path, f"the run '{run_id}' is already open; share that one")
-            record = self.load(run_id)
+            record = self._load(run_id)
             if record is None:
                 run = machine.start(clock=clock, plugins=plugins)
-                self.save(run_id, run, rows=0)
+                self._save(run_id, run, run.start_step, (), rows=0)
             else:
                 away = max(0.0, time.time() - record.saved_at) if count_downtime else 0.0
-                run = self.restore(record, machine, clock=clock, plugins=plugins, downtime=away)
+                run = self._restore(record, machine, clock=clock, plugins=plugins, downtime=away)
             self._open.add(run_id)
-            return DurableRun(self, run_id, run, record.rows if record else 0)
+            return DurableRun(self, run_id, run, record)
 
     def ids(self) -> list[str]:
         """The stored runs, oldest first."""
@@ -103,7 +95,18 @@ class Store:
 
     # The rest serves DurableRun and Replay.
 
-    def load(self, run_id: str) -> Record | None:
+    def _keys(self, by_id: bool) -> list[str]:
+        """The ids for a replay. One that forgets `--by`, or adds it, must not start afresh."""
+        ids = self.ids()
+        named = [run_id for run_id in ids if run_id]
+        if by_id and ids and not named:
+            raise StoreError(self.path, "it was written without --by; leave that out")
+        if not by_id and named and "" not in ids:
+            cause = f"it keeps runs by id, such as {show(named[0])}; add --by COLUMN"
+            raise StoreError(self.path, cause)
+        return named
+
+    def _load(self, run_id: str) -> Record | None:
         with self._mutex:
             stored = self._database.record(run_id)
         try:
@@ -111,67 +114,26 @@ class Store:
         except ValidationError:
             raise StoreError(self.path, f"the run '{run_id}' in it is damaged") from None
 
-    def restore(self, record: Record, machine: Machine, **options: Any) -> Run:
+    def _restore(self, record: Record, machine: Machine, **options: Any) -> Run:
         try:
             return machine.restore(record.snapshot, **options)
         except SnapshotError as error:
             raise SnapshotError(f"cannot go on from the store {self.path}: {error}") from None
 
-    def save(
+    def _save(
         self,
         run_id: str,
         run: Run,
-        sent: tuple[str | None, dict[str, Any]] | None = None,
-        **place: float | None,
+        step: Step | None,
+        journal: Sequence[Entry],
+        **place: object,
     ) -> None:
-        """Commit a run as it stands, and journal the event and data that brought it there."""
-        record = {"snapshot": run.snapshot(), "now": run.now, "saved_at": time.time(), **place}
-        row = sent and {"t": run.now, **({"event": sent[0], **sent[1]} if sent[0] else {})}
+        """Commit a run as it stands after a step, with the rows that brought it there."""
+        snapshot = run.snapshot()
+        emitted = [{"name": emit.name, "data": emit.data} for emit in step.emitted] if step else []
+        record = {"snapshot": snapshot, "now": snapshot["now"], "emitted": emitted, **place}
         with self._mutex:
-            self._database.commit(run_id, record, row)
-
-
-class DurableRun:
-    """A run whose `send` and `poll` return only once the step is in the store.
-
-    Read everything else from `run`. `rows` counts the events that it has taken in all its lives.
-    """
-
-    def __init__(self, store: Store, run_id: str, run: Run, rows: int) -> None:
-        self.id = run_id
-        self.run = run
-        self.rows = rows
-        self._store = store
-        self._mutex = RLock()
-        self._is_ahead = False
-
-    def send(self, event: str, /, **data: Any) -> Step:
-        return self._durably(lambda: self.run.send(event, **data), event, data)
-
-    def poll(self) -> Step:
-        return self._durably(self.run.poll, None, {})
-
-    def _durably(self, act: Callable[[], Step], event: str | None, data: dict[str, Any]) -> Step:
-        with self._mutex:
-            if self._is_ahead:
-                cause = "a commit failed, so this run is ahead of it; close it and open it again"
-                raise StoreError(self._store.path, cause)
-            due = self.run.next_due
-            try:
-                step = act()
-            except StepError:
-                if due != self.run.next_due:  # The timers before the failed step stand.
-                    self._commit(None, {})
-                raise
-            if event is not None or due != self.run.next_due:
-                self._commit(event, data)
-            return step
-
-    def _commit(self, event: str | None, data: dict[str, Any]) -> None:
-        self._is_ahead = True
-        rows = self.rows + (event is not None)
-        self._store.save(self.id, self.run, (event, copy_value(data)), rows=rows)
-        self.rows, self._is_ahead = rows, False
+            self._database.commit(run_id, record | {"saved_at": time.time()}, map(as_row, journal))
 
 
 def read_journal(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from contextlib import ExitStack, redirect_stdout
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -20,6 +22,7 @@ from stepwell.cli.streams import (
     Output,
     StoreOption,
     error_line,
+    labelled,
     notice,
     open_store,
     played,
@@ -57,13 +60,14 @@ def command(
 
     if quiet and (as_json or explain):
         raise typer.BadParameter("--quiet goes with neither --json nor --explain")
-    loaded = load_machine(machine, settings, tunings, plugins)
-    with open_store(store_path) as store, Output() as out:
+    # What a plugin prints must not come between the lines that another program reads.
+    with Output() as out, redirect_stdout(sys.stderr), ExitStack() as stack:
+        loaded = load_machine(machine, settings, tunings, plugins)
         replay = Replay(
             loaded,
             by=by,
             keep_going=keep_going,
-            store=store,
+            store=stack.enter_context(open_store(store_path)),
             on_notice=notice,
             moments=not as_json,
             explain=explain,
@@ -86,22 +90,24 @@ def _json_line(outcome: Outcome, explain: bool) -> dict[str, Any]:
         "context": track.run.context,
         "emitted": [{"name": emit.name, "data": emit.data} for emit in step.emitted],
     }
-    if outcome.kind == "start" and track.resumed:
-        line["rows"] = track.rows
     if explain:
         line["explain"] = step.explanation()
-    return line if track.key is None else {"run": track.key, **line}
+    return labelled(outcome, line)
 
 
 def _narrate(replay: Replay, source: str, out: Output, explain: bool, quiet: bool) -> None:
     from stepwell.cli.timeline import Timeline, summary
     from stepwell.replay import Totals
 
-    timeline, totals = Timeline(explain), Totals()
-    for outcome in played(replay, source, out):
-        totals.add(outcome)
-        if not quiet:
-            for line in timeline.lines(outcome, always=replay.live or replay.store is not None):
-                out.text(line)
+    timeline, totals = Timeline(out.text, explain), Totals()
+    try:
+        for outcome in played(replay, source, out):
+            totals.add(outcome)
+            if not quiet:
+                timeline.add(outcome, fold=not (explain or replay.live or replay.store))
+    finally:
+        timeline.end_fold()
+    if not quiet:
+        out.text("")
     for line in summary(totals, list(replay.tracks.values())):
         out.text(line)

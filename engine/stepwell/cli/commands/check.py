@@ -2,23 +2,155 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+import json
+import sys
+from collections.abc import Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, NamedTuple
 
 import typer
 
-from stepwell.cli.options import PluginOption, load_machine
-from stepwell.errors import FileError
+from stepwell.cli import UNUSABLE_INPUT
+from stepwell.cli.options import JsonOption, ParamsOption, PluginOption, SetOption, load_machine
+from stepwell.errors import FileError, Problem, printable
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    GITHUB = "github"
+
+
+class _Report(NamedTuple):
+    problem: Problem
+    code: str = "invalid"
+
+
+class _Options(NamedTuple):
+    settings: list[str] | None
+    tunings: list[Path] | None
+    plugins: list[str] | None
 
 
 def command(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...")], plugins: PluginOption = None
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="Files, folders or shipped names.")
+    ],
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")] = False,
+    style: Annotated[
+        Format, typer.Option("--format", help="github prints annotations for GitHub Actions.")
+    ] = Format.TEXT,
+    skip_others: Annotated[
+        bool, typer.Option("--skip-others", help="Pass over named files that are no machines.")
+    ] = False,
+    settings: SetOption = None,
+    tunings: ParamsOption = None,
+    plugins: PluginOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Validate and lint machines."""
-    status = 0
+    style = Format.JSON if as_json else style
+    options = _Options(settings, tunings, plugins)
+    reports: dict[object, _Report] = {}
+    checked = 0
     for path in paths:
         try:
-            load_machine(path, plugins=plugins)
+            for file, is_part in _files(path, skip_others):
+                checked += 1
+                for report in _check_part(file, options) if is_part else _check(file, options):
+                    reports.setdefault(_identity(report.problem), report)
         except FileError as error:
-            print(error)
-            status = 1
-    raise typer.Exit(status)
+            reports |= {problem: _Report(problem) for problem in error.problems}
+    problems = [report.problem for report in reports.values()]
+    for report in reports.values():
+        is_unusable = report.problem.at is None and style is Format.TEXT
+        print(_WRITERS[style](report), file=sys.stderr if is_unusable else sys.stdout)
+    errors = sum(problem.severity == "error" for problem in problems)
+    if style is Format.TEXT and checked:
+        print(_summary(checked, errors, len(problems) - errors))
+    if any(problem.at is None for problem in problems):
+        raise typer.Exit(UNUSABLE_INPUT)
+    raise typer.Exit(1 if errors or (strict and problems) else 0)
+
+
+def _files(name: str, skip_others: bool) -> list[tuple[Path, bool]]:
+    """The files that an argument stands for, each with whether it is a part."""
+    from stepwell.lint.files import may_be_a_tuning, role_of, yaml_files
+    from stepwell.shipped import locate
+
+    is_folder = bool(name) and Path(name).is_dir()
+    roles = {
+        path: role_of(path) for path in (yaml_files(Path(name)) if is_folder else [locate(name)])
+    }
+    files = [
+        (path, role == "part")
+        for path, role in roles.items()
+        if role == "machine"
+        or (role == "part" and not ((is_folder or skip_others) and may_be_a_tuning(path)))
+        or (role == "other" and not (is_folder or skip_others))
+    ]
+    if is_folder and not files and not skip_others:
+        raise FileError(Problem(f"there is no machine file in the folder '{name}'"))
+    return files
+
+
+def _check(file: Path, options: _Options) -> Iterator[_Report]:
+    from stepwell.lint import lint
+
+    try:
+        machine = load_machine(file, *options)
+    except FileError as error:
+        yield from map(_Report, error.problems)
+    else:
+        yield from (_Report(finding.problem, finding.code) for finding in lint(machine.chart))
+
+
+def _check_part(file: Path, options: _Options) -> Iterator[_Report]:
+    from stepwell.lint.files import is_left_to_the_includer
+
+    try:
+        load_machine(file, plugins=options.plugins, assume_plugins=True)
+    except FileError as error:
+        yield from (_Report(p) for p in error.problems if not is_left_to_the_includer(p))
+
+
+def _identity(problem: Problem) -> object:
+    """A part or a child machine is met once for each machine that uses it, by several paths."""
+    at = problem.at
+    return problem.message, at and (Path(at.file).resolve(), at.line, at.column)
+
+
+def _summary(files: int, errors: int, warnings: int) -> str:
+    def counted(number: int, noun: str) -> str:
+        return f"{number} {noun}{'s' * (number != 1)}"
+
+    found = [counted(n, noun) for n, noun in ((errors, "error"), (warnings, "warning")) if n]
+    return f"{counted(files, 'file')} checked: {', '.join(found) or 'no problems'}"
+
+
+def _as_json(report: _Report) -> str:
+    problem, code = report
+    file, line, column = problem.at[:3] if problem.at else (None, None, None)
+    place = {"file": file, "line": line, "column": column}
+    message = problem.message.removesuffix(f" [{code}]")
+    return json.dumps({**place, "severity": problem.severity, "code": code, "message": message})
+
+
+def _as_annotation(report: _Report) -> str:
+    """A workflow command. `%` starts an escape in it, and `:` and `,` end a property."""
+
+    def escaped(text: str, special: str) -> str:
+        return "".join(f"%{ord(c):02X}" if c in special else c for c in printable(text))
+
+    problem, code = report
+    at = problem.at
+    place = f"file={escaped(at.file, '%:,')},line={at.line},col={at.column}," if at else ""
+    return f"::{problem.severity} {place}title=stepwell {code}::{escaped(problem.message, '%')}"
+
+
+_WRITERS = {
+    Format.TEXT: lambda report: str(report.problem),
+    Format.JSON: _as_json,
+    Format.GITHUB: _as_annotation,
+}

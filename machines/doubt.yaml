@@ -13,21 +13,27 @@ params:
   noise: {default: 0.0, min: 0, description: A miss by this distance still succeeds.}
   force: {default: 20.0, min: 0, description: The force of every try at every stage.}
   force_limit: {default: 25.0, min: 0, description: The Class B limit. It caps `force`.}
-  adjustments: [as planned, adjust the grip, adjust the angle]
-  variations: [change the method, change the order of steps, clear obstructions]
+  adjustments:
+    description: What stage 1 asks for, in turn.
+    default: [as planned, adjust the grip, adjust the angle]
+  variations:
+    description: What stage 2 asks for, in turn.
+    default: [change the method, change the order of steps, clear obstructions]
   questions:
-    - Does it work the way I think it does?
-    - Is something hidden holding it?
-    - Can this be done at all?
+    description: What stage 3 asks, in turn.
+    default:
+      - Does it work the way I think it does?
+      - Is something hidden holding it?
+      - Can this be done at all?
   max_retries: {default: 3, min: 1, description: Tries in stage 1.}
   max_variations: {default: 3, min: 1, description: Tries in stage 2.}
   max_audits: {default: 3, min: 1, description: Questions in stage 3.}
   max_revisions: {default: 2, min: 0, description: Fresh starts with a revised belief.}
   max_approvals: {default: 1, min: 0, description: Fresh starts that the gate may grant.}
-  retry_timeout: {default: 30s, min: 0}
-  variation_timeout: {default: 1min, min: 0}
-  audit_timeout: {default: 2min, min: 0}
-  gate_timeout: {default: 1h, min: 0}
+  retry_timeout: {default: 30s, description: Time for all of stage 1.}
+  variation_timeout: {default: 1min, description: Time for all of stage 2.}
+  audit_timeout: {default: 2min, description: Time for all of stage 3.}
+  gate_timeout: {default: 1h, description: Silence at the gate for this long denies.}
 
 context:
   tries: 0  # in this stage
@@ -35,7 +41,6 @@ context:
   approvals: 0
   effort: 0.0  # the force that the host is allowed right now
   damaged: false
-  action: ""
   belief: ""
   symptoms: []
   diagnosis: null
@@ -45,14 +50,15 @@ context:
 
 events:
   result:
-    expected: any
-    observed: {type: any, default: null}
+    expected: {type: any, description: A number or a vector.}
+    observed: {type: any, default: null, description: In the same units. Null is no reading.}
+    late: {default: false, description: The stage's time ran out during this try.}
   damage:
     what: {default: cause unknown}
   revised:
-    belief: str
+    belief: {default: a revised belief}
   uncertain:
-    symptoms: {type: any, default: []}
+    symptoms: {default: []}
   risky:
     why: {default: high value or irreversible}
   approve:
@@ -61,24 +67,27 @@ events:
 define:
   share: deviation.share(event.expected, event.observed)
   worked: deviation.miss(event.expected, event.observed, noise) <= tolerance
-  may_ask: approvals < max_approvals
+  minor_deviation: share >= escalate_below
+  may_try(limit): tries < limit and not event.late
+  action: tried[-1]["action"]
   advice: get(get(failure_modes, diagnosis, {}), "advice", "")
-  note:
-    - 'tried += [{"action": action, "share": share}]'
+
   begin(what):
     - tries = 0
     - doubted += [what]
   ask(request, options):
-    - action = options[tries % len(options)]
+    - 'tried += [{"action": options[tries % len(options)] if options else "again", "share": null}]'
     - tries += 1
     - effort = min(force, force_limit)
-    - emit(request, action=action, number=tries, force=effort, belief=belief)
+    - emit(request, action=action, number=tries, force=effort, belief=belief, approved=approvals > 0)
   retry:
     - ask("attempt", adjustments)
   vary:
     - ask("variation", variations)
   audit:
     - ask("audit", questions)
+  note:
+    - tried[-1]["share"] = share
   learn(fact):
     - 'learned = strip(f"{subject}: {fact}")'
   conclude(result):
@@ -97,7 +106,7 @@ states:
     on:
       result:
         - {if: worked, to: succeeded, do: note}
-        - {if: share >= escalate_below and tries < max_retries, do: [note, retry]}
+        - {if: minor_deviation and may_try(max_retries), do: [note, retry]}
         - {to: logical_variation, do: note}
     after:
       retry_timeout: logical_variation
@@ -108,14 +117,14 @@ states:
     on:
       result:
         - {if: worked, to: succeeded, do: note}
-        - {if: tries < max_variations, do: [note, vary]}
+        - {if: may_try(max_variations), do: [note, vary]}
         - {to: assumption_audit, do: note}
     after:
       variation_timeout: assumption_audit
 
   assumption_audit:
     description: Stage 3. Is the task what it seems?
-    entry: [begin("assumptions"), audit]
+    entry: [begin("assumptions"), "symptoms = []", audit]
     on:
       revised:
         - if: revisions < max_revisions
@@ -123,14 +132,14 @@ states:
           do: [revisions += 1, belief = event.belief]
         - to: failure_library
       uncertain: {to: failure_library, do: symptoms = event.symptoms}
-      risky:
-        - {if: may_ask, to: oversight_gate, do: learn(event.why)}
-        - {to: gave_up, do: learn(event.why)}
+      risky: {to: referral, do: learn(event.why)}
       result:  # of a probe
         - {if: worked, to: succeeded, do: note}
-        - {if: tries < max_audits, do: [note, audit]}
+        - {if: may_try(max_audits), do: [note, audit]}
         - {to: failure_library, do: note}
-      error: {to: gave_up, do: 'learn(f"the audit failed ({event.message})")'}
+      error:  # a library that is down must not leave the run here for ever
+        to: referral
+        do: learn(f"the audit failed ({event.message})")
     after:
       audit_timeout: failure_library
 
@@ -140,8 +149,13 @@ states:
       - diagnosis = diagnose(symptoms, failure_modes)
       - learn(f"{diagnosis}. {advice}" if diagnosis else "resists for no known reason")
     always:
-      - {if: diagnosis != null, to: diagnosed}
-      - {if: may_ask, to: oversight_gate}
+      - {if: diagnosis, to: diagnosed}
+      - to: referral
+
+  referral:
+    description: Ask a person, but not again and again.
+    always:
+      - {if: approvals < max_approvals, to: oversight_gate}
       - to: gave_up
 
   oversight_gate:
@@ -172,7 +186,9 @@ promises:
     never: damaged and (effort > 0 or not active("halted"))
   force_stays_in_class_b:
     never: effort > force_limit
+  force_never_grows:
+    never: effort > force
   hands_off_at_the_gate:
     never: active("oversight_gate") and effort > 0
-  revisions_are_limited:
+  fresh_starts_are_limited:
     never: revisions > max_revisions or approvals > max_approvals

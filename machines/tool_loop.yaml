@@ -1,39 +1,46 @@
 # yaml-language-server: $schema=../schemas/machine.schema.json
 machine: tool_loop
 description: >-
-  Watches an agent's tool calls and tells it what to doubt when they stop bringing anything new.
+  Watches an agent's tool calls, and tells it what to doubt when they stop bringing anything new.
   Each new result lowers the stage by one.
 plugins: [calls]
 
 params:
-  # Each list of limits is for stage 1, stage 2, stage 3 and the hand-over.
-  repeats:
-    default: [2, 3, 5, 7]
-    description: Repeats of one call with one result, with no headway between.
-  circling:
-    default: [4, 6, 10, 14]
-    description: Stale calls with no headway between, once one of them has come round again.
-  failures:
-    default: [4, 12, 16, 20]
-    description: Failed calls in a row, however much they differ.
+  # These three tables give the count for stage 1, stage 2, stage 3 and the hand-over.
+  identical_limits:
+    default: {1: 3, 2: 4, 3: 6, 4: 8}
+    min: 2
+    description: Calls in a row that are the same, with the same outcome.
+  stale_limits:
+    default: {1: 4, 2: 6, 3: 10, 4: 14}
+    min: 1
+    description: Calls in a row that bring only what was seen before.
+  failure_limits:
+    default: {1: 4, 2: 12, 3: 16, 4: 20}
+    min: 1
+    description: Calls in a row that fail, however much they differ.
   advice:
-    default:
-      - Check the arguments and correct them before you retry, or use the result that you have.
-      - Retrying will not help. Change method, with another tool or another route to the goal.
-      - >-
-        Something that you assume is false. Say what you assumed and test it. If you cannot,
-        stop calling tools and hand over to the user with what you tried.
     description: What the model is told at each stage, after the evidence.
+    default:
+      1: Check the arguments and correct them before you retry, or use the result that you have.
+      2: Retrying will not help. Change method, with another tool or another route to the goal.
+      3: >-
+        Something that you assume is false. Say what you assumed, and test it. If you cannot,
+        stop calling tools and hand over to the user with what you tried.
   waiting_tools:
     default: [wait, sleep]
     description: Tools that are meant to be called again and again until something changes.
-  pause: {default: 15s, min: 0, description: A call this long after the last one is waiting too.}
-  patience: {default: 10min, min: 0, description: How long waiting may go on with no headway.}
+  pause: {default: 15s, description: A call this long after the last one is waiting too.}
+  patience: {default: 10min, description: How long waiting may go on with no headway.}
   max_waits: {default: 50, min: 0, description: How many calls may wait with no headway.}
-  memory: {default: 256, min: 32, description: How many recent results and errors are known.}
+  poll_grace: {default: 3, min: 0, description: Repeats forgiven a call whose result was moving.}
+  memory: {default: 256, min: 1, description: How many of the latest calls are remembered.}
 
 context:
   stage: 0
+  identical: 0
+  stale: 0
+  failures: 0
   waits: 0
 
 events:
@@ -41,65 +48,82 @@ events:
     tool: str
     args: {type: any, default: null}
     result: {type: any, default: null}
-    error: {default: false}
+    error:
+      description: Whether the call failed, or the error's text.
+      type: any
+      default: false
+      values: {"yes": true, "no": false, none: false, "null": false, n/a: false}
 
 define:
+  new: calls.like_ago() == 0
+  polling: calls.was_moving() and waits < poll_grace
+  waiting: event.tool in waiting_tools or calls.gap() >= pause or polling
   patient: waits < max_waits and calls.stalled_for() < patience
-  waiting: event.tool in waiting_tools or calls.gap() >= pause
-  repeating(n): calls.repeats() >= repeats[n - 1]
-  in_circles(n): calls.stale() >= circling[n - 1] and calls.came_round()
-  stuck(n): repeating(n) or in_circles(n) or calls.failures() >= failures[n - 1]
+  # One look back over earlier work earns a nudge at most. A loop meets its own tail.
+  came_round: calls.like_ago() < stale
+
+  repeating(n): identical >= identical_limits[n]
+  circling(n): stale >= stale_limits[n] and (n == 1 or came_round)
+  failing(n): failures >= failure_limits[n]
+  stuck(n): repeating(n) or circling(n) or failing(n)
+
   evidence(n): >-
-    f"You have repeated the same {event.tool} call {calls.repeats()} times and got the same result."
+    f"You have made the same {event.tool} call {identical} times in a row, with the same outcome."
     if repeating(n) else
-    f"{calls.stale()} calls, the last to {event.tool}, have brought only what you had seen before."
-    if in_circles(n) else
-    f"Your last {calls.failures()} calls have failed, the last to {event.tool}."
+    f"Your last {stale} calls, up to {event.tool}, brought only results that you had seen before."
+    if circling(n) else
+    f"Your last {failures} calls, up to {event.tool}, have all failed."
   doubt(n):
-    - emit("doubt", stage=n, why=f"{evidence(n)} {advice[n - 1]}")
+    - emit("doubt", stage=n, why=f"{evidence(n)} {advice[n]}")
   relent:
     - emit("headway", stage=stage - 1)
-  hand_over:
-    - emit("hand_over", why=evidence(4))
+  start_counting:
+    - identical = 1
+    - stale = 0
+    - failures = 0
 
 on:
   call:
     do:
       - calls.record(event.tool, event.args, event.result, event.error, now, memory)
-      - send("recorded", tool=event.tool, error=event.error)
+      - send("recorded", tool=event.tool, failed=bool(event.error))
   recorded:
-    - if: calls.is_new() and not event.error
-      do: [calls.restart_counts(), waits = 0, send("fresh")]
-    - if: waiting and patient and not event.error
-      do: [calls.restart_counts(), waits += 1]
-    - do: send("fruitless", tool=event.tool)
+    - if: new and not event.failed
+      do: [start_counting, waits = 0, send("fresh")]
+    - if: waiting and patient and not event.failed
+      do: [start_counting, waits += 1]
+    - do:
+        - identical = identical + 1 if calls.same_ago() == 1 else 1
+        - stale = 0 if new else stale + 1
+        - failures = failures + 1 if event.failed else 0
+        - send("fruitless", tool=event.tool)
 
 states:
   working:
     description: Calls are bringing new results.
     entry: stage = 0
     on:
-      fruitless:
-        - {if: stuck(2), to: change_method, do: doubt(2)}  # a long cycle shows only now
-        - {if: stuck(1), to: retry, do: doubt(1)}
+      fruitless: {if: stuck(1), to: retry, do: doubt(1)}
   retry:
     description: Doubt the call.
     entry: stage = 1
     on:
-      fresh: {to: working, do: relent}
       fruitless: {if: stuck(2), to: change_method, do: doubt(2)}
+      fresh: {to: working, do: relent}
   change_method:
     description: Doubt the method.
     entry: stage = 2
     on:
-      fresh: {to: retry, do: relent}
       fruitless: {if: stuck(3), to: question_assumption, do: doubt(3)}
+      fresh: {to: retry, do: relent}
   question_assumption:
     description: Doubt the premise. If the loop goes on even so, the host should stop it.
     entry: stage = 3
     on:
+      fruitless:
+        if: stuck(4)
+        do: emit("hand_over", why=evidence(4))
       fresh: {to: change_method, do: relent}
-      fruitless: {if: stuck(4), do: hand_over}
 
 promises:
   always_forgives:

@@ -1,4 +1,4 @@
-"""What an agent's recent tool calls have in common. Only digests are kept, never their text."""
+"""When an agent last made a call like its latest one. Only digests are kept, never their text."""
 
 from __future__ import annotations
 
@@ -12,76 +12,64 @@ _VERSION = 1
 
 
 class _Memory(NamedTuple):
-    """Immutable, so that a savepoint costs nothing."""
+    """Immutable, so that a savepoint costs nothing. The digests are one a call, latest first."""
 
-    known: tuple[str, ...] = ()  # the marks of recent calls, oldest first
-    rut: tuple[tuple[str, ...], ...] = ()  # each stale call's marks, since the counts restarted
-    is_new: bool = True
-    failures: int = 0
+    outcomes: tuple[str, ...] = ()
+    complaints: tuple[str, ...] = ()  # a failure's tool and words; otherwise its outcome again
     called_at: float = 0.0
     gap: float = 0.0
     headway_at: float = 0.0
+    request: str = ""  # the latest call's tool and arguments
+    source: str = ""  # the request that brought the latest headway
+    source_moved: bool = False  # it brought the headway before that one too
 
 
 class Calls:
-    """Counts the calls that tell an agent nothing new.
+    """An agent's latest tool calls.
 
-    A call is stale when the same tool and arguments gave the same result before. A failure is
-    also stale when that call has failed before, or that tool has failed with those words, so
-    neither a timestamp in the error nor a reworded argument makes it news.
+    Two calls are *the same* when tool, arguments and result are, or when the same tool and
+    arguments failed both times: a timestamp in an error does not make it news. Two failures are
+    also *alike* when one tool gave the same words, however the arguments were put.
     """
 
     def __init__(self) -> None:
         self._memory = _Memory()
 
-    def record(self, tool: str, args: Any, result: Any, error: bool, at: float, keep: int) -> None:
-        """Take in a call made at time `at`, and forget all but the last `keep` marks."""
+    def record(self, tool: str, args: Any, result: Any, error: Any, at: float, keep: int) -> None:
+        """Take in a call made at time `at`, and forget all but `keep` calls before it."""
         old = self._memory
-        asked, answered = _digest([tool, args]), _digest([tool, result])
-        marks = (asked + answered, f"{asked}!", f"!{answered}") if error else (asked + answered,)
-        is_new = not any(mark in old.known for mark in marks)
-        self._memory = _Memory(
-            known=(*(mark for mark in old.known if mark not in marks), *marks)[-keep:],
-            rut=old.rut if is_new else (*old.rut, marks)[-keep:],
-            is_new=is_new,
-            failures=old.failures + 1 if error else 0,
+        request = _digest(tool, args)
+        outcome = request if error else _digest(tool, args, result)
+        complaint = _digest(tool, result, error, "failed") if error else outcome
+        new = old._replace(
+            outcomes=(outcome, *old.outcomes[:keep]),
+            complaints=(complaint, *old.complaints[:keep]),
             called_at=at,
             gap=at - old.called_at,
-            headway_at=at if is_new and not error else old.headway_at,
+            request=request,
         )
+        if not error and not _ago(new.outcomes):
+            new = new._replace(headway_at=at, source=request, source_moved=request == old.source)
+        self._memory = new
 
-    def restart_counts(self) -> None:
-        """Count stale calls from zero again. What has been seen stays known."""
-        self._memory = self._memory._replace(rut=())
+    def same_ago(self) -> int:
+        """How many calls before the latest the same one was made. 0 if it never was."""
+        return _ago(self._memory.outcomes)
 
-    def is_new(self) -> bool:
-        """Whether the last call told the agent something."""
-        return self._memory.is_new
+    def like_ago(self) -> int:
+        """Likewise, for the nearest call that is the same or alike."""
+        return min(filter(None, (self.same_ago(), _ago(self._memory.complaints))), default=0)
 
-    def stale(self) -> int:
-        """How many calls were stale."""
-        return len(self._memory.rut)
-
-    def repeats(self) -> int:
-        """How many of the stale calls were exactly the last one, with the same result."""
-        latest = self._latest()[:1]
-        return sum(marks[:1] == latest for marks in self._memory.rut)
-
-    def came_round(self) -> bool:
-        """Whether the last call is like an earlier stale one, rather than one look back."""
-        latest = set(self._latest())
-        return any(not latest.isdisjoint(marks) for marks in self._memory.rut[:-1])
-
-    def failures(self) -> int:
-        """How many calls in a row have failed, stale or not."""
-        return self._memory.failures
+    def was_moving(self) -> bool:
+        """Whether the last two new results both came from the call that was just made."""
+        return self._memory.source_moved and self._memory.source == self._memory.request
 
     def gap(self) -> float:
         """Seconds between the last two calls."""
         return self._memory.gap
 
     def stalled_for(self) -> float:
-        """Seconds from the last new result that was no error to the last call."""
+        """Seconds from the last new result that was no failure to the latest call."""
         return self._memory.called_at - self._memory.headway_at
 
     def savepoint(self) -> _Memory:
@@ -92,19 +80,24 @@ class Calls:
 
     def snapshot(self) -> dict[str, Any]:
         memory = self._memory
-        lists = {"known": list(memory.known), "rut": [list(marks) for marks in memory.rut]}
-        return {"version": _VERSION, **memory._asdict(), **lists}
+        digests = {"outcomes": list(memory.outcomes), "complaints": list(memory.complaints)}
+        return {"version": _VERSION, **memory._asdict(), **digests}
 
     def restore(self, data: dict[str, Any]) -> None:
         if data.get("version") != _VERSION:
             raise SnapshotError("the memory of tool calls was saved by another version of Stepwell")
-        memory = _Memory(*(data[field] for field in _Memory._fields))
-        self._memory = memory._replace(known=tuple(memory.known), rut=tuple(map(tuple, memory.rut)))
-
-    def _latest(self) -> tuple[str, ...]:
-        memory = self._memory
-        return () if memory.is_new or not memory.rut else memory.rut[-1]
+        outcomes, complaints, *rest = (data[field] for field in _Memory._fields)
+        self._memory = _Memory(tuple(outcomes), tuple(complaints), *rest)
 
 
-def _digest(value: Any) -> str:
-    return blake2b(json.dumps(value, sort_keys=True).encode(), digest_size=6).hexdigest()
+def _ago(digests: tuple[str, ...]) -> int:
+    try:
+        return digests.index(digests[0], 1)
+    except (IndexError, ValueError):
+        return 0
+
+
+def _digest(*parts: Any) -> str:
+    # The round trip turns every key into text, without which keys of two types cannot be sorted.
+    canonical = json.dumps(json.loads(json.dumps(parts)), sort_keys=True)
+    return blake2b(canonical.encode(), digest_size=6).hexdigest()

@@ -22,7 +22,7 @@ def diagnose(symptoms: list[str], catalogue: dict[str, Any]) -> str | None:
 
 def _signs(name: str, mode: Any) -> set[str]:
     signs = mode.get("signs") if isinstance(mode, dict) else None
-    if not signs or not isinstance(signs, list | tuple):
+    if not signs or not isinstance(signs, list):
         raise StepwellError(
             f"failure mode '{name}' has no list of signs: write it as "
             f"{name}: {{signs: [a symptom, another], advice: what to do}}"
@@ -30,6 +30,5 @@ def _signs(name: str, mode: Any) -> set[str]:
     return _folded(signs)
 
 
-def _folded(phrases: Any) -> set[str]:
-    phrases = [phrases] if isinstance(phrases, str) else phrases
+def _folded(phrases: list[Any]) -> set[str]:
     return {" ".join(str(phrase).casefold().split()) for phrase in phrases}

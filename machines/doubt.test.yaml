@@ -1,0 +1,83 @@
+# yaml-language-server: $schema=../schemas/scenarios.schema.json
+machine: doubt.yaml
+params: {subject: drawer 3}
+
+scenarios:
+  a minor deviation is retried with no more force:
+    - emits: {attempt: {action: as planned, force: 20}}
+    - send: &halfway {result: {expected: 50, observed: 25}}
+      states: physical_retry
+      emits: {attempt: {action: adjust the grip, number: 2, force: 20}}
+    - send: &opened {result: {expected: 50, observed: 49}}
+      states: succeeded
+      context: {learned: "drawer 3: worked (adjust the grip)", doubted: [execution]}
+
+  under a tenth of the expected change escalates at once:
+    - send: &stuck {result: {expected: 50, observed: 4.9}}
+      states: logical_variation
+      emits: {variation: {action: change the method, force: 20}}
+    - send: *opened
+      states: succeeded
+
+  every stage has its limit of tries:
+    - {send: *halfway, repeat: 3, states: logical_variation}
+    - {send: *halfway, repeat: 3, states: assumption_audit}
+    - {send: *halfway, repeat: 2, states: assumption_audit}
+    - {send: *halfway, states: oversight_gate}
+
+  every stage has its timeout, and silence at the gate denies:
+    - {wait: 30s, states: logical_variation}
+    - {wait: 1min, states: assumption_audit}
+    - {wait: 2min, states: oversight_gate}
+    - {wait: 1h, states: denied, emits: {outcome: {result: denied}}}
+
+  a revised belief starts again, but not for ever:
+    params: {max_revisions: 1}
+    steps:
+      - &to_the_audit {send: *stuck, repeat: 4, states: assumption_audit}
+      - send: {revised: {belief: it slides sideways}}
+        states: physical_retry
+        emits: {attempt: {number: 1, belief: it slides sideways}}
+      - *to_the_audit
+      - send: {revised: {belief: it swings}}
+        states: oversight_gate
+
+  a probe may turn out to work:
+    - *to_the_audit
+    - {send: *opened, states: succeeded}
+
+  symptoms are looked up in the library:
+    - *to_the_audit
+    - send: {uncertain: {symptoms: [has play, stops hard]}}
+      states: diagnosed
+      emits: {outcome: {diagnosis: locked, doubted: [execution, method, assumptions]}}
+
+  a library that is down sends the case to the gate:
+    stubs: {diagnose: {raises: no connection}}
+    steps:
+      - *to_the_audit
+      - {send: uncertain, states: oversight_gate}
+
+  a risky case waits at the gate, which is asked only once:
+    - *to_the_audit
+    - send: {risky: {why: an heirloom}}
+      emits: {oversight: {why: "drawer 3: an heirloom"}}
+      context: {effort: 0}
+    - send: approve
+      emits: {attempt: {approved: true}}
+    - *to_the_audit
+    - {send: risky, states: gave_up}
+
+  the gate may say no:
+    - *to_the_audit
+    - {send: [risky, deny], states: denied}
+
+  damage halts it:
+    - send: {damage: {what: a crack}}
+      done: true
+      emits: {outcome: {result: halted, learned: "drawer 3: damaged (a crack)"}}
+
+  the Class B limit caps the force:
+    params: {force: 90}
+    steps:
+      - emits: {attempt: {force: 25}}

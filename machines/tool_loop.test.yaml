@@ -1,0 +1,25 @@
+# yaml-language-server: $schema=../schemas/scenarios.schema.json
+machine: tool_loop.yaml
+
+scenarios:
+  a loop climbs the stages and is handed over:
+    - send: &again {call: {tool: search, args: order 17, result: nothing}}
+      repeat: 3
+      emits: {doubt: {stage: 1}}
+    - {send: *again, emits: {doubt: {stage: 2}}}
+    - {send: *again, repeat: 2, emits: {doubt: {stage: 3}}}
+    - {send: *again, repeat: 2, emits: [hand_over]}
+
+  each new result lowers the stage by one:
+    - {send: *again, repeat: 6, states: question_assumption}
+    - {send: {call: {tool: read, args: 1}}, emits: {headway: {stage: 2}}}
+    - {send: {call: {tool: read, args: 2}}, states: retry}
+    - {send: {call: {tool: read, args: 3}}, states: working}
+
+  a new failure is no headway:
+    - {send: *again, repeat: 4, states: change_method}
+    - {send: {call: {tool: read, error: no such file}}, states: change_method, emits: []}
+
+  slow polling is waiting, until patience runs out:
+    - {wait: 30s, send: *again, repeat: 20, emits: []}
+    - {wait: 30s, send: *again, repeat: 3, states: change_method}

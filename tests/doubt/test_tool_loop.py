@@ -1,0 +1,143 @@
+import json
+import runpy
+from pathlib import Path
+
+import pytest
+
+import stepwell
+
+ROOT = Path(__file__).parents[2]
+MACHINE = stepwell.load("tool_loop")
+
+
+def call(tool, args=None, result="same", error=False):
+    return {"tool": tool, "args": args, "result": result, "error": error}
+
+
+def doubts(calls, every=0, machine=MACHINE):
+    """{how many calls had been made: the stage that was emitted}"""
+    clock = stepwell.ManualClock()
+    run = machine.start(clock=clock)
+    found = {}
+    for made, fields in enumerate(calls, 1):
+        clock.advance(every)
+        for emit in run.send("call", **fields).emitted:
+            if emit.name == "doubt":
+                found[made] = emit.data["stage"]
+    return found
+
+
+LOOPS = {
+    "one call": ([call("ls")] * 9, {3: 1, 4: 2, 6: 3}),
+    "two in turn": ([call("a"), call("b")] * 7, {6: 1, 8: 2, 12: 3}),
+    "a long cycle": ([call("open", n) for n in range(9)] * 3, {13: 1, 19: 2, 20: 3}),
+    "reworded, same error": (
+        [call("sql", n, "denied", True) for n in range(12)],
+        {4: 1, 7: 2, 11: 3},
+    ),
+    "a request id in the error": (
+        [call("get", "/", f"500 id={n}", True) for n in range(12)],
+        {3: 1, 4: 2, 6: 3},
+    ),
+    "the error as text": ([call("get", n, None, "denied") for n in range(7)], {4: 1, 7: 2}),
+    "a failing edit, and a look at the file": (
+        [c for n in range(5) for c in (call("edit", n, "no match", True), call("read"))],
+        {6: 1, 8: 2},
+    ),
+    "a poll that has stopped moving": (
+        [call("status", 1, min(n, 3)) for n in range(12)],
+        {9: 1, 10: 2, 12: 3},
+    ),
+    "ever new failures": ([call("sh", n, n, True) for n in range(16)], {4: 1, 12: 2, 16: 3}),
+    "keys in another order": (
+        [call("f", {"a": 1, 2: 2}), call("f", {2: 2, "a": 1})] * 2,
+        {3: 1, 4: 2},
+    ),
+}
+WORK = {
+    "polling that moves": [call("status", 1, f"{n // 2}%") for n in range(80)],
+    "a batch": [call("delete", n, "ok") for n in range(80)],
+    "a batch with gaps": [call("get", n, "404" if n % 3 else n, n % 3 > 0) for n in range(80)],
+    "edit and test": [c for n in range(40) for c in (call("edit", n), call("test", error=True))],
+    "polling that moves by fits": [call("status", 1, n) for n in (0, 1, *[2] * 5, *[3] * 5, 4)],
+    "a look between steps": [c for n in range(40) for c in (call("put", n), call("list"))],
+    "sleeping between polls": [call("status", 1, "pending"), call("sleep", 5)] * 30,
+}
+
+
+@pytest.mark.parametrize("name", LOOPS)
+def test_a_loop_climbs_the_stages(name):
+    calls, stages = LOOPS[name]
+    assert doubts(calls) == stages
+
+
+@pytest.mark.parametrize("name", WORK)
+def test_repetition_that_is_work_raises_no_doubt(name):
+    assert doubts(WORK[name]) == {}
+
+
+def test_reading_everything_again_earns_only_a_nudge():
+    assert doubts([call("read", n, n) for n in range(20)] * 2) == {24: 1}
+
+
+def test_slow_polling_is_waiting_until_patience_runs_out():
+    assert doubts([call("status", 1, "pending")] * 30, every=30) == {22: 1, 23: 2, 25: 3}
+
+
+def test_waiting_is_bounded_where_time_stands_still():
+    assert doubts([call("wait")] * 60) == {53: 1, 54: 2, 56: 3}
+
+
+def test_slow_failures_are_not_waiting():
+    assert doubts([call("get", 1, "timed out", True)] * 4, every=30) == {3: 1, 4: 2}
+
+
+def test_a_tool_can_be_declared_a_waiting_one():
+    machine = MACHINE.retuned({"waiting_tools": ["status"]})
+    assert doubts([call("status")] * 30, machine=machine) == {}
+
+
+def test_a_snapshot_keeps_the_count_and_none_of_the_text():
+    run = MACHINE.start(clock=stepwell.ManualClock())
+    for _ in range(3):
+        run.send("call", **call("login", "hunter2", "a secret"))
+    assert "hunter2" not in json.dumps(run.snapshot())
+    run = MACHINE.restore(json.loads(json.dumps(run.snapshot())), clock=stepwell.ManualClock())
+    (doubt,) = run.send("call", **call("login", "hunter2", "a secret")).emitted
+    assert doubt.data["stage"] == 2
+    assert "login call 4 times" in doubt.data["why"]
+
+
+def test_memory_stays_bounded():
+    run = MACHINE.start(clock=stepwell.ManualClock())
+    sizes = []
+    for _ in range(3):
+        for n in range(300):
+            run.send("call", **call("read", n))
+        sizes.append(len(json.dumps(run.snapshot())))
+    assert len(set(sizes)) == 1
+
+
+def test_a_memory_from_a_newer_version_is_refused():
+    calls = MACHINE.start().plugins["calls"]
+    with pytest.raises(stepwell.SnapshotError, match="another version"):
+        calls.restore({**calls.snapshot(), "version": 2})
+
+
+def test_recorded_loops_are_flagged_and_recorded_work_is_not(shared):
+    benchmark = runpy.run_path(str(ROOT / "benchmarks" / "tool_loop.py"))
+    runs = benchmark["read"](shared / "agents")
+    ours, openhands = (
+        benchmark["score"](benchmark["RULES"][rule], runs) for rule in ("tool_loop", "OpenHands")
+    )
+    assert openhands["hit the turn limit"] == [26, 29]
+    assert ours["hit the turn limit"][0] >= 28
+    assert ours["swe success"][0] <= 3
+    assert ours["dojo success"][0] <= 4
+
+
+def test_the_example_without_a_framework_gets_its_answer(capsys):
+    runpy.run_path(str(ROOT / "examples" / "tool_loop.py"))
+    *_, advice, answer = capsys.readouterr().out.splitlines()
+    assert "Change method" in advice
+    assert answer == "port = 8080"

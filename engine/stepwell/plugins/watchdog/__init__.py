@@ -1,0 +1,1 @@
+"""The watchdog's statistics. These plugins count and estimate; machines decide."""

@@ -1,0 +1,218 @@
+"""The `headway` plugin: what a stream of progress values says about getting anywhere.
+
+A progress value is anything that names where the agent is: a position, a hash of the screen, a
+tool's result. Only equality matters. A *step* is a change of value, and a value is *fresh* if it
+is not among the remembered ones.
+
+Sensors glitch, and junk looks fresh. So an unknown value is held back until it is seen twice
+running, or has company: several unknown values on end. One that gets neither is a *stray*.
+"""
+
+from __future__ import annotations
+
+import json
+from bisect import bisect_left
+from collections import Counter
+from hashlib import blake2b
+from itertools import pairwise
+from math import exp
+from statistics import median_low
+from typing import Any, NamedTuple
+
+from stepwell.plugins.watchdog.pace import Pace
+from stepwell.plugins.watchdog.state import check_version, stamped
+
+LONGEST_VALUE = 24  # characters; a longer value is kept as a digest
+MOST_FRESH = 32  # how far back `drought` can count
+
+
+class Sighting(NamedTuple):
+    t: float
+    value: str
+    row: int
+    stray: bool
+
+
+class Headway:
+    """Follows progress values, in bounded memory. Times are seconds on any one clock."""
+
+    def __init__(self) -> None:
+        self._settings = (1000, 3)
+        self._clear()
+        self._pace = Pace()
+        self._fresh = 0
+        self._seen_at = 0.0
+
+    def configure(self, memory: int, company: int) -> None:
+        """Remember `memory` steps or more, and believe `company` unknown values on end."""
+        self._settings = (max(1, int(memory)), int(company))
+
+    def see(self, progress: Any, now: float) -> None:
+        """Take one observation's progress value. Null or empty text is no value."""
+        self._seen_at = now
+        if progress is None or progress == "":
+            if self._blank_at is None:
+                self._blank_at = now
+            return
+        if type(progress) is not str or len(progress) > LONGEST_VALUE:
+            progress = _digest(progress)
+        self._rows += 1
+        self._blank_at = None
+        if self._held or progress != self._value:
+            self._sort_out(progress, now)
+
+    def forget(self) -> None:
+        """Start afresh, as after a restored checkpoint, when known ground must be walked again."""
+        self._clear()
+        self._pace = self._pace._replace(excess=0.0)
+
+    def rows(self) -> int:
+        """How many observations have had a value."""
+        return self._rows
+
+    def silence(self, now: float) -> float:
+        """Seconds since the last observation."""
+        return now - self._seen_at
+
+    def undecided(self) -> bool:
+        """Whether the latest value is new, but not yet believed."""
+        return bool(self._held)
+
+    def missing(self) -> float:
+        """For how many seconds observations have come without a value."""
+        return 0.0 if self._blank_at is None else self._seen_at - self._blank_at
+
+    def fresh(self) -> int:
+        """How many fresh values there have been."""
+        return self._fresh
+
+    def still(self, now: float) -> float:
+        """Seconds since the last step."""
+        return now - self._stepped_at if self._rows else 0.0
+
+    def drought(self, now: float, allowed: int = 0) -> float:
+        """For how many seconds there have been no more than `allowed` fresh values."""
+        recent = self._fresh_at[-1 - allowed :]
+        return now - recent[0] if recent else 0.0
+
+    def visits(self, now: float, window: float) -> float:
+        """How often, on average, each value reached in the window was stepped on."""
+        steps = Counter(s.value for s in self._since(now - window) if not s.stray)
+        return sum(n * n for n in steps.values()) / (steps.total() or 1)
+
+    def stray_share(self, now: float, window: float) -> float:
+        """The share of the window's rows that held a stray."""
+        strays = sum(s.stray for s in self._since(now - window))
+        return strays * self.row_gap() / window if window else 0.0
+
+    def row_gap(self) -> float:
+        """The typical seconds between two rows, as far back as some dozens of steps."""
+        latest = [*self._log[-33:], *self._held]
+        marks = latest[:: max(1, len(latest) // 4)]
+        gaps = [(b.t - a.t) / (b.row - a.row) for a, b in pairwise(marks)]
+        return median_low(gaps) if gaps else 0.0
+
+    def time_steps(
+        self, name: str, now: float, settings: dict[str, float], counted: bool = True
+    ) -> None:
+        """Compare the steps since the last call with the usual pace of `name`, and learn it."""
+        if not counted:
+            self._pace = self._pace._replace(timed_until=now)
+        elif len(times := [s.t for s in self._since(self._pace.timed_until) if not s.stray]) > 1:
+            self._pace = self._pace.plus(name, times, **settings)
+
+    def slowdown(self) -> float:
+        """How many times longer than usual recent steps took."""
+        return exp(self._pace.excess)
+
+    def savepoint(self) -> tuple[Any, ...]:
+        return (
+            self._log, len(self._log), self._held, self._value, self._stepped_at, self._fresh_at,
+            self._blank_at, self._rows, self._fresh, self._pace, self._settings, self._seen_at,
+        )  # fmt: skip
+
+    def rollback(self, token: tuple[Any, ...]) -> None:
+        (
+            sightings, length, self._held, self._value, self._stepped_at, self._fresh_at,
+            self._blank_at, self._rows, self._fresh, self._pace, self._settings, self._seen_at,
+        ) = token  # fmt: skip
+        self._remember(sightings[:length])
+
+    def snapshot(self) -> dict[str, Any]:
+        table, excess, timed_until = self._pace
+        return stamped(
+            log=[list(s) for s in self._log],
+            held=[list(s) for s in self._held],
+            value=self._value,
+            stepped_at=self._stepped_at,
+            blank_at=self._blank_at,
+            fresh_at=list(self._fresh_at),
+            seen_at=self._seen_at,
+            rows=self._rows,
+            fresh=self._fresh,
+            pace=[[[name, *usual] for name, usual in table.items()], excess, timed_until],
+            settings=list(self._settings),
+        )
+
+    def restore(self, data: dict[str, Any]) -> None:
+        check_version(data, "headway")
+        self._remember([Sighting(*s) for s in data["log"]])
+        self._held = tuple(Sighting(*s) for s in data["held"])
+        self._value, self._stepped_at = data["value"], data["stepped_at"]
+        self._blank_at, self._fresh_at = data["blank_at"], tuple(data["fresh_at"])
+        self._rows, self._fresh, self._seen_at = data["rows"], data["fresh"], data["seen_at"]
+        table, excess, timed_until = data["pace"]
+        self._pace = Pace({name: (a, b) for name, a, b in table}, excess, timed_until)
+        self.configure(*data["settings"])
+
+    def _clear(self) -> None:
+        self._remember([])
+        self._held: tuple[Sighting, ...] = ()
+        self._value: str | None = None
+        self._stepped_at = 0.0
+        self._blank_at: float | None = None
+        self._fresh_at: tuple[float, ...] = ()
+        self._rows = 0
+
+    def _remember(self, sightings: list[Sighting]) -> None:
+        self._log = sightings  # only ever appended to, so that a savepoint is its length
+        self._known = {s.value for s in sightings}
+
+    def _since(self, t: float) -> list[Sighting]:
+        return self._log[bisect_left(self._log, (t,)) :]
+
+    def _sort_out(self, value: str, now: float) -> None:
+        held, (memory, company) = self._held, self._settings
+        if value in self._known:
+            for stray in held:
+                self._log.append(stray._replace(stray=True))
+                self._known.add(stray.value)
+            if value != self._value:
+                self._log.append(Sighting(now, value, self._rows, False))
+                self._value, self._stepped_at = value, now
+        else:
+            repeated = held and held[-1].value == value
+            if not repeated:
+                held = (*held, Sighting(now, value, self._rows, False))
+                if len(held) < company and self._log:
+                    self._held = held
+                    return
+            self._believe(held)
+        self._held = ()
+        if len(self._log) >= 2 * memory:
+            self._remember(self._log[-memory:])
+
+    def _believe(self, fresh: tuple[Sighting, ...]) -> None:
+        self._log += fresh
+        self._fresh += len(fresh)
+        for t, value, _, _ in fresh:
+            self._known.add(value)
+            self._fresh_at = (*self._fresh_at[-MOST_FRESH:], t)
+        self._value, self._stepped_at = value, t
+
+
+def _digest(progress: Any) -> str:
+    text = progress if isinstance(progress, str) else json.dumps(progress, sort_keys=True)
+    if len(text) <= LONGEST_VALUE:
+        return text
+    return blake2b(text.encode(errors="surrogatepass"), digest_size=8).hexdigest()

@@ -1,0 +1,85 @@
+"""Seconds by name: for the whole session, and over rolling windows in bounded memory."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from stepwell.errors import suggest
+from stepwell.plugins.watchdog.state import newest
+
+SLICES = 60  # a window rolls in this many slices; only the one at its far end is estimated
+
+
+class Window(NamedTuple):
+    length: float
+    slices: dict[int, dict[str, float]]
+
+    def plus(self, name: str, start: float, end: float) -> Window:
+        width = self.length / SLICES
+        last, slices = int(end // width), self.slices.copy()
+        for index in range(max(int(start // width), last - SLICES), last + 1):
+            seconds = min(end, (index + 1) * width) - max(start, index * width)
+            old = slices.get(index, {})
+            slices[index] = newest(old, name, old.get(name, 0.0) + seconds)
+        while (oldest := next(iter(slices))) < last - SLICES:
+            del slices[oldest]
+        return Window(self.length, slices)
+
+    def total(self, name: str, now: float) -> float:
+        edge, gone = divmod(now - self.length, self.length / SLICES)
+        whole = sum([part.get(name, 0.0) for index, part in self.slices.items() if index > edge])
+        partial = self.slices.get(int(edge), {}).get(name, 0.0)
+        return whole + partial * (1 - gone * SLICES / self.length)
+
+
+class Ledger(NamedTuple):
+    """A value: adding to it gives a new ledger."""
+
+    session: dict[str, float] = {}  # noqa: RUF012 (never changed in place)
+    windows: dict[str, Window] = {  # noqa: RUF012
+        "hour": Window(3600, {}),
+        "day": Window(86400, {}),
+    }
+
+    def over(self, lengths: dict[str, float]) -> Ledger:
+        """The ledger with these windows. One whose length has changed starts empty."""
+        if min(lengths.values(), default=1) <= 0:
+            raise ValueError("a window must be longer than 0s")
+        kept = {name: w for name, w in self.windows.items() if w.length == lengths.get(name)}
+        return Ledger(self.session, {n: kept.get(n) or Window(s, {}) for n, s in lengths.items()})
+
+    def plus(self, name: str, start: float, end: float) -> Ledger:
+        return Ledger(
+            newest(self.session, name, self.session.get(name, 0.0) + end - start),
+            {title: window.plus(name, start, end) for title, window in self.windows.items()},
+        )
+
+    def total(self, name: str, window: str, now: float, since: float | None = None) -> float:
+        """Seconds under the name, with a stretch that has run `since` and is not yet entered."""
+        running = 0.0 if since is None else now - since
+        if window == "session":
+            return self.session.get(name, 0.0) + running
+        if window not in self.windows:
+            raise ValueError(f"no window '{window}'{suggest(window, [*self.windows, 'session'])}")
+        rolling = self.windows[window]
+        return min(rolling.total(name, now) + running, rolling.length)
+
+    def as_data(self) -> dict[str, Any]:
+        """JSON data. Tables are lists of pairs, because their order matters."""
+        windows = {
+            title: [length, [[index, _pairs(part)] for index, part in slices.items()]]
+            for title, (length, slices) in self.windows.items()
+        }
+        return {"session": _pairs(self.session), "windows": windows}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Ledger:
+        windows = {
+            title: Window(length, {index: dict(part) for index, part in slices})
+            for title, (length, slices) in data["windows"].items()
+        }
+        return cls(dict(data["session"]), windows)
+
+
+def _pairs(table: dict[str, float]) -> list[list[Any]]:
+    return [list(entry) for entry in table.items()]

@@ -1,0 +1,132 @@
+"""The `profiles` plugin: what is normal for this agent, learned as it goes.
+
+It holds a profile of stay lengths for each name, and the latest outcomes of anything that is
+tried again and again. It reads and writes no file; `stepwell.watchdog.keeper` does that.
+"""
+
+from __future__ import annotations
+
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+from stepwell.plugins.watchdog.lengths import Curve, Learner, Moments, Profile
+from stepwell.plugins.watchdog.state import check_version, newest, stamped
+
+MOST_UNSAVED = 20_000  # lessons; a file that can never be written must not fill the memory
+
+
+class Knowledge(NamedTuple):
+    """A value: learning gives a new one."""
+
+    profiles: dict[str, Profile] = {}  # noqa: RUF012 (never changed in place)
+    outcomes: dict[str, tuple[bool, ...]] = {}  # noqa: RUF012
+    learner: Learner = Learner()
+
+    def with_stay(self, name: str, seconds: float, prior: Curve) -> Knowledge:
+        profile = self.profiles.get(name, Profile())._replace(prior=prior)
+        profiles = newest(self.profiles, name, profile.plus(seconds, self.learner))
+        return self._replace(profiles=profiles)
+
+    def with_outcome(self, name: str, success: bool, keep: int) -> Knowledge:
+        outcomes = (*self.outcomes.get(name, ()), success)[-keep:]
+        return self._replace(outcomes=newest(self.outcomes, name, outcomes))
+
+
+Lesson = tuple[str, float, Curve] | tuple[str, bool, int]  # with_stay's or with_outcome's arguments
+
+
+class Profiles:
+    """Learns stay lengths and success rates, in bounded memory."""
+
+    def __init__(self) -> None:
+        self.knowledge = Knowledge()
+        self.unsaved: tuple[Lesson, ...] | None = None  # collected only once a store asks
+
+    def configure(self, settings: dict[str, float]) -> None:
+        """Set the estimator: any of the fields of `Learner`."""
+        if unknown := settings.keys() - Learner._fields:
+            raise ValueError(f"the learner has no setting '{min(unknown)}'")
+        if low := [name for name, value in settings.items() if not value > 0]:
+            raise ValueError(f"the learner's '{low[0]}' must be above 0")
+        self.knowledge = self.knowledge._replace(learner=Learner(**settings))  # type: ignore[arg-type]
+
+    def expect(self, name: str, p50: float, p95: float) -> None:
+        """Give the lengths to assume for this name until its own stays say otherwise."""
+        profile, prior = self._profile(name), Curve.through(p50, p95)
+        if profile.prior != prior or name not in self.knowledge.profiles:
+            profiles = newest(self.knowledge.profiles, name, profile._replace(prior=prior))
+            self.knowledge = self.knowledge._replace(profiles=profiles)
+
+    def learn(self, name: str, seconds: float) -> None:
+        """Take in the length of a finished stay."""
+        if not 0 <= seconds < 1e12:
+            raise ValueError(f"a stay cannot last {seconds} seconds")
+        lesson = (name, float(seconds), self._profile(name).prior)
+        self.knowledge = self.knowledge.with_stay(*lesson)
+        self._note(lesson)
+
+    def count(self, name: str) -> int:
+        """How many stays have been learned."""
+        return self._profile(name).count
+
+    def percentile(self, name: str, percent: float) -> float:
+        """The length that this many stays in a hundred are shorter than."""
+        return self._curve(name).seconds(NormalDist().inv_cdf(percent / 100))
+
+    def z(self, name: str, seconds: float) -> float:
+        """By how many standard deviations a length is above the usual, in logarithms."""
+        return self._curve(name).z(seconds)
+
+    def summary(self, name: str) -> dict[str, float | str]:
+        """The profile's figures: count, mean, deviation, extremes, percentiles and trend."""
+        return self._profile(name).summary(self.knowledge.learner)
+
+    def record(self, name: str, success: bool, keep: int) -> None:
+        """Add an outcome to the latest `keep` of this name."""
+        lesson = (name, bool(success), max(1, int(keep)))
+        self.knowledge = self.knowledge.with_outcome(*lesson)
+        self._note(lesson)
+
+    def tries(self, name: str) -> int:
+        """How many outcomes are held."""
+        return len(self.knowledge.outcomes.get(name, ()))
+
+    def success_rate(self, name: str) -> float:
+        """The share of successes among the outcomes held; 0 if there are none."""
+        return sum(self.knowledge.outcomes.get(name, ())) / (self.tries(name) or 1)
+
+    def savepoint(self) -> tuple[Knowledge, tuple[Lesson, ...] | None]:
+        return self.knowledge, self.unsaved
+
+    def rollback(self, token: tuple[Knowledge, tuple[Lesson, ...] | None]) -> None:
+        self.knowledge, self.unsaved = token
+
+    def snapshot(self) -> dict[str, Any]:
+        profiles, outcomes, learner = self.knowledge
+        return stamped(
+            profiles=[
+                [name, *(list(part) if isinstance(part, tuple) else part for part in profile)]
+                for name, profile in profiles.items()
+            ],
+            outcomes=[[name, *results] for name, results in outcomes.items()],
+            learner=learner._asdict(),
+        )
+
+    def restore(self, data: dict[str, Any]) -> None:
+        check_version(data, "profiles")
+        profiles = {
+            name: Profile(Curve(*prior), n, Moments(*logs), Moments(*plain), a, b, (*recent,), when)
+            for name, prior, n, logs, plain, a, b, recent, when in data["profiles"]
+        }
+        outcomes = {name: tuple(results) for name, *results in data["outcomes"]}
+        self.knowledge = Knowledge(profiles, outcomes, Learner(**data["learner"]))
+
+    def _profile(self, name: str) -> Profile:
+        return self.knowledge.profiles.get(name) or Profile()
+
+    def _curve(self, name: str) -> Curve:
+        return self._profile(name).curve(self.knowledge.learner)
+
+    def _note(self, lesson: Lesson) -> None:
+        if self.unsaved is not None:
+            self.unsaved = (*self.unsaved[-MOST_UNSAVED:], lesson)

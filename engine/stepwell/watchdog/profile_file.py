@@ -1,0 +1,235 @@
+"""The format of a profile file.
+
+    {"version": 1, "profiles": {"BATTLE/WILD": {figures, "estimate": ...}}, "breakouts": {...}}
+
+The figures are for people, and `estimate` is what learning goes on from. A file in the PTP-01X
+format is the `profiles` table alone, with no estimates; they are then made from the figures.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+
+from stepwell.errors import FileError, Position, Problem
+from stepwell.plugins.watchdog.lengths import Curve, Learner, Moments, Profile
+from stepwell.plugins.watchdog.profiles import Knowledge, Lesson
+from stepwell.rows import cells
+from stepwell.rows.names import Names
+from stepwell.rows.source import is_remark
+
+VERSION = 1
+MOST_BYTES = 1 << 25
+
+
+def _number(value: Any) -> Any:
+    return cells.read_number(value.strip(), "." not in value) if isinstance(value, str) else value
+
+
+_Number = Annotated[float, BeforeValidator(_number), Field(ge=-1e30, le=1e30)]
+_Size = Annotated[_Number, Field(ge=0)]
+_Log = Annotated[float, Field(ge=-100, le=100)]
+_Spread = Annotated[float, Field(ge=0, le=1e4)]
+
+
+class _Estimate(BaseModel):
+    prior: tuple[_Log, _Spread, _Log]
+    logs: tuple[_Size, _Log, _Spread, _Number]
+    plain: tuple[_Size, _Size, _Size, float]
+    recent: tuple[_Size, ...]
+
+
+class Entry(BaseModel):
+    """One profile. Keys that it doesn't know are kept in the file."""
+
+    sample_count: Annotated[int, BeforeValidator(_number), Field(ge=0, le=10**15)]
+    mean_duration: _Size | None = None
+    std_duration: _Size | None = None
+    min_duration: _Size | None = None
+    max_duration: _Size | None = None
+    p50_duration: _Size
+    p75_duration: _Size | None = None
+    p95_duration: _Size
+    p99_duration: _Size | None = None
+    last_updated: _Size | None = None
+    trend: str = "insufficient_data"
+    trend_slope: _Number | None = None
+    estimate: _Estimate | None = None
+
+    def profile(self, learner: Learner) -> Profile:
+        recent: tuple[float, ...] = ()
+        if saved := self.estimate:
+            prior, recent = Curve(*saved.prior), saved.recent
+            logs, plain = Moments(*saved.logs), Moments(*saved.plain)
+        else:
+            prior = Curve.through(self.p50_duration, self.p95_duration)
+            weight = min(self.sample_count, learner.memory)
+            logs = Moments(weight, prior.level, prior.spread**2)
+            mean = self.mean_duration or self.p50_duration
+            plain = Moments(weight, mean, (self.std_duration or 0) ** 2)
+        extremes = self.min_duration or 0.0, self.max_duration or 0.0
+        updated = self.last_updated or 0.0
+        return Profile(prior, self.sample_count, logs, plain, *extremes, recent, updated)
+
+
+_FIELDS = Names([*Entry.model_fields, "mode", "sub_mode"])
+_SECTIONS = Names(["version", "profiles", "breakouts"])
+
+
+@dataclass
+class ProfileFile:
+    """A file's content. An entry that nothing is learned about is written back as it was."""
+
+    entries: dict[str, Entry] = field(default_factory=dict)
+    outcomes: dict[str, tuple[bool, ...]] = field(default_factory=dict)
+    _written: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: Path, must_exist: bool = False) -> ProfileFile:
+        """Raises FileError if the file is damaged. One that is missing or blank is empty."""
+        try:
+            with path.open("rb") as file:
+                data = file.read(MOST_BYTES + 1)
+        except (OSError, ValueError) as error:
+            if isinstance(error, FileNotFoundError) and not must_exist:
+                return cls()
+            cause = getattr(error, "strerror", None) or str(error)
+            raise FileError(Problem(f"cannot read {path}: {cause.lower()}")) from None
+        return _Reader(str(path), data).read()
+
+    def knowledge(self, learner: Learner) -> Knowledge:
+        profiles = {name: entry.profile(learner) for name, entry in self.entries.items()}
+        return Knowledge(profiles, dict(self.outcomes), learner)
+
+    def learn(self, lessons: Iterable[Lesson], own: Knowledge, now: float) -> Knowledge:
+        """Take in a run's lessons. Where the file knows nothing, take all that the run knows."""
+        profiles, outcomes, learner = self.knowledge(own.learner)
+        taught: dict[str, Profile] = {}
+        for name, value, detail in lessons:
+            if not isinstance(detail, Curve):
+                if name in self.outcomes or name not in own.outcomes:
+                    outcomes[name] = (*outcomes.get(name, ()), bool(value))[-detail:]
+                else:
+                    outcomes[name] = own.outcomes[name]
+            elif name in profiles or name not in own.profiles:
+                known = taught.get(name) or profiles.get(name) or Profile()
+                taught[name] = known._replace(prior=detail).plus(value, learner)
+            else:
+                taught[name] = own.profiles[name]
+        for name, profile in taught.items():
+            profiles[name] = profile._replace(updated=round(now, 3))
+            self._written[name] = self._written.get(name, {}) | _entry(
+                name, profiles[name], learner
+            )
+        self.outcomes = outcomes
+        return Knowledge(profiles, outcomes, learner)
+
+    def text(self) -> str:
+        content = {
+            "version": VERSION,
+            "profiles": dict(sorted(self._written.items())),
+            "breakouts": dict(sorted(self.outcomes.items())),
+        }
+        return json.dumps(content, indent=2) + "\n"
+
+
+def _entry(name: str, profile: Profile, learner: Learner) -> dict[str, Any]:
+    mode, _, sub_mode = name.partition("/")
+    figures = {
+        key: round(value, 3) if isinstance(value, float) else value
+        for key, value in profile.summary(learner).items()
+    }
+    estimate = {part: getattr(profile, part) for part in _Estimate.model_fields}
+    return {"mode": mode, "sub_mode": sub_mode, **figures, "estimate": estimate}
+
+
+class _Reader:
+    def __init__(self, path: str, data: bytes) -> None:
+        self._path = path
+        self._lines: list[str] = []
+        if len(data) > MOST_BYTES:
+            raise self._damaged(f"it is larger than the limit of {MOST_BYTES >> 20} MB")
+        try:
+            text = data.decode(json.detect_encoding(data))
+        except UnicodeDecodeError:
+            raise self._damaged("it is not UTF-8 or UTF-16 text") from None
+        self._lines = ["" if is_remark(line) else line for line in re.split("\r\n?|\n", text)]
+
+    def read(self) -> ProfileFile:
+        content = self._table(self._parse(), "the file")
+        sections = {_SECTIONS.find(key) or key: value for key, value in content.items()}
+        if "version" not in sections:
+            sections = {"profiles": content}
+        elif (version := sections["version"]) not in (VERSION, str(VERSION)):
+            if type(version) is int and version > VERSION:
+                message = (
+                    f"this file has version {version}, from a newer Stepwell; upgrade to use it"
+                )
+                raise FileError(Problem(message, self._find("version")))
+            raise self._damaged(f"its version should be {VERSION}", self._find("version"))
+        elif strays := sections.keys() - _SECTIONS.known:
+            raise self._damaged(f"'{min(strays)}' has no place here", self._find(min(strays)))
+        file = ProfileFile()
+        for key, fields in self._table(sections.get("profiles", {}), "'profiles'").items():
+            self._add_profile(file, key, fields)
+        for key, outcomes in self._table(sections.get("breakouts", {}), "'breakouts'").items():
+            if not isinstance(outcomes, list) or any(each not in (0, 1) for each in outcomes):
+                raise self._damaged(f"'{key}' must be a list of true and false", self._find(key))
+            file.outcomes[key] = tuple(map(bool, outcomes))
+        return file
+
+    def _parse(self) -> Any:
+        if not any(self._lines):
+            return {}
+        try:
+            return json.loads("\n".join(self._lines), object_pairs_hook=self._without_repeats)
+        except json.JSONDecodeError as error:
+            at = Position(self._path, error.lineno, error.colno, self._lines[error.lineno - 1])
+            raise self._damaged(f"it is not JSON ({error.msg.lower()})", at) from None
+        except (RecursionError, ValueError):
+            raise self._damaged("it is nested too deeply, or has too long a number") from None
+
+    def _without_repeats(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        table: dict[str, Any] = {}
+        for key, value in pairs:
+            if table.setdefault(key, value) is not value and table[key] != value:
+                raise self._damaged(f"'{key}' is there twice", self._find(key))
+        return table
+
+    def _add_profile(self, file: ProfileFile, key: str, fields: Any) -> None:
+        name = "/".join(part.strip() for part in key.upper().split("/", 1)).removesuffix("/")
+        if name in file.entries:
+            raise self._damaged(f"'{name}' is there twice, spelt two ways", self._find(key))
+        table = self._table(fields, f"'{key}'", key)
+        written = {_FIELDS.find(each) or each: value for each, value in table.items()}
+        try:
+            file.entries[name] = Entry.model_validate(written)
+        except ValidationError as error:
+            first = error.errors()[0]
+            part = str(first["loc"][0])
+            cause = f"'{part}' of '{key}' is wrong ({first['msg'].lower()})"
+            if first["type"] == "missing" and len(first["loc"]) == 1:
+                cause = f"'{key}' has no '{part}'"
+            raise self._damaged(cause, self._find(key)) from None
+        file._written[name] = written
+
+    def _table(self, value: Any, what: str, key: str = "") -> dict[str, Any]:
+        if not isinstance(value, dict):
+            raise self._damaged(f"{what} must be a JSON object", self._find(key))
+        return value
+
+    def _find(self, key: str) -> Position:
+        for number, line in enumerate(self._lines, 1):
+            if key and (index := line.find(f'"{key}"')) >= 0:
+                return Position(self._path, number, index + 1, line)
+        return Position(self._path)
+
+    def _damaged(self, cause: str, at: Position | None = None) -> FileError:
+        message = f"this profile file is damaged: {cause}. It is left as it is; mend it or move it"
+        return FileError(Problem(message, at or Position(self._path)))

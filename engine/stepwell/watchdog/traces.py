@@ -1,0 +1,55 @@
+"""A trace's rows are observations, which name their mode, or raw game states, which don't."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from stepwell.errors import StepwellError
+from stepwell.rows.names import Names, fold
+
+if TYPE_CHECKING:
+    from stepwell import Machine
+    from stepwell.rows import Row
+
+
+def require_watchdog(machine: Machine) -> None:
+    """Refuse a machine that is no copy of `watchdog`, before anything is asked of it."""
+    chart = machine.chart
+    events, params = chart.events or {}, machine.params
+    if not ({"observe", "game_state"} <= events.keys() and "persistence" in params):
+        raise StepwellError(
+            f"'{machine.name}' is not a watchdog; start from a copy of the shipped one, "
+            "or feed this machine with `stepwell run`"
+        )
+
+
+class Sorter:
+    """Marks the rows that are game states. The rest are left to the default event, `observe`."""
+
+    def __init__(self, machine: Machine) -> None:
+        events = machine.chart.events or {}
+        self._game_keys = Names(events["game_state"].fields.keys() - events["observe"].fields)
+        self._survey = lru_cache(maxsize=256)(self._find_columns)
+        self._in_game = False  # a row with neither mode nor game keys is like the one before
+
+    def __call__(self, row: Row) -> Row:
+        if type(mode := row.get("mode")) is str and mode.strip():
+            self._in_game = False
+            return row
+        mode_column, has_game_keys, has_more = self._survey(tuple(row))
+        mode = row.get(mode_column)
+        if type(mode) is int:
+            return {**row, mode_column: str(mode)}
+        if mode is not None and str(mode).strip():
+            self._in_game = False
+            return row
+        self._in_game |= has_game_keys
+        if self._in_game and has_more:
+            return {**row, "event": "game_state"}
+        return {**row, mode_column: None} if mode_column else row
+
+    def _find_columns(self, columns: tuple[str, ...]) -> tuple[str, bool, bool]:
+        folded = {fold(column): column for column in columns}
+        is_event = "event" not in folded and bool(folded.keys() - {"t"})
+        return folded.get("mode", ""), self._game_keys.count(columns) > 0, is_event

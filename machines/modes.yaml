@@ -1,0 +1,97 @@
+# yaml-language-server: $schema=../schemas/machine.schema.json
+machine: modes
+description: Names the mode and sub-mode that a game is in, and says how sure that is.
+include: parts/game_state.yaml
+
+params:
+  level_gap: {default: 5, min: 1, description: Levels that make a wild battle easy or hard.}
+  long_dialog: {default: 10, min: 0, description: A dialog of more lines than this is long.}
+  words:
+    description: Whole words that mark a kind of dialog or cutscene.
+    default:
+      TUTORIAL: [tutorial, tutorials]
+      QUEST: [quest, quests]
+      SHOP: [shop, shops, shopping, buy, buying]
+      EVOLUTION: [evolution, evolving, evolved]
+      VICTORY: [victory]
+  doubts:
+    description: What is taken off a confidence of 1 when sources disagree.
+    default: {screen: 0.4, flag: 0.2, text: 0.1}
+
+context: {mode: "", sub_mode: "", confidence: 0.0}
+
+define:
+  screen: upper(strip(event.screen_type))
+  says(kind): any(strip(word, ".,!?:;'()") in words[kind] for word in split(lower(event.dialog_text)))
+  level_lead: event.party_level - event.enemy_level if event.party_level and event.enemy_level else 0
+
+  battle: >-
+    "GYM_LEADER" if event.gym_leader else
+    "ELITE_FOUR" if event.elite_four else
+    "TRAINER" if event.trainer_name else
+    "WILD_EASY" if level_lead >= level_gap else
+    "WILD_HARD" if level_lead <= -level_gap else "WILD_NORMAL"
+  dialog: >-
+    "TUTORIAL" if says("TUTORIAL") else
+    "QUEST" if says("QUEST") else
+    "SHOP" if says("SHOP") else
+    "NPC_LONG" if len(split(strip(event.dialog_text), "\n")) > long_dialog else "NPC_SHORT"
+  menu: upper(event.menu_type) if upper(event.menu_type) in ["POKEMON", "BAG", "SAVE"] else "PAUSE"
+  cutscene: >-
+    "EVOLUTION" if says("EVOLUTION") else "VICTORY" if says("VICTORY") else "INTRO"
+  overworld: >-
+    "PC" if event.near_pc else "INTERACTION" if event.near_npc else "NAVIGATION"
+
+  # Each source that speaks for another mode than the chosen one raises a doubt.
+  known_modes: '["BATTLE", "DIALOG", "MENU", "CUTSCENE", "TRANSITION", "OVERWORLD"]'
+  screen_differs: screen in known_modes and screen != mode
+  other_flags: >-
+    int(event.is_battle and mode != "BATTLE") + int(event.has_dialog and mode != "DIALOG")
+    + int(event.is_menu and mode != "MENU")
+  stray_text: event.dialog_text != "" and mode in ["OVERWORLD", "TRANSITION"]
+  doubt: >-
+    doubts["screen"] * screen_differs + doubts["flag"] * other_flags + doubts["text"] * stray_text
+
+  classify(name, kind):
+    - mode = name
+    - sub_mode = kind
+    - confidence = round(max(0.0, 1.0 - doubt), 3)
+    - emit("classified", mode=mode, sub_mode=sub_mode, confidence=confidence, progress=event.progress)
+
+on:
+  game_state:
+    - {if: event.mode, to: named_by_host}
+    - {if: event.is_battle, to: BATTLE}
+    - {if: event.has_dialog, to: DIALOG}
+    - {if: event.is_menu, to: MENU}
+    - {if: screen == "CUTSCENE", to: CUTSCENE}
+    - {if: screen == "TRANSITION", to: TRANSITION}
+    - to: OVERWORLD
+
+states:
+  unseen:
+  BATTLE:
+    entry: classify("BATTLE", battle)
+    initial: {pick: battle}
+    states: {GYM_LEADER: , ELITE_FOUR: , TRAINER: , WILD_EASY: , WILD_NORMAL: , WILD_HARD: }
+  DIALOG:
+    entry: classify("DIALOG", dialog)
+    initial: {pick: dialog}
+    states: {TUTORIAL: , QUEST: , SHOP: , NPC_LONG: , NPC_SHORT: }
+  MENU:
+    entry: classify("MENU", menu)
+    initial: {pick: menu}
+    states: {POKEMON: , BAG: , SAVE: , PAUSE: }
+  CUTSCENE:
+    entry: classify("CUTSCENE", cutscene)
+    initial: {pick: cutscene}
+    states: {EVOLUTION: , VICTORY: , INTRO: }
+  TRANSITION:
+    entry: classify("TRANSITION", "TRANSITION_GENERIC")
+  OVERWORLD:
+    entry: classify("OVERWORLD", overworld)
+    initial: {pick: overworld}
+    states: {PC: , INTERACTION: , NAVIGATION: }
+  named_by_host:
+    description: Any names serve, in any letter case.
+    entry: classify(upper(strip(event.mode)), upper(strip(event.sub_mode)))

@@ -1,0 +1,19 @@
+# What a Pokémon-like game shows at one moment. Any key may be left out.
+events:
+  game_state:
+    is_battle: {default: false}
+    has_dialog: {default: false}
+    is_menu: {default: false}
+    screen_type: {default: "", description: "What vision makes of the screen, as a mode's name."}
+    gym_leader: {type: any, default: null}
+    elite_four: {type: any, default: null}
+    trainer_name: {default: ""}
+    enemy_level: {default: 0}
+    party_level: {default: 0}
+    dialog_text: {default: ""}
+    menu_type: {default: ""}
+    near_pc: {default: false}
+    near_npc: {default: false}
+    mode: {default: "", description: From a host that knows its mode. It is believed.}
+    sub_mode: {default: ""}
+    progress: {type: any, default: null, description: Passed on as it is.}

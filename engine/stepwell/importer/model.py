@@ -1,0 +1,94 @@
+"""A machine as the `transitions` library understands it, with every name resolved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from stepwell.errors import Position, Problem
+from stepwell.text import Scalar
+
+Callbacks = tuple[Scalar, ...]
+
+
+@dataclass(eq=False)
+class State:
+    """A state. The machine itself is one too, with no parent."""
+
+    name: Scalar
+    parent: State | None = None
+    children: dict[str, State] = field(default_factory=dict)
+    initial: State | None = None
+    parallel: bool = False
+    final: bool = False
+    label: str = ""
+    on_enter: Callbacks = ()
+    on_exit: Callbacks = ()
+    on_final: Callbacks = ()
+    on_timeout: Callbacks = ()
+    timeout: float = 0
+
+    def lineage(self) -> list[State]:
+        """This state, and then each above it."""
+        return [self, *self.parent.lineage()] if self.parent else [self]
+
+    def up_to(self, ancestor: State) -> list[State]:
+        """The part of the lineage that lies below an ancestor."""
+        return self.lineage()[: -len(ancestor.lineage())]
+
+    def below(self) -> Iterator[State]:
+        for child in self.children.values():
+            yield child
+            yield from child.below()
+
+    def starting_states(self) -> Iterator[State]:
+        """This state, and those below it that entering it enters."""
+        yield self
+        if self.parallel:
+            for child in self.children.values():
+                yield from child.starting_states()
+        elif self.initial:
+            yield from reversed(self.initial.up_to(self)[1:])
+            yield from self.initial.starting_states()
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A transition from one source. It has no `dest` if it is internal."""
+
+    trigger: Scalar
+    source: State
+    dest: State | None
+    scope: State  # the state in whose `transitions` it was written
+    conditions: Callbacks = ()
+    unless: Callbacks = ()
+    prepare: Callbacks = ()
+    before: Callbacks = ()
+    after: Callbacks = ()
+    label: str = ""
+
+
+class Notes:
+    """What has no exact counterpart. Each is said once, at the first place where it matters."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, Position] = {}
+
+    def add(self, at: Position, message: str) -> None:
+        at = at._replace(text="")
+        self._places[message] = min(at, self._places.get(message, at))
+
+    def in_order(self) -> tuple[Problem, ...]:
+        places = sorted(self._places.items(), key=lambda note: note[1])
+        return tuple(Problem(message, at, "warning") for message, at in places)
+
+
+@dataclass
+class Config:
+    name: str
+    root: State
+    rules: list[Rule]
+    hooks: dict[str, Callbacks]  # the machine's own callbacks, such as `before_state_change`
+    state_named: dict[str, State]  # by the full name that the library gives it
+    ignores_unknown: bool
+    notes: Notes

@@ -1,0 +1,198 @@
+"""OpenTelemetry spans and metrics for a run.
+
+A step is a span under whatever span its caller is in, and what its plugins trace lies below it. A
+stay in a state is a span too, nested as the states are. Spans take the wall clock; the time in a
+state is measured on the run's own, so that a replay gives the figures of the live run.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from stepwell.runtime.interpreter import describe
+from stepwell.values import show
+
+try:
+    from opentelemetry import context, metrics, trace
+    from opentelemetry.util.types import AttributeValue
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "this integration needs OpenTelemetry: pip install 'stepwell[otel]'", name=error.name
+    ) from error
+
+if TYPE_CHECKING:
+    from stepwell import Run, Step
+    from stepwell.runtime.interpreter import Data, Interpreter
+    from stepwell.runtime.table import Signal
+
+__all__ = ["Telemetry"]
+
+_STEP_BUCKETS = (1e-5, 3e-5, 1e-4, 3e-4, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10)
+_STAY_BUCKETS = (0.01, 0.1, 0.3, 1, 3, 10, 30, 60, 180, 600, 1800, 3600, 14400, 86400)
+
+
+class _Stay(NamedTuple):
+    span: trace.Span
+    since: float
+
+
+class Telemetry:
+    """Reports a run from now until it is done or this is closed. It also serves in `with`.
+
+    The providers default to the global ones. `attributes` go on every span and measurement. The
+    fields of events and emits may be private, so they are left out unless `record_data` is set.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        *,
+        tracer_provider: trace.TracerProvider | None = None,
+        meter_provider: metrics.MeterProvider | None = None,
+        attributes: Mapping[str, AttributeValue] | None = None,
+        record_data: bool = False,
+    ) -> None:
+        self._run = run
+        self._common = {"stepwell.machine": run.machine.name, **(attributes or {})}
+        self._record_data = record_data
+        self._tracer = trace.get_tracer("stepwell", version("stepwell"), tracer_provider)
+        self._meters = _Meters(metrics.get_meter("stepwell", version("stepwell"), meter_provider))
+        self._outer = context.get_current()
+        self._stays: dict[str, _Stay] = {}
+        self._closed = False
+        with run._lock:
+            self._transact, run._transact = run._transact, self._traced
+            self._follow_states(run.now)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop reporting, and end the spans of the active states, so that they are exported."""
+        with self._run._lock:
+            self._closed = True
+            if self._run._transact == self._traced:  # or else another has wrapped this one
+                self._run._transact = self._transact
+            for state in reversed(list(self._stays)):
+                self._end_stay(state)
+
+    def _traced(self, target: Interpreter, signal: Signal, data: Data | None) -> Step:
+        if self._closed:
+            return self._transact(target, signal, data)
+        event = describe(signal)
+        labels = {**self._common, "stepwell.event": event}
+        attributes = {**labels, **self._fields("stepwell.event", data or {})}
+        with self._tracer.start_as_current_span(f"step {event}", attributes=attributes) as span:
+            began = time.perf_counter()
+            try:
+                step = self._transact(target, signal, data)
+            except Exception as error:
+                self._measure(span, labels, time.perf_counter() - began, error)
+                raise
+            self._measure(span, labels, time.perf_counter() - began, step.error)
+            self._describe(span, step)
+        for who, plan in step._trail:
+            for state in plan.exited:
+                self._leave(who.prefix + state.path, step.t)
+            for state in plan.entered:
+                self._enter(who.prefix + state.path, step.t, span)
+        if self._run.done:
+            self._leave("", step.t)
+        return step
+
+    def _measure(
+        self, span: trace.Span, labels: dict[str, Any], seconds: float, error: Exception | None
+    ) -> None:
+        if error is not None:
+            labels["error.type"] = type(error).__name__
+            span.set_attribute("error.type", type(error).__name__)
+        self._meters.steps.add(1, labels)
+        self._meters.step_seconds.record(seconds, labels)
+
+    def _describe(self, span: trace.Span, step: Step) -> None:
+        for emit in step.emitted:
+            self._meters.emits.add(1, {**self._common, "stepwell.emit": emit.name})
+            span.add_event(emit.name, self._fields("stepwell.emit", emit.data))
+        if step.error is not None:
+            span.record_exception(step.error)
+            span.set_status(trace.StatusCode.ERROR, step.error.message)
+        if span.is_recording():
+            span.set_attributes(
+                {
+                    "stepwell.time": step.t,
+                    "stepwell.exited": step.exited,
+                    "stepwell.entered": step.entered,
+                    "stepwell.states": self._run.states,
+                }
+            )
+
+    def _fields(self, prefix: str, data: Data) -> dict[str, AttributeValue]:
+        if not self._record_data:
+            return {}
+        return {
+            f"{prefix}.{name}": value if isinstance(value, str | int | float) else show(value, None)
+            for name, value in data.items()
+        }
+
+    # Stays
+
+    def _follow_states(self, now: float) -> None:
+        for leaf in [] if self._run.done else self._run.states:
+            names = leaf.split(".")
+            for depth in range(1, len(names) + 1):
+                self._enter(".".join(names[:depth]), now, None)
+
+    def _enter(self, state: str, now: float, cause: trace.Span | None) -> None:
+        if not state or state in self._stays or self._closed:
+            return
+        parent = self._stays.get(state.rpartition(".")[0])
+        labels = self._labels(state)
+        span = self._tracer.start_span(
+            f"state {state}",
+            trace.set_span_in_context(parent.span) if parent else self._outer,
+            attributes=labels,
+            links=[trace.Link(cause.get_span_context())] if cause else None,
+        )
+        self._stays[state] = _Stay(span, now)
+        self._meters.active.add(1, labels)
+
+    def _leave(self, state: str, now: float) -> None:
+        """What lies below it goes too, which takes in the states of a child machine."""
+        for path, stay in reversed(list(self._stays.items())):
+            if not state or f"{path}.".startswith(f"{state}."):
+                self._meters.stay_seconds.record(round(now - stay.since, 6), self._labels(path))
+                self._end_stay(path)
+
+    def _end_stay(self, state: str) -> None:
+        self._stays.pop(state).span.end()
+        self._meters.active.add(-1, self._labels(state))
+
+    def _labels(self, state: str) -> dict[str, AttributeValue]:
+        return {**self._common, "stepwell.state": state}
+
+
+class _Meters:
+    def __init__(self, meter: metrics.Meter) -> None:
+        self.steps = meter.create_counter("stepwell.steps", "{step}", "Events and timers handled.")
+        self.emits = meter.create_counter("stepwell.emits", "{emit}", "Emits sent to the host.")
+        self.active = meter.create_up_down_counter(
+            "stepwell.state.active", "{run}", "Runs that are in a state."
+        )
+        self.step_seconds = meter.create_histogram(
+            "stepwell.step.duration",
+            "s",
+            "How long a step took to compute.",
+            explicit_bucket_boundaries_advisory=_STEP_BUCKETS,
+        )
+        self.stay_seconds = meter.create_histogram(
+            "stepwell.state.duration",
+            "s",
+            "How long a run stayed in a state, on the run's clock.",
+            explicit_bucket_boundaries_advisory=_STAY_BUCKETS,
+        )

@@ -16,8 +16,11 @@ if TYPE_CHECKING:
     from stepwell.machine import Machine, load
     from stepwell.runtime.run import Run
     from stepwell.runtime.step import Emit, Step
+    from stepwell.watchdog import Advice, Anomaly, Watchdog
 
 __all__ = [
+    "Advice",
+    "Anomaly",
     "Emit",
     "EventError",
     "FileError",
@@ -28,6 +31,7 @@ __all__ = [
     "Step",
     "StepError",
     "StepwellError",
+    "Watchdog",
     "load",
 ]
 
@@ -37,6 +41,7 @@ _HOMES = {
     "machine": ["Machine", "load"],
     "runtime.run": ["Run"],
     "runtime.step": ["Emit", "Step"],
+    "watchdog": ["Advice", "Anomaly", "Watchdog"],
 }
 
 

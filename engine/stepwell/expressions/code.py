@@ -50,6 +50,9 @@ class Block:
     def __bool__(self) -> bool:
         return bool(self.actions)
 
+    def followed_by(self, other: Block) -> Block:
+        return Block(self.actions + other.actions)
+
     @property
     def statements(self) -> list[Term]:
         return [statement for action in self.actions for statement in action.statements]

@@ -14,6 +14,7 @@ from stepwell.chart import State, Timer, Transition
 from stepwell.errors import Position, StepError
 from stepwell.expressions import Expression
 from stepwell.expressions.checked import weighed
+from stepwell.fields import EventType, Field
 from stepwell.runtime import semantics
 from stepwell.runtime.plans import Plan, plan_stop
 from stepwell.runtime.step import Emit
@@ -165,10 +166,10 @@ class Interpreter:
         """One microstep, if a transition is enabled. Without `data`, `event` stays as it is."""
         if self.children and data is not None and isinstance(signal, str):
             self._forward(signal, data, sender)
-        if sender is not None and signal is self.table.chart.root:
+        table = self.table
+        if sender is not None and signal is table.chart.root:
             self.ending = data  # the machine that the top level invokes has ended
             return False
-        table = self.table
         try:
             route = table.routes[signal]
         except KeyError:
@@ -194,6 +195,8 @@ class Interpreter:
         self.world.trail.append((self, plan))
         for operation in plan.operations:
             operation(self)
+        for slot, index in plan.writes:
+            self.config[slot] = index
 
     def _end(self) -> bool:
         """The top level is done. The machine ends, unless its own `done` leads somewhere."""
@@ -237,7 +240,7 @@ class Interpreter:
             if name in source.invoker.invoke.private:
                 return
             source = source.parent
-        self.world.emitted.append(Emit(name, copy_value(data), self.world.now))
+        self.publish(name, data)
 
     def send(self, name: str, data: Data) -> None:
         _require_name(name)
@@ -245,6 +248,17 @@ class Interpreter:
         if declared is not None and len(data) < len(declared.fields):
             data = {**declared.defaults(), **data}
         self.queue.append((name, data, None))
+
+    # Where values cross a border. `verify` overrides these, to let unknown values through.
+
+    def publish(self, name: str, data: Data) -> None:
+        self.world.emitted.append(Emit(name, copy_value(data), self.world.now))
+
+    def admit_param(self, param: Field, value: Any) -> Any:
+        return copy_value(param.check(value))
+
+    def admit_event(self, event: EventType, data: Data) -> Data:
+        return event.select(data)
 
     # What plans do
 
@@ -316,11 +330,11 @@ class Interpreter:
         for name, expression in invoke.params.items():
             try:
                 value = weighed(self.world, expression.evaluate(self))
-                given[name] = copy_value(invoke.chart.params[name].check(value))
+                given[name] = self.admit_param(invoke.chart.params[name], value)
             except (ValueError, OverflowError) as error:
                 message = f"the param '{name}' of '{invoke.chart.name}' {error}"
                 raise self.failure(message, expression.at) from None
-        child = Interpreter(self.table.children[state], self.world, self, state, given)
+        child = type(self)(self.table.children[state], self.world, self, state, given)
         self.children = dict(
             sorted({**self.children, state: child}.items(), key=lambda pair: pair[0].index)
         )
@@ -342,7 +356,7 @@ class Interpreter:
                 child.react(name, data)
             elif name in events:
                 try:
-                    accepted = events[name].select(data)
+                    accepted = self.admit_event(events[name], data)
                 except ValueError as error:
                     message = f"'{child.table.chart.name}' refuses an event: {error}"
                     raise self.failure(message, state.at) from None

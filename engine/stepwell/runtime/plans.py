@@ -14,10 +14,13 @@ from stepwell.runtime.semantics import Configuration, Move, Undecided
 
 Operation = Callable[[Any], None]  # takes the interpreter
 
+_MERGED_ACTIONS = 16  # compiling a longer function for one plan would cost more than it saves
+
 
 @dataclass(slots=True, eq=False)
 class Plan:
     operations: tuple[Operation, ...]
+    writes: tuple[tuple[int, int], ...]  # after them: slots, and the state that each then holds
     moves: tuple[Move, ...] = ()
     exited: tuple[State, ...] = ()
     entered: tuple[State, ...] = ()
@@ -46,14 +49,14 @@ def plan_microstep(
         planner.enter_all(semantics.entry_set(domain, domains[domain]))
     slots = [slot for d in in_order for slot in range(d.slot, d.slot + d.width)]
     before = tuple((slot, configuration[slot]) for slot in slots)
-    return Plan(planner.finish(), tuple(moves), tuple(leaving), tuple(planner.entered), before)
+    return Plan(*planner.finish(), tuple(moves), tuple(leaving), tuple(planner.entered), before)
 
 
 def plan_entry(entering: Iterable[State | Undecided]) -> Plan:
     """The start of a machine, or the rest of an entry once the run has decided it."""
     planner = _Planner()
     planner.enter_all(entering)
-    return Plan(planner.finish(), entered=tuple(planner.entered))
+    return Plan(*planner.finish(), entered=tuple(planner.entered))
 
 
 def plan_stop(configuration: Configuration, states: list[State]) -> Plan:
@@ -61,20 +64,20 @@ def plan_stop(configuration: Configuration, states: list[State]) -> Plan:
     planner = _Planner()
     for state in (*semantics.exit_set(configuration, states, states[0]), states[0]):
         planner.wind_down(state)
-    return Plan(planner.finish())
+    return Plan(*planner.finish())
 
 
 class _Planner:
-    """Changes to the configuration are saved up until something can see them."""
+    """Actions in a row become one function, and the configuration changes only when it is read."""
 
     def __init__(self) -> None:
-        self.operations: list[Operation] = []
+        self.operations: list[Operation | Block] = []
         self.entered: list[State] = []
         self.pending: dict[int, int] = {}
 
-    def finish(self) -> tuple[Operation, ...]:
-        self.flush()
-        return tuple(self.operations)
+    def finish(self) -> tuple[tuple[Operation, ...], tuple[tuple[int, int], ...]]:
+        operations = [item.run if isinstance(item, Block) else item for item in self.operations]
+        return tuple(operations), tuple(self.pending.items())
 
     def flush(self) -> None:
         if self.pending:
@@ -85,10 +88,15 @@ class _Planner:
         self.operations.append(methodcaller(method, *args))
 
     def run(self, block: Block) -> None:
-        if block:
-            if block.reads_states:
-                self.flush()
-            self.operations.append(block.run)
+        if not block:
+            return
+        if block.reads_states:
+            self.flush()
+        last = self.operations[-1] if self.operations else None
+        if isinstance(last, Block) and len(last.actions) < _MERGED_ACTIONS:
+            self.operations[-1] = last.followed_by(block)
+        else:
+            self.operations.append(block)
 
     def wind_down(self, state: State) -> None:
         if state.invoke:

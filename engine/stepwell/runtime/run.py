@@ -178,7 +178,9 @@ class Run:
         world = self._world
         self._busy = True
         try:
-            now = self._read_clock()
+            now = to_microseconds(self._clock() - self._origin)
+            if not now > world.now:
+                now = world.now
             if world.timers and world.timers[0].due <= now:
                 self._fire_timers(now)
             world.now = now

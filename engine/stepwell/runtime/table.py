@@ -3,8 +3,8 @@
     transitions     here        stands for
     Event           Route       an event's name, a timer, a state's `done`, or `always`
     State           Row         the part of a configuration that one route can read or change
-    Transition      Candidate   one transition, with its plan
-                    Choice      several regions' transitions, with a plan for each outcome
+    Transition      Candidate   one transition, or several that have no guards, with the plan
+                    Choice      guarded transitions in several regions, with a plan for each outcome
     model           the interpreter, whose `state` is set to a row just before a trigger
 
 A row is keyed on its route's slots alone. Sixteen independent regions thus need 32 rows, and not
@@ -17,7 +17,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from itertools import count
-from operator import call, itemgetter
+from operator import call, is_, itemgetter
 from typing import TYPE_CHECKING, Any
 
 import transitions
@@ -91,9 +91,12 @@ class Table:
         row = Row(next(self._names), Choice(route.chains(configuration), self))
         route.machine.states[row.name] = row
         chains = row.choice.chains
+        firsts = list({chain[0]: None for chain in chains})
         if len(chains) == 1 and not any(t.pick or t.hold for t in chains[0]):
             for transition in chains[0]:  # the library takes the first that is enabled
-                route.add_transition(Candidate(row.name, transition))
+                route.add_transition(Candidate(row.name, [transition]))
+        elif chains and not row.choice.holding and not any(t.guard or t.pick for t in firsts):
+            route.add_transition(Candidate(row.name, firsts))
         elif chains:
             row.choice.source = row.name
             route.add_transition(row.choice)
@@ -114,9 +117,7 @@ class _FlatMachine(transitions.Machine):
 
     _process = staticmethod(call)  # type: ignore[assignment]
     prepare_event = ()  # type: ignore[assignment]
-
-    def callbacks(self, funcs: Any, event_data: transitions.EventData) -> None:
-        pass
+    callbacks = staticmethod(is_)  # type: ignore[assignment]  # the quickest way to do nothing
 
 
 class Route(transitions.Event):
@@ -172,10 +173,10 @@ class Row(transitions.State):
 
 
 class Candidate(transitions.Transition):
-    def __init__(self, source: str, transition: Transition) -> None:
+    def __init__(self, source: str, together: list[Transition]) -> None:
         super().__init__(source, source)  # the plan moves the run; the library never does
-        self.move = Move(transition, transition.targets)
-        self.guard = transition.guard.evaluate if transition.guard else None
+        self.moves = semantics.remove_conflicting_transitions([Move(t, t.targets) for t in together])
+        self.guard = together[0].guard and together[0].guard.evaluate
         self.plan: Plan | None = None
 
     def execute(self, event_data: transitions.EventData) -> bool:
@@ -183,7 +184,7 @@ class Candidate(transitions.Transition):
         if self.guard is not None and not self.guard(run):
             return False
         if self.plan is None:
-            self.plan = plan_microstep(run.config, run.table.chart.states, [self.move])
+            self.plan = plan_microstep(run.config, run.table.chart.states, self.moves)
         run.perform(self.plan)
         return True
 

@@ -150,8 +150,8 @@ states:
         on:
           respond: {if: needs_help, to: breaking_out, do: ladder = first_ladder}
       stuck:
-        entry: stays.lose(true, now)
-        exit: stays.lose(false, now)
+        entry: count_lost(true)
+        exit: count_lost(false)
         on:
           respond: {if: not needs_help, to: calm}
         states:

@@ -2,7 +2,6 @@
 # value at which it is reached.
 params:
   release: {default: 0.6, min: 0, max: 1, description: An anomaly ends at this share of its threshold.}
-  hopeless_after: {default: 10min, min: 0s, description: A stall that has stood this long is CRITICAL.}
 
   slowdown_limits: {default: {HIGH: 75.0}, description: Percent by which steps are slower than usual.}
   trend_limits: {default: {LOW: 5.0, MEDIUM: 8.0}, description: Summed deviations of stays that run long.}
@@ -42,7 +41,6 @@ define:
   lasting(seconds): duration(round(seconds))
 
   stalled_for: now - stalled_at if moving == false else 0
-  stall_limits: '{"HIGH": stall_limit, "CRITICAL": stall_limit + hopeless_after}'
   slower: 100 * (headway.slowdown() - 1) if moving else 0
   deviations: clamp(profiles.z(name, length), -trend_sum["clip"], trend_sum["clip"])
   add_to_trend: excess = clamp(excess + deviations - trend_sum["slack"], 0.0, trend_sum["most"])
@@ -63,6 +61,7 @@ define:
     active("stuck") and not habitual
     and any(type in standing for type in ["oscillation", "repetition", "switch_rate"])
 
+  count_lost(losing): ["stays.lose(losing, now)", send("judge")]
   lost(window): stays.lost(window, now) if active("stuck") else 0
   losses(window): f"Being stuck has cost {lasting(lost(window))} of the {window}"
   spent: stays.total("session", now) if cumulative_limit else 0

@@ -5,6 +5,7 @@ params:
   loop_after: {default: 3min, min: 1s, description: It goes round a few values.}
   loop_visits: {default: 4.0, min: 1, description: Visits to each value that make a loop.}
   loop_leaks: {default: 3, min: 0, max: 32, description: Fresh values that do not excuse a loop.}
+  hopeless_after: {default: 10min, min: 0s, description: A stall that has stood this long is CRITICAL.}
   least_rows: {default: 8, min: 0, description: "For a slow agent, these spans stretch to this many rows."}
   junk_share: {default: 0.25, min: 0, max: 1, description: Lone new values in more rows than this are headway.}
   blind_after: {default: 2min, min: 0s, description: Rows without a value for this long end the evidence.}
@@ -12,7 +13,7 @@ params:
 context:
   moving: null      # whether the agent makes headway; null without progress values
   stalled_at: 0.0
-  stall_limit: 0.0
+  stall_limits: {}
   stall_cause: ""
 
 define:
@@ -36,5 +37,5 @@ define:
 
   stall(seconds, limit, cause):
     - stalled_at = now - seconds
-    - stall_limit = min(span(limit), now - stalled_at)
+    - 'stall_limits = {"HIGH": min(span(limit), now - stalled_at), "CRITICAL": seconds + hopeless_after}'
     - stall_cause = cause

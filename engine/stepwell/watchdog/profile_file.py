@@ -91,14 +91,14 @@ class ProfileFile:
     _written: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path, must_exist: bool = False) -> ProfileFile:
+    def read(cls, path: Path) -> ProfileFile:
         """Raises FileError if the file is damaged. One that is missing or blank is empty."""
         try:
             with path.open("rb") as file:
                 data = file.read(MOST_BYTES + 1)
+        except FileNotFoundError:
+            return cls()
         except (OSError, ValueError) as error:
-            if isinstance(error, FileNotFoundError) and not must_exist:
-                return cls()
             cause = getattr(error, "strerror", None) or str(error)
             raise FileError(Problem(f"cannot read {path}: {cause.lower()}")) from None
         return _Reader(str(path), data).read()

@@ -1,0 +1,217 @@
+"""`stepwell watch`: supervise an agent's observations."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from stepwell.cli.options import (
+    JsonOption,
+    ParamsOption,
+    PluginOption,
+    SetOption,
+    load_machine,
+    read_settings,
+)
+from stepwell.cli.streams import (
+    ByOption,
+    KeepGoingOption,
+    Output,
+    StoreOption,
+    notice,
+    open_store,
+    played,
+)
+from stepwell.errors import printable
+
+if TYPE_CHECKING:
+    from stepwell import Machine
+    from stepwell.watchdog.watching import Line, Watching
+
+
+def _switch(name: str, help: str) -> Any:
+    return typer.Option(f"--mode-{name}/--no-mode-{name}", help=help, show_default=False)
+
+
+def _choice(name: str, metavar: str, help: str) -> Any:
+    return typer.Option(f"--mode-{name}", metavar=metavar, help=help)
+
+
+def command(
+    trace: Annotated[
+        str,
+        typer.Argument(
+            metavar="TRACE", help="JSON Lines, CSV or a JSON list of rows; - is standard input."
+        ),
+    ],
+    settings: SetOption = None,
+    tunings: ParamsOption = None,
+    machine: Annotated[
+        str, typer.Option(metavar="FILE", help="An edited copy of the watchdog machine.")
+    ] = "watchdog",
+    plugins: PluginOption = None,
+    profiles: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Load what was learned from this file, and save to it."),
+    ] = None,
+    learning: Annotated[
+        bool | None, _switch("duration-profile", "Learn how long stays take. On by default.")
+    ] = None,
+    adaptive: Annotated[
+        bool | None, _switch("duration-threshold", "Judge by what was learned. On by default.")
+    ] = None,
+    strategy: Annotated[
+        str | None, _choice("breakout-strategy", "NAME", "adaptive, standard or aggressive.")
+    ] = None,
+    tier: Annotated[
+        str | None, _choice("escalation-tier", "TIER", "The first tier: NONE, ENHANCED, EMERGENCY.")
+    ] = None,
+    limit: Annotated[
+        str | None, _choice("cumulative-limit", "SECONDS", "A session's budget for each mode.")
+    ] = None,
+    sequences: Annotated[
+        bool | None, _switch("sequence-check", "Look for loops of modes. On by default.")
+    ] = None,
+    persistence: Annotated[
+        bool | None, _switch("profile-persistence", "Keep profiles in data/duration_profiles.json.")
+    ] = None,
+    logs: Annotated[
+        bool | None, _switch("anomaly-logging", "Log each anomaly to standard error too.")
+    ] = None,
+    by: ByOption = None,
+    keep_going: KeepGoingOption = False,
+    store_path: StoreOption = None,
+    reload: Annotated[
+        bool, typer.Option("--reload", help="Apply edits to machine and tuning files at once.")
+    ] = False,
+    dashboard: Annotated[bool, typer.Option("--dashboard", help="Show a live view.")] = False,
+    speed: Annotated[
+        float, typer.Option(min=0.001, help="Seconds of a file that the dashboard plays a second.")
+    ] = 60,
+    as_json: JsonOption = False,
+) -> None:
+    """Catch a stuck agent in a trace, and say what to do about it.
+
+    A row has `t`, `mode`, and optionally `sub_mode` and `progress`; or it is a raw game state.
+    """
+    from stepwell.watchdog.traces import require_watchdog
+    from stepwell.watchdog.watching import Watching
+
+    if dashboard and as_json:
+        raise typer.BadParameter("--dashboard and --json both need standard output; choose one")
+    loaded = load_machine(machine, settings, tunings, plugins)
+    require_watchdog(loaded)
+    if profiles is not None:
+        loaded = loaded.retuned({"persistence": True, "profile_file": str(profiles)}, "--profiles")
+    for flag, param, value in (
+        ("duration-profile", "learning", learning),
+        ("duration-threshold", "adaptive_thresholds", adaptive),
+        ("breakout-strategy", "breakout_strategy", strategy and strategy.lower()),
+        ("escalation-tier", "start_tier", tier and _tier_in_full(tier, loaded)),
+        ("cumulative-limit", "cumulative_limit", limit and read_settings([f"_={limit}"])["_"]),
+        ("sequence-check", "sequence_check", sequences),
+        ("profile-persistence", "persistence", persistence),
+        ("anomaly-logging", "anomaly_logging", logs),
+    ):
+        if value is not None:
+            loaded = loaded.retuned({param: value}, f"--mode-{flag}")
+
+    notices: list[str] = []
+    tell = notices.append if dashboard else notice
+    with open_store(store_path) as store, Output() as out, _log_to(notices if dashboard else None):
+        followed = (tunings or ()) if reload else None
+        watching = Watching(
+            loaded, tell, by=by, keep_going=keep_going, store=store, reload=followed
+        )
+        with closing(watching):
+            if dashboard:
+                from stepwell.dashboard import show
+
+                pace = speed if trace != "-" and Path(trace).is_file() else None
+                show(watching, _feed(watching, trace, notices), title=trace, speed=pace)
+            else:
+                _print(watching, trace, out, as_json)
+            _print_summaries(watching, out, as_json)
+
+
+def _tier_in_full(tier: str, machine: Machine) -> str:
+    """ENHANCED is ENHANCED_MONITORING."""
+    typed = tier.strip().upper().replace("-", "_")
+    tiers = machine.chart.params["start_tier"].choices or ()
+    return next((name for name in tiers if name.partition("_")[0] == typed), typed)
+
+
+def _print(watching: Watching, trace: str, out: Output, as_json: bool) -> None:
+    from stepwell.watchdog.narration import narrate
+
+    try:
+        for outcome in played(watching.replay, trace, out):
+            lines = watching.lines(outcome)
+            if as_json:
+                for line in lines:
+                    out.json(line)
+            elif lines:
+                for text in narrate(lines):
+                    out.text(text)
+    except KeyboardInterrupt:  # It is how a live watch ends.
+        _print_summaries(watching, out, as_json)
+        raise
+
+
+def _print_summaries(watching: Watching, out: Output, as_json: bool) -> None:
+    from stepwell.watchdog.narration import summarise
+
+    for summary in watching.summaries():
+        if as_json:
+            out.json(summary)
+        else:
+            for text in summarise(summary):
+                out.text(text)
+
+
+def _feed(watching: Watching, trace: str, notices: list[str]) -> Iterator[list[Line]]:
+    """The dashboard has the terminal, so what would go to standard error goes to it."""
+    t = 0.0
+    for outcome in watching.replay.play(trace):
+        lines = [line for line in watching.lines(outcome) if line["kind"] not in _ANSWERS]
+        if outcome.track:
+            t = outcome.track.input_time(outcome.track.run.now)
+        if outcome.problem:
+            notices.append(f"line {outcome.line}: {outcome.problem.message}")
+        yield lines + [{"t": t, "kind": "notice", "message": text} for text in notices]
+        notices.clear()
+
+
+_ANSWERS = ("status", "start", "error")
+
+
+class _Log(logging.Handler):
+    def __init__(self, notices: list[str] | None) -> None:
+        super().__init__()
+        self._notices = notices
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = printable(f"{record.levelname}: {record.getMessage()}")
+        if self._notices is None:
+            print(text, file=sys.stderr, flush=True)
+        else:
+            self._notices.append(text)
+
+
+@contextmanager
+def _log_to(notices: list[str] | None) -> Iterator[None]:
+    log, handler = logging.getLogger("stepwell.watchdog"), _Log(notices)
+    level = log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
+from pydantic import (
+    BeforeValidator,
+    Field,
+    ModelWrapValidatorHandler,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
+)
 
 from stepwell.definition.shapes import (
     Data,
@@ -74,6 +81,21 @@ class StepDef(Section):
         "Whether the run must have ended."
     )
     error: OptionalText = _key("The step must be refused or fail, with this in its message.")
+
+    _sends_first: bool = False
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _note_order(cls, node: Node, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        step = validate(node)
+        keys = [key for key in node if key in ("send", "wait")] if isinstance(node, Mapping) else []
+        step._sends_first = keys[:1] == ["send"]
+        return step
+
+    @property
+    def sends_first(self) -> bool:
+        """Whether `send` was written before `wait`."""
+        return self._sends_first
 
     @property
     def acts(self) -> bool:

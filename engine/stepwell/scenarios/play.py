@@ -64,14 +64,13 @@ def play(scenario: Scenario) -> Outcome:
 def _act(step: StepDef, run: Run, clock: ManualClock) -> None:
     events = [(str(event[0]), _fields(event, run.machine.chart)) for event in step.send]
     wait = None if step.wait is None else seconds_of(step.wait)
-    sends_first = bool(step.wait and step.send and step.send[0][0].at < step.wait.at)
     for _ in range(to_value(step.repeat) if step.repeat else 1):
-        if wait is not None and not sends_first:
+        if wait is not None and not step.sends_first:
             clock.advance(wait)
             run.poll()
         for name, fields in events:
             run.send(name, **fields)
-        if wait is not None and sends_first:
+        if wait is not None and step.sends_first:
             clock.advance(wait)
             run.poll()
 

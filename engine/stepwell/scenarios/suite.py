@@ -117,20 +117,21 @@ def _tuned(machine: Machine, params: Node | None, path: Path, problems: Problems
         return machine
 
 
-def _state_paths(chart: Chart, prefix: str = "") -> Iterator[str]:
+def state_paths(chart: Chart, prefix: str = "", leaves: bool = False) -> Iterator[str]:
+    """In document order, with a child machine's states under the state that invokes it."""
     for state in chart.states:
         path = f"{prefix}{state.path}".rstrip(".")
-        if state.path:
+        if state.path and not (leaves and (state.children or state.invoke)):
             yield path
         if state.invoke:
-            yield from _state_paths(state.invoke.chart, f"{path}." if path else "")
+            yield from state_paths(state.invoke.chart, f"{path}." if path else "", leaves)
 
 
 class _Checker:
     def __init__(self, chart: Chart, problems: Problems) -> None:
         self.chart = chart
         self.problems = problems
-        self.paths = list(_state_paths(chart))
+        self.paths = list(state_paths(chart))
         self.calls = plugin_calls(chart)
 
     def known(self, kind: str, name: Scalar, names: Iterable[str | None]) -> bool:

@@ -1,0 +1,121 @@
+"""`stepwell new`: start a machine from the template, a shipped machine or a `transitions` one."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stepwell.cli.streams import notice
+from stepwell.errors import FileError, Problem, StepwellError, printable, suggest
+
+_TEMPLATE = Path(__file__).resolve().parents[2] / "template" / "retry.yaml"
+_SCHEMA_LINE = re.compile(r"# yaml-language-server:.*\n")
+_MACHINE_LINE = re.compile(r"^machine:.*", re.MULTILINE)
+
+
+def command(
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="The file to make. Without one, it is printed."),
+    ] = None,
+    shipped: Annotated[
+        str | None, typer.Option("--from", metavar="NAME", help="Copy this shipped machine.")
+    ] = None,
+    foreign: Annotated[
+        Path | None,
+        typer.Option(
+            "--from-transitions", metavar="FILE", help="Convert a machine of `transitions`."
+        ),
+    ] = None,
+) -> None:
+    """Start a machine file, with scenarios beside it. No file is ever overwritten."""
+    if shipped and foreign:
+        raise StepwellError("give either --from or --from-transitions")
+    if file is not None:
+        file = _new_file(file)
+    name = re.sub(r"[^\w-]", "_", file.stem) if file else None
+    if foreign:
+        from stepwell.importer import from_transitions
+
+        imported = from_transitions(foreign, name)
+        for note in imported.notes:
+            print(note, file=sys.stderr)
+        text, source = imported.text, None
+    else:
+        source = _shipped(shipped) if shipped else _TEMPLATE
+        text = _copied(source, name or source.stem)
+    if file is None:
+        print(text, end="")
+    else:
+        _create({file: text, **(_companions(source, file) if source else {})})
+        if source:
+            _mention_neighbours(source, file)
+
+
+def _new_file(file: Path) -> Path:
+    if os.path.isdir(file):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
+        raise FileError(Problem(f"{file} is a folder; name a file, as in {file / 'mine.yaml'}"))
+    if file.suffix.lower() not in (".yaml", ".yml"):
+        file = file.with_name(f"{file.name}.yaml")
+    if os.path.lexists(file):
+        raise FileError(Problem(f"{file} is there already; choose another name"))
+    return file
+
+
+def _shipped(name: str) -> Path:
+    from stepwell.shipped import MACHINES, shipped_names
+
+    if name not in shipped_names():
+        hint = suggest(name, shipped_names())
+        raise FileError(Problem(f"there is no shipped machine '{name}'{hint}"))
+    return MACHINES / f"{name}.yaml"
+
+
+def _copied(source: Path, machine: str) -> str:
+    """The schema's relative path would lead nowhere from the copy."""
+    from stepwell.trials.writing import spelt
+
+    text = _SCHEMA_LINE.sub("", source.read_text(encoding="utf-8"), count=1)
+    value = machine if re.fullmatch(r"\w[\w.-]*", machine) else spelt(machine)
+    return _MACHINE_LINE.sub(lambda _: f"machine: {value}", text, count=1)
+
+
+def _companions(source: Path, file: Path) -> dict[Path, str]:
+    """Its scenarios, and the parts that it includes, since its params may be in those."""
+    from stepwell.definition.files import read_definition
+    from stepwell.errors import Problems
+
+    parts = list(read_definition(source, Problems()).sources)[1:]
+    files = {file.parent / part.relative_to(source.parent): _copied(part, "") for part in parts}
+    if (scenarios := source.with_suffix(".test.yaml")).is_file():
+        files[file.with_suffix(".test.yaml")] = _copied(scenarios, file.name)
+    return files
+
+
+def _create(files: dict[Path, str]) -> None:
+    for path, text in files.items():
+        if os.path.lexists(path):
+            notice(f"{path} is there already, and is used as it is")
+            continue
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("x", encoding="utf-8") as new:
+                new.write(text)
+        except OSError as error:
+            raise FileError(Problem(f"cannot write {path}: {error.strerror}")) from None
+        print(printable(f"Wrote {path}"))
+
+
+def _mention_neighbours(source: Path, file: Path) -> None:
+    """A child machine is looked for beside the copy first, and then among the shipped ones."""
+    from stepwell.chart import load_chart
+    from stepwell.shipped import locate
+
+    for child in dict.fromkeys(each.chart.path for each in load_chart(source, {}).invokes()):
+        if (found := locate(child.stem, beside=file)) != child:
+            notice(f"{file} will invoke your {found}, and not the shipped {child.stem}")

@@ -1,0 +1,269 @@
+"""`stepwell sweep`: try many tunings on recordings, and write the best one down."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stepwell.cli.options import (
+    JsonOption,
+    MachineArgument,
+    ParamsOption,
+    PluginOption,
+    SetOption,
+    load_machine,
+)
+from stepwell.cli.streams import ByOption, Output, notice
+from stepwell.cli.trials import (
+    AlarmOption,
+    EventOption,
+    GraceOption,
+    PlotOption,
+    ShowOption,
+    feed_for,
+    questions_for,
+    require_writable,
+)
+from stepwell.errors import StepwellError, printable
+
+if TYPE_CHECKING:
+    from stepwell import Machine
+    from stepwell.trials.job import Job
+    from stepwell.trials.progress import Progress
+    from stepwell.trials.recordings import Recording
+    from stepwell.trials.sweep import Findings, Goal, Sweep
+
+_LINE_EVERY = 2.0
+
+
+def command(
+    machine: MachineArgument,
+    sources: Annotated[
+        list[str], typer.Argument(metavar="RECORDING...", help="Files as for `run`, or folders.")
+    ],
+    vary: Annotated[
+        list[str],
+        typer.Option(
+            metavar="NAME=VALUES",
+            help="A param to vary: A,B,C or LOW..HIGH or LOW..HIGH:STEP; or its bare name.",
+        ),
+    ],
+    search: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=100_000, help="Search with N trials, not in a grid."),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="For --search.")] = 0,
+    maximize: Annotated[
+        str | None, typer.Option(metavar="EXPR", help="The score, if higher is better.")
+    ] = None,
+    minimize: Annotated[
+        str | None,
+        typer.Option(metavar="EXPR", help="The score. With labels: missed + false_alarms."),
+    ] = None,
+    require: Annotated[
+        list[str] | None, typer.Option(metavar="EXPR", help="What must be true of the winner.")
+    ] = None,
+    shown: ShowOption = None,
+    alarms: AlarmOption = None,
+    grace: GraceOption = None,
+    holdout: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RECORDING", help="To test the winner on. By default, every third."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write the winner as a tuning file."),
+    ] = None,
+    in_place: Annotated[
+        bool, typer.Option("--in-place", help="Write the winner into the machine's own file.")
+    ] = False,
+    plot: PlotOption = None,
+    top: Annotated[int, typer.Option(metavar="N", min=1, help="Rows of the table.")] = 10,
+    jobs: Annotated[
+        int | None,
+        typer.Option("--jobs", "-j", metavar="N", min=1, help="Processes. By default, all cores."),
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")
+    ] = None,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Start again, even if this sweep was interrupted.")
+    ] = False,
+    settings: SetOption = None,
+    tunings: ParamsOption = None,
+    plugins: PluginOption = None,
+    by: ByOption = None,
+    event: EventOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find the best values for params on recordings.
+
+    If it is interrupted, the same command goes on from where it was.
+    """
+    from stepwell.trials import plots, writing
+    from stepwell.trials.job import Job
+    from stepwell.trials.origins import tuning_of
+    from stepwell.trials.progress import Progress
+    from stepwell.trials.space import Search, read_axes
+    from stepwell.trials.sweep import Sweep
+
+    loaded = load_machine(machine, settings, tunings, plugins)
+    axes = read_axes(loaded, vary)
+    goal, formulas = _goal(maximize, minimize, require or [], shown or [])
+    tuned_on, held_out = _recordings(sources, holdout, by)
+    recordings = (*tuned_on, *held_out)
+    questions = questions_for(loaded, recordings, formulas, alarms, grace)
+    if not (maximize or minimize or questions.labelled):
+        raise StepwellError(
+            "nothing says what is better; put labels beside each recording (NAME.labels.json), "
+            "or give --maximize or --minimize"
+        )
+    feed = feed_for(loaded, by, event)
+    job = Job(
+        loaded.chart.path, tuple(plugins or ()), tuning_of(loaded), recordings, feed, questions
+    )
+    job.use(loaded)
+    for path in filter(None, (output, plot)):
+        require_writable(path, job.files())
+    if plot:
+        plots.require_plot(plot)
+    if in_place:  # An edit that cannot be made should fail now, and not after the work.
+        others = {a.name: next((v for v in a.values if v != a.current), a.current) for a in axes}
+        writing.with_new_defaults(loaded.retuned(others))
+    progress = Progress(job.fingerprint())
+    if fresh:
+        progress.discard()
+    searcher = Search(axes, search, seed) if search else None
+    with Output() as out:
+        sweep = Sweep(job, len(tuned_on), axes, goal, searcher, progress)
+        found = _run(sweep, job, progress, jobs, ray)
+        _print(found, top, as_json, out)
+        _write(found, loaded, output, in_place)
+        if plot:
+            plots.plot_findings(plot, found)
+            _tell(f"Wrote {plot}")
+    progress.discard()
+    raise typer.Exit(int(found.best is None))
+
+
+def _goal(
+    maximize: str | None, minimize: str | None, required: list[str], shown: list[str]
+) -> tuple[Goal, list[tuple[str, str]]]:
+    from stepwell.trials.sweep import FEWEST_ERRORS, Goal
+
+    if maximize and minimize:
+        raise StepwellError("give either --maximize or --minimize; --require adds conditions")
+    formula = maximize or minimize or FEWEST_ERRORS
+    formulas = [("--maximize" if maximize else "--minimize", formula)]
+    formulas += [("--require", text) for text in required] + [("--show", text) for text in shown]
+    return Goal(formula, bool(maximize), tuple(required), tuple(shown)), formulas
+
+
+def _recordings(
+    sources: list[str], holdout: list[str] | None, by: str | None
+) -> tuple[list[Recording], list[Recording]]:
+    from stepwell.trials.recordings import find_recordings
+    from stepwell.trials.sweep import split
+
+    given = find_recordings(sources, by)
+    if not holdout:
+        return split(given, has_runs=by is not None)
+    held_out = find_recordings(holdout, by)
+    held = {recording.path.resolve() for recording in held_out}
+    if tuned_on := [recording for recording in given if recording.path.resolve() not in held]:
+        return tuned_on, held_out
+    raise StepwellError("every recording is held out; leave some to tune on")
+
+
+def _run(sweep: Sweep, job: Job, progress: Progress, jobs: int | None, ray: str | None) -> Findings:
+    from concurrent.futures import BrokenExecutor
+
+    from stepwell.trials.cluster import ray_workers
+    from stepwell.trials.tables import counted
+    from stepwell.trials.workers import local_workers, usable_cores
+
+    processes = min(jobs or usable_cores(), sweep.size * len(job.recordings))
+    try:
+        with ray_workers(job, ray) if ray else local_workers(job, processes) as workers:
+            resumed = f"; {sweep.resumed:,} done before the interruption" * bool(sweep.resumed)
+            place = counted(workers.size, "Ray worker" if ray else "core")
+            _tell(f"Trying {counted(sweep.size, 'tuning')} on {place}{resumed}")
+            with _progress_bar(sweep.size) as advance:
+                return sweep.run(workers, advance)
+    except KeyboardInterrupt:
+        kept = "the same command goes on from here"
+        notice(f"interrupted; {kept if progress.is_kept else f'cannot write {progress.path}'}")
+        raise
+    except BrokenExecutor:
+        raise StepwellError(
+            "a worker died, as when memory runs out; run the command again to go on"
+        ) from None
+
+
+@contextmanager
+def _progress_bar(total: int) -> Iterator[Callable[[], object]]:
+    """Without a terminal, a line now and then."""
+    done, next_line = count(1), monotonic() + _LINE_EVERY
+
+    def print_line() -> None:
+        nonlocal next_line
+        if (number := next(done)) == total or monotonic() > next_line:
+            _tell(f"{number:,} of {total:,} tried")
+            next_line = monotonic() + _LINE_EVERY
+
+    if not sys.stderr.isatty():
+        yield print_line
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    # Refreshing by itself would take a thread, and workers cannot be forked beside one.
+    with Progress(
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task("", total=total)
+        yield lambda: bar.update(task, advance=1, refresh=True)
+
+
+def _print(found: Findings, top: int, as_json: bool, out: Output) -> None:
+    from stepwell.trials import report
+
+    if as_json:
+        for line in report.as_json(found):
+            out.json(line)
+    else:
+        out.text("\n".join(report.as_text(found, top)))
+    out.flush()
+
+
+def _write(found: Findings, machine: Machine, output: Path | None, in_place: bool) -> None:
+    from stepwell.trials import report, writing
+
+    if found.best is None:
+        return
+    winner = machine.retuned(found.best.candidate)
+    if output:
+        remarks = [f"For {machine.name}, by `stepwell sweep`.", report.goal_line(found)]
+        writing.save(output, writing.tuning_file(winner, [*remarks, *report.verdict(found)]))
+        _tell(f"Wrote {output}")
+    for path, content in writing.with_new_defaults(winner).items() if in_place else ():
+        writing.save(path, content)
+        is_own = path == machine.chart.path.resolve()
+        _tell(f"Edited {writing.near(path)}" + ", which other machines may use too" * (not is_own))
+
+
+def _tell(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)

@@ -1,0 +1,175 @@
+"""Recordings, and the history of what a machine does with one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from glob import glob
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from stepwell.errors import FileError, Problem
+from stepwell.machine import Machine
+from stepwell.replay import Outcome, Replay, Track
+from stepwell.rows import Row
+from stepwell.rows.times import UNIX_FROM, Stamp, unix_seconds
+from stepwell.runtime.step import Emit
+from stepwell.trials.labels import Fault, labels_beside, read_faults
+
+_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
+HELD_OUT_EVERY = 3
+
+
+@dataclass(frozen=True)
+class Feed:
+    """How rows become events. `adapter` makes a function that rewrites each row of one replay."""
+
+    by: str | None = None
+    event: str | None = None
+    adapter: Callable[[Machine], Callable[[Row], Row]] | None = None
+
+    def play(
+        self, machine: Machine, path: Path, *, moments: bool, explain: bool = False
+    ) -> Iterator[Outcome]:
+        adapt = self.adapter(machine) if self.adapter else None
+        replay = Replay(
+            machine, by=self.by, event=self.event, adapt=adapt, moments=moments, explain=explain
+        )
+        return replay.play(path)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """`faults` is None without labels. `share` splits the runs of one file for a hold-out."""
+
+    path: Path
+    faults: tuple[Fault, ...] | None = None
+    share: Literal["all", "most", "rest"] = "all"
+
+    def __str__(self) -> str:
+        part = {"all": "", "most": "two runs in three of ", "rest": "every third run of "}
+        return f"{part[self.share]}{self.path}"
+
+    def includes(self, number: int) -> bool:
+        """Whether the share has this run, counted from 1."""
+        return self.share == "all" or (number % HELD_OUT_EVERY == 0) == (self.share == "rest")
+
+
+def find_recordings(names: Iterable[str], by: str | None) -> list[Recording]:
+    """Files, folders and patterns. Labels that a pattern picks up are no recordings."""
+    paths = {path.resolve(): path for name in names for path in _files(name)}
+    found = [path for path in paths.values() if ".labels." not in path.name]
+    if paths and not found:
+        raise FileError(Problem("these are labels; name the recordings that lie beside them"))
+    return [
+        Recording(path, tuple(read_faults(labels, by)) if (labels := labels_beside(path)) else None)
+        for path in found
+    ]
+
+
+def _files(name: str) -> list[Path]:
+    if os.path.isfile(name):  # noqa: PTH113 (unlike Path.is_file, it never raises)
+        return [Path(name)]
+    if os.path.isdir(name):  # noqa: PTH112
+        files = [path for path in Path(name).glob("[!.]*") if path.suffix.lower() in _SUFFIXES]
+        cause = f"the folder '{name}' has no CSV, JSON or JSON Lines file"
+    elif name == "-" or os.path.exists(name):  # noqa: PTH110
+        files, cause = [], "a recording is read more than once, so it must be a file and no pipe"
+    else:  # Windows' shells leave patterns to the program.
+        files, cause = list(map(Path, glob(name))), f"there is no recording '{name}'"  # noqa: PTH207
+    if not files:
+        raise FileError(Problem(cause))
+    return sorted(files)
+
+
+class Change(NamedTuple):
+    """A step that changed the states or emitted something. `row` counts from 1; 0 is the start."""
+
+    t: float
+    row: int
+    line: int
+    states: list[str]
+    emitted: list[Emit]
+
+
+@dataclass
+class History:
+    """One run. If no time passes in it, positions in it are row numbers instead of seconds."""
+
+    key: str | None
+    changes: list[Change] = field(default_factory=list)
+    seconds: float = 0.0
+    rows: int = 0
+    faults: list[tuple[float, float]] = field(default_factory=list)
+
+    @property
+    def length(self) -> float:
+        return self.seconds or self.rows
+
+    def position(self, change: Change) -> float:
+        return change.t if self.seconds else change.row
+
+    def emits(self) -> Iterator[tuple[float, Emit]]:
+        for change in self.changes:
+            yield from ((e.t if self.seconds else change.row, e) for e in change.emitted)
+
+    def stays(self) -> Iterator[tuple[str, float, float]]:
+        """Each stay in a leaf, with its start and end. A row counts for the state it leads to."""
+        since: dict[str, float] = {}
+        for change in self.changes:
+            now = change.t if self.seconds else max(change.row - 1, 0)
+            for state in [state for state in since if state not in change.states]:
+                yield state, since.pop(state), now
+            since = {state: since.get(state, now) for state in change.states}
+        yield from ((state, start, self.length) for state, start in since.items())
+
+    def time_in(self) -> dict[str, float]:
+        spent: dict[str, float] = {}
+        for state, start, end in self.stays():
+            spent[state] = spent.get(state, 0) + end - start
+        return spent
+
+
+def replay(
+    machine: Machine, recording: Recording, feed: Feed, with_states: bool = True
+) -> list[History]:
+    """A history for each run. It is faster without states. Raises FileError for a bad row."""
+    histories: dict[Track, History] = {}
+    for outcome in feed.play(machine, recording.path, moments=with_states):
+        track = outcome.track
+        if track is None:
+            continue
+        if outcome.kind == "start":
+            histories[track] = History(track.key)
+        if with_states:
+            changes = histories[track].changes
+            for step, states in outcome.moments:
+                if step.emitted or not changes or states != changes[-1].states:
+                    changes.append(Change(step.t, track.rows, outcome.line, states, step.emitted))
+        elif outcome.step and outcome.step.emitted:
+            change = Change(outcome.step.t, track.rows, outcome.line, [], outcome.step.emitted)
+            histories[track].changes.append(change)
+    for track, history in histories.items():
+        history.seconds, history.rows = track.run.now, track.rows
+    _place_faults(recording, histories)
+    return [each for n, each in enumerate(histories.values(), 1) if recording.includes(n)]
+
+
+def _place_faults(recording: Recording, histories: dict[Track, History]) -> None:
+    tracks = {track.key: track for track in histories}
+    for fault in recording.faults or ():
+        if fault.run not in tracks:
+            raise FileError(Problem(f"{recording.path} has no run '{fault.run}'", fault.at))
+        track = tracks[fault.run]
+        start, end = (_run_time(time, track.origin) for time in (fault.start, fault.end))
+        if start > histories[track].length or end < 0:
+            message = f"this fault lies outside {recording.path}; use the clock of its `t`"
+            raise FileError(Problem(message, fault.at))
+        histories[track].faults.append((start, end))
+
+
+def _run_time(time: float, origin: float | None) -> float:
+    if origin is None or not (isinstance(time, Stamp) or time >= UNIX_FROM):
+        return time
+    return round((time if isinstance(time, Stamp) else unix_seconds(time)) - origin, 6)

@@ -9,18 +9,19 @@ from typing import Any, Literal
 from stepwell.chart import State, Transition
 from stepwell.drawing.figure import Line, Note
 from stepwell.drawing.members import Member
+from stepwell.drawing.wrapping import GLUE
 from stepwell.errors import printable
 from stepwell.expressions import Block, Define, Expression
 from stepwell.values import show
 
 Detail = Literal["brief", "normal", "full"]
 
-GLUE = "\N{NO-BREAK SPACE}"  # keeps a value on the line of its param's name
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _ENTRY = r"""\[(?:"([^"\\]*)"|'([^'\\]*)'|([0-9]{1,9}))\]"""
 _NAME = re.compile(rf"{_STRING}|(?<![\w.])(?P<name>[^\W\d]\w*)(?P<entries>(?:{_ENTRY})*)")
 _LONGEST_INLINE_VALUE = 24
 _MOST_ACTIONS = 5
+_MOST_DEFINITIONS = 12  # more would bury the picture; their params are still listed
 # The characters after which each kind of text is cut, unless the detail is full.
 _ROOM = {"description": 240, "guard": 240, "entry": 100, "do": 56, "note": 180, "value": 90}
 _ROOM_IN_FULL = 2000
@@ -40,6 +41,11 @@ def clipped(text: str, room: int) -> str:
 
 def names_in(text: str) -> list[str]:
     return [token["name"] for token in _NAME.finditer(text) if token["name"]]
+
+
+def values_in(caption: str) -> list[tuple[str, str]]:
+    """The params, or entries of them, whose values a caption shows."""
+    return re.findall(rf"(\w+(?:\[[^\]]*\])*){GLUE}\(([^)]*)", caption)
 
 
 def definitions_in(text: str, defines: dict[str, Define]) -> list[Define]:
@@ -98,7 +104,9 @@ class Captions:
         return [*lines, *self.description(transition.description)]
 
     def pick(self, choice: Expression) -> list[Line]:
-        return [] if self._detail == "brief" else [Line(f"pick {self.valued(choice)}", "guard")]
+        return (
+            [] if self._detail == "brief" else [Line(f"pick{GLUE}{self.valued(choice)}", "guard")]
+        )
 
     def valued(self, expression: Expression) -> str:
         """An expression with each param's value after its name."""
@@ -113,28 +121,35 @@ class Captions:
         texts = " ".join(expression.text for expression in expressions)
         shown = [self.valued(expression) for expression in expressions]
         direct = set(names_in(texts))
-        for define in definitions_in(texts, defines):
-            if define.name in direct or self._detail == "full":
-                params = [name for name in read if name not in define.arguments]
-                shown.append(self._cut(self._with_values(define.body[0], params), "note"))
-                yield Note(f"{printable(member.prefix + signature(define))} = {shown[-1]}")
-        inline = set(re.findall(rf"(\w+)(?:\[[^\]]*\])*{GLUE}\(", " ".join(shown)))
-        for name in read:
-            if name not in inline and name in member.values:
-                value = self._cut(printable(show(member.values[name], _ROOM_IN_FULL)), "value")
-                yield Note(f"{printable(member.prefix + name)} = {value}")
+        used = definitions_in(texts, defines)
+        if self._detail != "full":
+            used = [define for define in used if define.name in direct]
+            used = used if len(used) <= _MOST_DEFINITIONS else []
+        for define in used:
+            params = [name for name in read if name not in define.arguments]
+            shown.append(self._cut(self._with_values(define.body[0], params), "note"))
+            yield Note(f"{printable(member.prefix + signature(define))} = {shown[-1]}")
+        inline = {name for caption in shown for name, _ in values_in(caption)}
+        values = [
+            f"{printable(member.prefix + name)}{GLUE}={GLUE}"
+            + self._cut(printable(show(member.values[name], _ROOM_IN_FULL)), "value")
+            for name in read
+            if name not in inline and name in member.values
+        ]
+        if values:
+            yield Note("; ".join(values))
 
     def _trigger(self, transition: Transition) -> list[str]:
         if transition.trigger == "after":
             timer = next(t for t in transition.source.timers if transition in t.transitions)
-            return [f"after {self.valued(timer.delay)}"]
+            return [f"after{GLUE}{self.valued(timer.delay)}"]
         return [] if transition.trigger == "always" else [self._cut(trigger(transition), "guard")]
 
     def _actions(self, word: str, block: Block) -> list[Line]:
         texts = [self._cut(one_line(action.text), "entry") for action in block.actions]
         if len(texts) > _MOST_ACTIONS and self._detail != "full":
             texts[_MOST_ACTIONS - 1 :] = [f"… and {len(texts) - _MOST_ACTIONS + 1} more"]
-        return [Line(f"{word} / {text}", "action") for text in texts]
+        return [Line(f"{word} / {'; '.join(texts)}", "action")] if texts else []
 
     def _with_values(self, text: str, params: Sequence[str]) -> str:
         def annotate(token: re.Match[str]) -> str:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import product, takewhile
 
 from graphviz import Digraph
 
 from stepwell.drawing.figure import TOP, Arrow, Box, Figure, Line, Mark
-from stepwell.drawing.labels import TEXT_SIZE, Text, table, width_of
+from stepwell.drawing.labels import TEXT_SIZE, Text, arrow_label, table, width_of
 from stepwell.drawing.layout import Direction, Layout
 from stepwell.drawing.palette import LIGHT, Heat, Paint, Palette
+from stepwell.drawing.wrapping import INDENT
 
 _FONT = {"fontname": "Helvetica", "fontsize": str(TEXT_SIZE)}
 # The characters in a line of each kind of label.
-_STATE, _FRAME, _PAGE, _ARROW = 38, 60, 104, 24
+_STATE, _FRAME, _PAGE, _ARROW = 40, 54, 104, 26
 _SIGNS = {
     "start": {"shape": "circle", "width": "0.16", "height": "0.16"},
     "choice": {"shape": "diamond", "width": "0.34", "height": "0.34"},
@@ -45,6 +46,7 @@ class _Writer:
         self.frames = {box.parent for box in figure.boxes.values()}
         self.box_heat, self.arrow_heat = Heat(figure.boxes.values()), Heat(figure.arrows)
         self.layout = Layout(figure, self.box_width, self.label_width)
+        self.captions: dict[str, str] = {}
         self.direction = direction or self.layout.direction()
 
     def write(self) -> str:
@@ -58,24 +60,33 @@ class _Writer:
                 "bgcolor": palette.paper,
                 "compound": "true",
                 "newrank": "true",
-                "nodesep": "0.22",
+                "nodesep": "0.2",
                 "ranksep": "0.3",
                 "pad": "0.1",
                 "labeljust": "l",
                 "labelloc": "b",
-                "label": table([notes], _PAGE, padding=6),
+                "label": table([notes], _PAGE, padding=10),
             },
             node_attr={**_FONT, "shape": "box", "margin": "0.05,0.02", "width": "0", "height": "0"},
             edge_attr={**_FONT, "arrowsize": "0.75"},
         )
-        self.add_box(graph, self.figure.boxes[TOP])
+        self.add_top(graph, self.figure.boxes[TOP])
         for (tail, head), arrows in self.figure.bundles().items():
             self.add_bundle(graph, tail, head, arrows)
         if self.direction == "down":
-            self.stack_shelves(graph)
+            self.stack(graph)
         return str(graph.source)
 
     # Boxes
+
+    def add_top(self, graph: Digraph, top: Box) -> None:
+        """A cluster keeps shelves in line, but dot misplaces labels in one that is nested."""
+        if self.direction == "right" or TOP not in self.frames or TOP in self.layout.shelves:
+            self.add_box(graph, top)
+            return
+        self.add_caption(graph, top, self.cells(top), id=box_id(TOP))
+        for child in self.layout.children[TOP]:
+            self.add_box(graph, child)
 
     def add_box(self, graph: Digraph, box: Box) -> None:
         paint = self.paint(box)
@@ -85,19 +96,34 @@ class _Writer:
             look |= {**_SIGNS[box.kind], "style": "filled", "fillcolor": fill}
             graph.node(box.key, "", **look)
             return
-        is_frame = box.key in self.frames
-        look |= {
-            "label": table(self.cells(box), self.columns(box), 4, "" if is_frame else paint.line),
-            "style": "rounded,filled" + ",dashed" * self.is_dashed(box),
-            "penwidth": "2" if box.mark in ("added", "removed", "changed") else "1.2",
-        }
-        if not is_frame:
-            graph.node(box.key, **look, **({"peripheries": "2"} if box.kind == "final" else {}))
+        look["style"] = "rounded,filled" + ",dashed" * self.is_dashed(box)
+        look["penwidth"] = "2" if box.mark in ("added", "removed", "changed") else "1.2"
+        if box.key in self.frames:
+            with graph.subgraph(name=f"cluster_{box.key}") as cluster:
+                self.fill_frame(cluster, box, look)
             return
-        with graph.subgraph(name=f"cluster_{box.key}") as frame:
-            frame.attr(**look, labelloc="t", margin="12")
-            for child in self.layout.children[box.key]:
-                self.add_box(frame, child)
+        if box.kind == "final":
+            look["peripheries"] = "2"
+        graph.node(box.key, table(self.cells(box), self.columns(box), 4, paint.line), **look)
+
+    def fill_frame(self, cluster: Digraph, frame: Box, look: Attributes) -> None:
+        cells = self.cells(frame)
+        (title, *about), *rest = cells
+        # Arrows go round a node, but straight through a cluster's label.
+        if self.direction == "down" and frame.key in self.layout.pierced and (about or any(rest)):
+            cells = [[title]]
+            self.add_caption(cluster, frame, [about, *rest], id=f"about:{frame.key}")
+        if frame.key == TOP:
+            look["color"] = self.palette.paper
+        cluster.attr(**look, label=table(cells, self.columns(frame), 4), labelloc="t", margin="12")
+        for child in self.layout.children[frame.key]:
+            self.add_box(cluster, child)
+
+    def add_caption(self, graph: Digraph, frame: Box, cells: list[list[Text]], id: str) -> None:
+        """A frame's text as a node above all that it holds."""
+        name = f"{frame.key}#about"
+        graph.node(name, table(cells, self.columns(frame), 3), id=id, shape="plain")
+        self.captions[frame.key] = name
 
     def is_dashed(self, box: Box) -> bool:
         is_region = box.parent is not None and self.figure.boxes[box.parent].kind == "parallel"
@@ -128,20 +154,20 @@ class _Writer:
         heading = box.heading + "  ∥ parallel" * (box.kind == "parallel")
         size = 17 if box.key == TOP else 13
         title = Text(heading, self.ink(box.mark, self.palette.ink), "b", size)
-        about = next((n for n, line in enumerate(box.lines) if line.role != "description"), None)
-        head, rest = box.lines[:about], box.lines[len(box.lines[:about]) :]
-        reactions = [
-            text for arrow in self.reactions.get(box.key, ()) for text in self.reaction(arrow)
-        ]
-        return [[title, *self.texts(head)], self.texts(rest), reactions]
+        about = list(takewhile(lambda line: line.role == "description", box.lines))
+        arrows, columns = self.reactions.get(box.key, ()), self.columns(box)
+        reactions = [text for arrow in arrows for text in self.reaction(arrow, columns)]
+        return [[title, *self.texts(about)], self.texts(box.lines[len(about) :]), reactions]
 
-    def reaction(self, arrow: Arrow) -> list[Text]:
-        """It is set as one paragraph, and so takes less room than an arrow's label."""
-        said = " ".join(
-            line.text for line in arrow.label if line.role in ("event", "guard", "action")
-        )
-        rest = [line for line in arrow.label if line.role in ("description", "was")]
-        return [Text(said, self.ink(arrow.mark, self.palette.ink)), *self.texts(rest)]
+    def reaction(self, arrow: Arrow, columns: int) -> list[Text]:
+        """It is set in running text, and so takes less room than an arrow's label."""
+        lines, ink = arrow.label, self.ink(arrow.mark, self.palette.ink)
+        said = " ".join(line.text for line in lines if line.role in ("event", "guard"))
+        rest = [line for line in lines if line.role not in ("event", "guard")]
+        if rest and rest[0].role == "action" and len(said) + len(rest[0].text) < columns:
+            said = f"{said} {rest.pop(0).text}".lstrip()
+        below = [line._replace(text=INDENT + line.text) for line in rest]
+        return [Text(said, ink), *self.texts(below, arrow.mark)]
 
     def columns(self, box: Box) -> int:
         return _PAGE if box.key == TOP else _FRAME if box.key in self.frames else _STATE
@@ -156,7 +182,10 @@ class _Writer:
         look = {"id": bundle_id(tail, head), **self.stroke(arrows)}
         if any(labels):
             always = [Text("always", self.palette.ink, "b")]
-            look["label"] = table([label or always for label in labels], _ARROW, padding=3)
+            # A label on the way out of a frame may land on its border, and then covers it.
+            is_local = self.figure.siblings(tail, head) == (tail, head)
+            cover = "" if is_local else self.palette.paper
+            look["label"] = arrow_label([label or always for label in labels], _ARROW, cover)
         if self.frames & {tail, head} and self.layout.goes_back(tail, head):
             # dot finds no cycle through a frame's border, so it is told which way is back.
             tail, head, look["dir"] = head, tail, "back"
@@ -166,7 +195,7 @@ class _Writer:
             look["lhead"] = f"cluster_{head}"
         if self.figure.boxes[tail].kind == "start":
             look["weight"] = "4"
-        graph.edge(self.layout.last(tail), self.layout.first(head), **look)
+        graph.edge(self.layout.bottoms(tail)[0], self.tops(head)[0], **look)
 
     def stroke(self, arrows: list[Arrow]) -> Attributes:
         palette = self.palette
@@ -184,12 +213,20 @@ class _Writer:
     def label_width(self, arrow: Arrow) -> int:
         return width_of(self.texts(arrow.label), _ARROW)
 
-    def stack_shelves(self, graph: Digraph) -> None:
-        for shelves in self.layout.shelves.values():
-            for upper, lower in pairwise(shelves):
-                for tail in (n for box in upper for n in self.layout.edge_nodes(box.key, max)):
-                    for head in (n for box in lower for n in self.layout.edge_nodes(box.key, min)):
-                        graph.edge(tail, head, style="invis")
+    def stack(self, graph: Digraph) -> None:
+        """Unseen edges keep captions above their frames' contents, and shelves below each other."""
+        for frame, caption in self.captions.items():
+            for box in self.layout.outermost(frame, min):
+                for head in self.tops(box.key):
+                    graph.edge(caption, head, style="invis", weight="2")
+        for upper, lower in self.layout.stacked():
+            for tail, head in product(self.layout.bottoms(upper), self.tops(lower)):
+                graph.edge(tail, head, style="invis")
+
+    def tops(self, key: str) -> list[str]:
+        if key in self.captions or key not in self.frames:
+            return [self.captions.get(key, key)]
+        return [node for box in self.layout.outermost(key, min) for node in self.tops(box.key)]
 
     # Text
 

@@ -62,7 +62,9 @@ class Arrow:
     def label(self) -> list[Line]:
         """The lines, with the rank and the tally on the first."""
         tally = _tally(self.count, self.mark) if self.kind in ("event", "timer") else ""
-        rank = "" if self.rank is None else _RANKS[self.rank : self.rank + 1] or f"{self.rank + 1})"
+        rank = (
+            "" if self.rank is None else _RANKS[self.rank : self.rank + 1] or f"({self.rank + 1})"
+        )
         first, *rest = self.lines or [Line("", "guard")]
         text = " ".join(filter(None, (rank, first.text, tally)))
         return [first._replace(text=text), *rest] if text else rest

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from textwrap import TextWrapper
 from typing import NamedTuple
 
-from stepwell.drawing.captions import GLUE
+from stepwell.drawing.wrapping import GLUE, wrapped
 
 TEXT_SIZE = 11
 _LETTER_WIDTH = 0.56  # of the font's size, on average
@@ -22,11 +21,7 @@ class Text(NamedTuple):
     size: int = TEXT_SIZE
 
     def lines(self, columns: int) -> list[str]:
-        indent = "" if self.style == "i" else GLUE * 2
-        # A name is broken only if it is far too long, and then it still fits a page.
-        longest = max(map(len, self.text.split(" ")))
-        width = max(columns, min(longest + len(indent), 2 * columns))
-        return TextWrapper(width, subsequent_indent=indent, break_on_hyphens=False).wrap(self.text)
+        return wrapped(self.text, columns, is_prose=self.style == "i")
 
 
 def width_of(texts: Iterable[Text], columns: int) -> int:
@@ -37,18 +32,26 @@ def width_of(texts: Iterable[Text], columns: int) -> int:
 
 def table(cells: Sequence[Sequence[Text]], columns: int, padding: int, rule: str = "") -> str:
     """One cell below another, with lines between them if `rule` gives a colour."""
-    rows = [_row(cell, columns) for cell in cells if cell]
+    rows = [f"<tr>{_cell(cell, columns)}</tr>" for cell in cells if cell]
     if not rows:
         return ""
-    colour = f' color="{rule}"' if rule else ""
-    between = "\n<hr/>\n" if rule else "\n"
-    head = f'<table border="0" cellspacing="0" cellpadding="{padding}"{colour}>'
-    return f"<{head}\n{between.join(rows)}\n</table>>"
+    colour = f' color="{rule}"' * bool(rule)
+    body = ("\n<hr/>\n" if rule else "\n").join(rows)
+    return f'<<table border="0" cellspacing="0" cellpadding="{padding}"{colour}>\n{body}\n</table>>'
 
 
-def _row(texts: Sequence[Text], columns: int) -> str:
+def arrow_label(cells: Sequence[Sequence[Text]], columns: int, ground: str) -> str:
+    """dot sets a label right of its arrow. A blank column keeps the next arrow further off."""
+    colour = f' bgcolor="{ground}"' * bool(ground)
+    rows = "\n".join(
+        f'<tr>{_cell(cell, columns, colour)}<td width="12"></td></tr>' for cell in cells
+    )
+    return f'<<table border="0" cellspacing="3" cellpadding="1">\n{rows}\n</table>>'
+
+
+def _cell(texts: Sequence[Text], columns: int, attributes: str = "") -> str:
     spans = "".join(f"{_span(text, line)}<br/>" for text in texts for line in text.lines(columns))
-    return f'<tr><td align="left" balign="left">{spans}</td></tr>'
+    return f'<td align="left" balign="left"{attributes}>{spans}</td>'
 
 
 def _span(text: Text, line: str) -> str:

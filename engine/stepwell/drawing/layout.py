@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Literal
 
 from stepwell.drawing.figure import TOP, Arrow, Box, Figure
@@ -38,9 +39,13 @@ class Layout:
         self.shelves: dict[str, list[list[Box]]] = {}
         for box in reversed(list(self._walk(TOP))):
             self._measure(box)
+        self.pierced: set[str] = set()  # frames with an arrow between their inside and above
+        for tail, head in figure.bundles():
+            upper, lower = (head, tail) if self.goes_back(tail, head) else (tail, head)
+            self.pierced |= set(figure.lineage(lower)) - {lower, *figure.lineage(upper)}
 
     def direction(self) -> Direction:
-        """Down, unless the machine is too broad for the page and shallow enough to lie across it."""
+        """Down, unless the machine is too broad for the page, and short enough to lie across."""
         down, right = self._width[TOP], self._length[TOP]
         return "right" if down > PAGE_WIDTH and right < min(down, PAGE_WIDTH * 1.2) else "down"
 
@@ -48,26 +53,25 @@ class Layout:
         one, other = self._figure.siblings(tail, head)
         return self._rank[other] < self._rank[one]
 
-    def first(self, key: str) -> str:
-        """The node at the top of a frame."""
-        while key in self.children:
-            key = min(self.children[key], key=lambda box: self._rank[box.key]).key
-        return key
+    def stacked(self) -> Iterator[tuple[str, str]]:
+        """Pairs of boxes of which the first must lie wholly above the second."""
+        for shelves in self.shelves.values():
+            for upper, lower in pairwise(shelves):
+                yield from ((one.key, other.key) for one in upper for other in lower)
+        for one, others in self._onward.items():
+            for other in others:
+                if {one, other} <= self.children.keys() and self._rank[one] < self._rank[other]:
+                    yield one, other
 
-    def last(self, key: str) -> str:
-        while key in self.children:
-            key = max(self.children[key], key=lambda box: self._rank[box.key]).key
-        return key
+    def outermost(self, frame: str, end: Callable[..., int]) -> list[Box]:
+        """A frame's children along its top (`min`) or its bottom (`max`)."""
+        rank = end(self._rank[box.key] for box in self.children[frame])
+        return [box for box in self.children[frame] if self._rank[box.key] == rank]
 
-    def edge_nodes(self, key: str, end: Callable[..., int]) -> Iterator[str]:
-        """All the nodes along the top (`min`) or the bottom (`max`) of a box."""
+    def bottoms(self, key: str) -> list[str]:
         if key not in self.children:
-            yield key
-            return
-        rank = end(self._rank[box.key] for box in self.children[key])
-        for box in self.children[key]:
-            if self._rank[box.key] == rank:
-                yield from self.edge_nodes(box.key, end)
+            return [key]
+        return [node for box in self.outermost(key, max) for node in self.bottoms(box.key)]
 
     def _walk(self, key: str) -> Iterator[Box]:
         yield self._figure.boxes[key]

@@ -1,7 +1,7 @@
 """A machine and its child machines, each in its place and with the param values that it gets.
 
 One chart may be invoked by several states, so a state is known by a key: its path, after the key
-of the invoking state and a slash if it is in a child machine. `climbing/` is that child's top level.
+of the invoking state and a slash if it is in a child machine. Its top level is `climbing/`.
 """
 
 from __future__ import annotations

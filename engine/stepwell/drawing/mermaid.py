@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from textwrap import wrap
 
-from stepwell.drawing.captions import GLUE
 from stepwell.drawing.figure import TOP, Arrow, Box, Figure
 from stepwell.drawing.layout import Direction
-from stepwell.drawing.palette import DARK, LIGHT, Heat, Palette
+from stepwell.drawing.palette import DARK, LIGHT, Heat, Paint, Palette
+from stepwell.drawing.wrapping import GLUE, wrapped
 
 _RESERVED = re.compile(
     r"(?i)(state|statediagram|note|end|as|class|classdef|style|click|href|default|scale|hide|root"
@@ -111,7 +110,7 @@ class _Writer:
 
     def colours(self) -> Iterator[str]:
         heat = Heat(self.figure.boxes.values())
-        classes = defaultdict(list)
+        classes: dict[tuple[str, Paint], list[str]] = defaultdict(list)
         for box in self.figure.boxes.values():
             if box.is_sign or box.key in self.children:
                 continue
@@ -141,8 +140,8 @@ def _names(boxes: Iterable[Box]) -> dict[str, str]:
 
 
 def _text(paragraphs: Iterable[str]) -> str:
-    lines = (line for text in paragraphs for line in wrap(text, _COLUMNS, break_on_hyphens=False))
-    plain = (line.replace(GLUE, " ") for line in lines)
+    lines = (line for text in paragraphs for line in wrapped(text, _COLUMNS))
+    plain = (line.replace(GLUE, " ").strip() for line in lines)
     return "<br/>".join(_MARKUP.sub(lambda found: f"#{ord(found[0])};", line) for line in plain)
 
 

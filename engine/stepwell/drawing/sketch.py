@@ -59,8 +59,6 @@ class _Sketcher:
             box.title = f"{'H*' if state.deep else 'H'} {title}"
         elif state.kind == "compound":
             self.add_start(member, state)
-        elif not state.parent and frame is not None:
-            box.title = f"invokes {title}"
         if state.invoke:
             self.add_child_machine(member, state)
         for child in sorted((*state.children, *state.histories), key=lambda child: child.index):
@@ -146,7 +144,7 @@ class _Sketcher:
         self.figure.arrows += [Arrow(f"{tail}>{head}", tail, head, "branch") for head in heads]
 
     def add_notes(self, figure: Figure) -> None:
-        drawn = defaultdict(list)
+        drawn: dict[Member, list[Expression]] = defaultdict(list)
         for arrow in figure.arrows:
             if arrow.key in self.decisive:
                 member, expressions = self.decisive[arrow.key]
@@ -189,15 +187,9 @@ def _focused(figure: Figure, centre: str) -> Figure:
         source = tail.parent if tail.kind == "any" else tail.key
         if inside & {arrow.tail, arrow.head} or (source in around and arrow.head):
             near.arrows.append(arrow)
-    # A sign is no place to begin or end: follow the arrows that it joins.
-    joints = {end for arrow in near.arrows for end in (arrow.tail, arrow.head)} - inside
-    near.arrows += [
-        arrow
-        for arrow in figure.arrows
-        if arrow.head in joints
-        and figure.boxes[arrow.head].kind in ("choice", "fork")
-        and arrow not in near.arrows
-    ]
+    # An arrow from a choice or a fork says nothing without the arrows that lead there.
+    joints = {arrow.tail for arrow in near.arrows if arrow.kind == "branch"} - inside
+    near.arrows += [a for a in figure.arrows if a.head in joints and a not in near.arrows]
     for key in (end for arrow in near.arrows for end in (arrow.tail, arrow.head)):
         if key is not None and key not in near.boxes:
             near.boxes[key] = _from_afar(figure.boxes[key], around)

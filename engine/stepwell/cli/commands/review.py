@@ -1,0 +1,52 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stepwell.cli.options import (
+    MachineArgument,
+    ParamsOption,
+    PluginOption,
+    SetOption,
+    load_machine,
+)
+from stepwell.cli.pictures import EventOption, TraceOption, play_trace
+from stepwell.cli.streams import ByOption, KeepGoingOption
+from stepwell.errors import StepwellError, printable
+
+
+def command(
+    machine: MachineArgument,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help="The .html file to write.")
+    ],
+    proofs: Annotated[bool, typer.Option(help="Try to prove the machine's promises.")] = True,
+    trace: TraceOption = None,
+    by: ByOption = None,
+    event: EventOption = None,
+    keep_going: KeepGoingOption = False,
+    settings: SetOption = None,
+    tunings: ParamsOption = None,
+    plugins: PluginOption = None,
+) -> None:
+    """Write a page for reviewers that works offline: diagram, params, findings, proofs, a run."""
+    from stepwell.drawing.formats import save
+    from stepwell.lint import lint
+    from stepwell.review.page import page
+    from stepwell.review.recording import Recording
+
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise StepwellError(f"'{printable(str(output))}' is no name for a page; end it with .html")
+    loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=trace is None)
+    recording = None
+    if trace is not None:
+        recording = Recording()
+        play_trace(loaded, trace, recording.follow, by=by, event=event, keep_going=keep_going)
+    verdicts = None
+    if proofs:
+        from stepwell.proofs import verify
+
+        verdicts = list(verify(loaded))
+    save(output, page(loaded, lint(loaded.chart), verdicts, recording).encode())

@@ -1,0 +1,94 @@
+"""One picture of two versions: the new machine, with what was removed put back in."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from stepwell.drawing.captions import Detail, clipped, values_in
+from stepwell.drawing.figure import Arrow, Box, Figure, Line, Note
+from stepwell.drawing.sketch import sketch
+from stepwell.drawing.wrapping import INDENT
+from stepwell.review.changes import Change, Comparison
+
+if TYPE_CHECKING:
+    from stepwell import Machine
+
+_ROOM = 160
+_MOST_NOTES = 40
+
+
+def overlay(old: Machine, new: Machine, comparison: Comparison, detail: Detail) -> Figure:
+    """A child machine is opened if something in it has changed."""
+    keys = [key for c in comparison.changes for key in (c.old_key, c.new_key) if key]
+
+    def has_changes(invoker: str) -> bool:
+        return any(key.startswith(f"{invoker}/") for key in keys)
+
+    before, figure = (sketch(side, detail=detail, opened=has_changes) for side in (old, new))
+    _merge_boxes(before, figure, comparison)
+    _merge_arrows(before, figure, comparison)
+    figure.notes[:0] = _notes(comparison.changes)
+    return figure
+
+
+def _merge_boxes(before: Figure, figure: Figure, comparison: Comparison) -> None:
+    for key, box in figure.boxes.items():
+        if key not in before.boxes:
+            box.mark = "added"
+    for key, box in before.boxes.items():
+        if key not in figure.boxes:
+            figure.boxes[key] = replace(box, mark="removed")
+    for change in comparison.changes:
+        if change.kind == "state" and change.verb == "changed":
+            _mark_changed(figure.boxes[change.new_key or ""], change)
+
+
+def _merge_arrows(before: Figure, figure: Figure, comparison: Comparison) -> None:
+    changes = {c.new_key: c for c in comparison.changes if c.kind == "transition"}
+    left_over = {arrow.key: arrow for arrow in before.arrows}
+    for arrow in figure.arrows:
+        is_transition = arrow.kind in ("event", "timer")
+        was = left_over.get(comparison.partners.get(arrow.key, "") if is_transition else arrow.key)
+        if was is None or (was.tail, was.head) != (arrow.tail, arrow.head):
+            arrow.mark = "added"  # an arrow that leads elsewhere is a new one to the eye
+            continue
+        del left_over[was.key]
+        if arrow.key in changes:
+            _mark_changed(arrow, changes[arrow.key])
+        elif retuned := _retuned(was, arrow):
+            arrow.mark = "changed"
+            arrow.lines += retuned
+    figure.arrows += [replace(arrow, mark="removed", rank=None) for arrow in left_over.values()]
+
+
+def _retuned(was: Arrow, now: Arrow) -> list[Line]:
+    """The old lines that show a param's value which the new ones show otherwise."""
+    values = {name: value for line in now.lines for name, value in values_in(line.text)}
+    return [
+        Line(f"was {line.text}", "was")
+        for line in was.lines
+        if any(values.get(name, value) != value for name, value in values_in(line.text))
+    ]
+
+
+def _mark_changed(item: Box | Arrow, change: Change) -> None:
+    item.mark = "changed"
+    item.lines += [
+        Line(clipped(f"was {told.what}: {told.old}", _ROOM), "was") for told in change.differences
+    ]
+
+
+def _notes(changes: list[Change]) -> list[Note]:
+    """The changes that have no place in the picture."""
+    if not changes:
+        return [Note("No change in meaning.")]
+    notes = [
+        Note(clipped(line.replace("    ", INDENT, 1), _ROOM), change.verb)
+        for change in changes
+        if change.kind not in ("state", "transition")
+        for line in change.lines()
+    ]
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [Note(f"… and {len(notes) - _MOST_NOTES} more lines")]
+    return notes

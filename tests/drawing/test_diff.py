@@ -1,0 +1,222 @@
+import json
+import subprocess
+from textwrap import dedent
+
+import pytest
+from drawn import PLAYER, RETRY, edges, words
+
+NOTHING = "No change in meaning.\n"
+
+
+def edited(text, *replacements):
+    for old, new in replacements:
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+@pytest.fixture
+def diff(cli, write):
+    def diff(old, new, *options):
+        status, out, err = cli("diff", write(old, "old/m.yaml"), write(new, "new/m.yaml"), *options)
+        assert status == 0, err
+        return out
+
+    return diff
+
+
+@pytest.mark.parametrize(
+    "replacements",
+    [
+        [("attempts < max_attempts", "(attempts<max_attempts)")],
+        [("backoff: 2s", "backoff: {default: 2000ms}  # the same")],
+        [("One try is under way.", "Other words."), ("    initial: idle\n", "")],
+        [("on: {start: trying}", "on: {start: [{to: /trying}]}")],
+        [
+            ("if: attempts < max_attempts", "if: more"),
+            ("    states:", "    define: {more: attempts < max_attempts}\n    states:"),
+        ],
+        [
+            ("          succeeded: finished\n", ""),
+            ("- to: gave_up\n", "- to: gave_up\n          succeeded: finished\n"),
+        ],
+        [
+            ("      finished: {type: final}\n", ""),
+            ("      waiting:", "      finished: {type: final}\n      waiting:"),
+        ],
+    ],
+)
+def test_another_spelling_is_no_change(diff, replacements):
+    assert diff(RETRY, edited(RETRY, *replacements)) == NOTHING
+
+
+def test_loop_variables_may_be_renamed(diff):
+    machine = "states: {a: {always: {if: 'any(x > 1 for x in [1, 2])', to: b}}, b: }"
+    assert diff(machine, machine.replace("x", "item")) == NOTHING
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ("default: 3", "default: 5", "~ param max_attempts: 3 -> 5"),
+        ("min: 1", "min: 2", "~ param max_attempts\n    min: 1 -> 2"),
+        ("backoff: 2s", "backoff: 1min", "~ param backoff: 2s -> 1min"),
+        ("{attempts: 0}", "{attempts: false}", "~ context attempts: 0 -> false"),
+        ("start: ,", "start: {by: str},", "~ event start\n    field by: none -> str, required"),
+        ("initial: idle", "initial: trying", "~ state (top level)\n    initial: idle -> trying"),
+        ("gave_up: {type: final}", "gave_up:", "~ state gave_up\n    type: final -> state"),
+        (
+            "attempts > max",
+            "attempts >= max",
+            "~ promise bounded\n    never: attempts > max_attempts -> attempts >= max_attempts",
+        ),
+        (
+            "attempts < max",
+            "attempts <= max",
+            "~ transition trying on failed -> waiting\n"
+            "    if: attempts < max_attempts -> attempts <= max_attempts",
+        ),
+        (
+            "to: gave_up",
+            "to: idle",
+            "~ transition trying on failed -> idle\n    to: gave_up -> idle",
+        ),
+        (
+            "backoff * attempts:",
+            "backoff:",
+            "~ transition waiting after backoff -> trying\n"
+            "    trigger: after backoff * attempts -> after backoff",
+        ),
+    ],
+)
+def test_one_edit_is_one_change(diff, old, new, told):
+    assert diff(RETRY, edited(RETRY, (old, new))) == f"{told}\n1 changed.\n"
+
+
+def test_states_and_transitions_come_and_go(diff):
+    old = "states: {a: {on: {go: b}}, b: {entry: emit('b')}}"
+    new = "states: {a: {on: {jump: {if: event.far, to: c}}}, c: {type: final}}"
+    assert diff(old, new) == dedent("""\
+        + transition a on jump -> c
+            if: event.far
+        - transition a on go -> b
+        + state c
+            type: final
+        - state b
+            entry: emit('b')
+        2 added, 2 removed.
+    """)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "frame"),
+    [
+        (
+            "{if: event.x, to: b}",
+            "{if: event.y, to: c}",
+            "states: {a: {on: {go: [%s, %s]}}, b: , c: }",
+        ),
+        ("go.far: b", "go: c", "states: {a: {on: {%s, %s}}, b: , c: }"),
+        ("a: {entry: emit('a')}", "b: {entry: emit('b')}", "type: parallel\nstates: {%s, %s}"),
+        ("b: ", "c: ", "on: {go: {pick: event.n}}\nstates: {a: , %s, %s}"),
+    ],
+)
+def test_order_is_a_change_where_it_decides(diff, one, other, frame):
+    assert "order" in diff(frame % (one, other), frame % (other, one))
+
+
+def test_a_changed_definition_is_named_where_it_acts(diff):
+    old = "define: {hot: event.c > 30, go: hot}\nstates: {a: {on: {t: {if: go, to: b}}}, b: }"
+    assert diff(old, old.replace("30", "35")) == (
+        "~ transition a on t -> b\n    define hot: event.c > 30 -> event.c > 35\n1 changed.\n"
+    )
+
+
+def test_a_retuning_names_the_entry_of_a_table(cli):
+    command = ("diff", "escalation", "escalation", "--json", "--exit-code")
+    assert cli(*command) == (0, "", "")
+    status, out, _ = cli(*command, "--set", "floors.NONE=99")
+    change = json.loads(out)
+    assert (status, change["change"], change["kind"], change["name"]) == (
+        1,
+        "changed",
+        "param",
+        "floors",
+    )
+    assert [(told["what"], told["new"]) for told in change["details"]] == [('value["NONE"]', "99")]
+
+
+def test_a_change_in_a_child_is_found_and_opens_it(diff, write, tmp_path):
+    write(RETRY, "old/retry.yaml")
+    write(edited(RETRY, ("to: gave_up", "to: idle")), "new/retry.yaml")
+    parent = "states: {job: {invoke: {machine: retry}}, other: {invoke: {machine: st}}}"
+    out = diff(parent, parent, "-o", tmp_path / "d.dot")
+    assert out.startswith("~ transition job.trying on failed -> idle")
+    arrows = edges((tmp_path / "d.dot").read_text(encoding="utf-8"))
+    assert arrows["job/trying", "job/idle"] == "failed (added) [else]"
+    assert not any(tail.startswith("other/") for tail, _ in arrows)
+
+
+def test_one_picture_has_both_versions(diff, tmp_path):
+    new = edited(RETRY, ("gave_up", "parked"), ("default: 3", "default: 5"), ("+= 1", "+= 2"))
+    diff(RETRY, new, "-o", tmp_path / "d.dot")
+    dot = (tmp_path / "d.dot").read_text(encoding="utf-8")
+    for text in ("parked (added)", "gave_up (removed)", "trying (changed)", "max_attempts: 3 -> 5"):
+        assert text in words(dot)
+    arrows = edges(dot)
+    assert arrows["idle", "trying"] == "start"
+    assert arrows["trying", "gave_up"] == "failed (removed) [else]"
+    assert arrows["trying", "waiting"].endswith("(5)] was [attempts < max_attempts (3)]")
+
+
+def test_machines_with_nothing_in_common_are_drawn(diff, need, tmp_path):
+    need("dot")
+    diff(PLAYER, RETRY, "-o", tmp_path / "d.svg")
+    svg = (tmp_path / "d.svg").read_text(encoding="utf-8")
+    assert "audible (removed)" in svg
+    assert "waiting (added)" in svg
+
+
+@pytest.fixture
+def repository(need, write, tmp_path, monkeypatch):
+    """Two commits of a machine that has a part. Only the part has changed."""
+    need("git")
+    monkeypatch.chdir(tmp_path)
+    git = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com", "-c", "commit.gpgsign=0"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    write("include: ../parts/limits.yaml\nstates: {a: }", "my machines/é.yaml")
+    write("states: {a: {on: {go: nowhere}}}", "broken.yaml")
+    for limit in (1, 2):
+        write(f"params: {{limit: {limit}}}", "parts/limits.yaml")
+        subprocess.run([*git, "add", "."], check=True)
+        subprocess.run([*git, "commit", "-qm", "Set the limit"], check=True)
+    write("params: {limit: 3}", "parts/limits.yaml")
+
+
+@pytest.mark.parametrize(
+    ("folder", "old", "new", "told"),
+    [
+        (".", "HEAD~1:my machines/é.yaml", "HEAD:my machines/é.yaml", "1 -> 2"),
+        (".", "my machines/é.yaml", ":my machines/é.yaml", "3 -> 2"),
+        ("my machines", "HEAD~1:my machines/é.yaml", "é.yaml", "1 -> 3"),
+        ("my machines", "HEAD~1:./é.yaml", "HEAD:é.yaml", "1 -> 2"),
+    ],
+)
+def test_a_revision_brings_its_own_parts(cli, repository, monkeypatch, folder, old, new, told):
+    monkeypatch.chdir(folder)
+    assert cli("diff", old, new) == (0, f"~ param limit: {told}\n1 changed.\n", "")
+
+
+@pytest.mark.parametrize(
+    ("old", "message"),
+    [
+        ("HEAD:brokn.yaml", "did you mean 'broken.yaml'"),
+        ("HEAD~9:broken.yaml", "cannot read 'HEAD~9:broken.yaml'"),
+        ("HEAD:broken.yaml", "HEAD:broken.yaml:1:23: unknown state 'nowhere'"),
+        ("--output=x:broken.yaml", "write a revision and a path"),
+    ],
+)
+def test_a_bad_revision_is_explained(cli, repository, old, message):
+    status, _, err = cli("diff", "--", old, "st")
+    assert status == 2
+    assert message in err

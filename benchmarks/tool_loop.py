@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 import stepwell
 
 MACHINE = stepwell.load("tool_loop")
+LOOPED = "hit the turn limit"
 
 
 class Call(NamedTuple):
@@ -82,7 +83,7 @@ RULES: dict[str, Rule] = {
 }
 
 
-def read(folder: Path) -> list[tuple[dict[str, str], list[Call]]]:
+def read(folder: Path) -> list[tuple[str, list[Call]]]:
     with (folder / "runs.csv").open(encoding="utf-8-sig", newline="") as file:
         runs = list(csv.DictReader(file))
     calls = defaultdict(list)
@@ -91,19 +92,21 @@ def read(folder: Path) -> list[tuple[dict[str, str], list[Call]]]:
             for row in map(json.loads, filter(str.strip, file)):
                 fields = (row["tool"], row["args"], row["result"], row["error"], row.get("t", 0))
                 calls[row["run"]].append(Call(*fields))
-    return [(run, calls[run["run"]]) for run in runs]
+    return [(group_of(run), calls[run["run"]]) for run in runs]
 
 
-def score(rule: Rule, runs: list[tuple[dict[str, str], list[Call]]]) -> dict[str, list[int]]:
+def group_of(run: dict[str, str]) -> str:
+    return LOOPED if run["ended"] == "turn_limit" else f"{run['set']} {run['outcome']}"
+
+
+def score(rule: Rule, runs: list[tuple[str, list[Call]]]) -> dict[str, list[int]]:
     """For each group, [flagged, all]; and for the looping runs, [calls after the flag, all]."""
     part, whole = Counter(), Counter()
-    for run, calls in runs:
+    for group, calls in runs:
         flagged_at = rule(calls)
-        looped = run["ended"] == "turn_limit"
-        group = "hit the turn limit" if looped else f"{run['set']} {run['outcome']}"
         part[group] += flagged_at is not None
         whole[group] += 1
-        if looped:
+        if group == LOOPED:
             part["looping calls saved"] += len(calls) - (flagged_at or len(calls))
             whole["looping calls saved"] += len(calls)
     return {group: [part[group], whole[group]] for group in sorted(whole)}
@@ -116,8 +119,10 @@ def main() -> None:
     options = parser.parse_args()
     try:
         runs = read(options.folder)
-    except (OSError, ValueError, KeyError) as error:
-        parser.error(f"cannot read the runs in {options.folder}: {error!r}")
+    except KeyError as error:
+        parser.error(f"the runs in {options.folder} lack the column {error}")
+    except (OSError, ValueError) as error:
+        parser.error(f"cannot read the runs in {options.folder}: {error}")
     scores = {name: score(rule, runs) for name, rule in RULES.items()}
     if not options.json:
         print(" " * 25, *(f"{group:>19}" for group in scores["tool_loop"]))

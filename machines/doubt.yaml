@@ -74,6 +74,7 @@ define:
 
   begin(what):
     - tries = 0
+    - symptoms = []
     - doubted += [what]
   ask(request, options):
     - 'tried += [{"action": options[tries % len(options)] if options else "again", "share": null}]'
@@ -90,6 +91,11 @@ define:
     - tried[-1]["share"] = share
   learn(fact):
     - 'learned = strip(f"{subject}: {fact}")'
+  look_up:
+    - diagnosis = diagnose(symptoms, failure_modes)
+    - learn(f"{diagnosis}. {advice}" if diagnosis else "resists for no known reason")
+  learn_what_worked:
+    - learn(f"worked ({belief}; {action})" if belief else f"worked ({action})")
   conclude(result):
     - effort = 0.0
     - emit("outcome", result=result, tried=tried, doubted=doubted, diagnosis=diagnosis, learned=learned)
@@ -124,7 +130,7 @@ states:
 
   assumption_audit:
     description: Stage 3. Is the task what it seems?
-    entry: [begin("assumptions"), "symptoms = []", audit]
+    entry: [begin("assumptions"), audit]
     on:
       revised:
         - if: revisions < max_revisions
@@ -145,9 +151,7 @@ states:
 
   failure_library:
     description: Do the symptoms fit a known failure?
-    entry:
-      - diagnosis = diagnose(symptoms, failure_modes)
-      - learn(f"{diagnosis}. {advice}" if diagnosis else "resists for no known reason")
+    entry: look_up
     always:
       - {if: diagnosis, to: diagnosed}
       - to: referral
@@ -169,11 +173,7 @@ states:
     after:
       gate_timeout: denied
 
-  succeeded:
-    type: final
-    entry:
-      - learn(f"worked ({belief}; {action})" if belief else f"worked ({action})")
-      - conclude("succeeded")
+  succeeded: {type: final, entry: [learn_what_worked, conclude("succeeded")]}
   diagnosed: {type: final, entry: conclude("diagnosed")}
   denied: {type: final, entry: conclude("denied")}
   gave_up: {type: final, entry: conclude("gave_up")}

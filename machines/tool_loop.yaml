@@ -6,25 +6,26 @@ description: >-
 plugins: [calls]
 
 params:
-  # These three tables give the count for stage 1, stage 2, stage 3 and the hand-over.
+  # Three counts, and how high any one of them must be for each step up.
   identical_limits:
-    default: {1: 3, 2: 4, 3: 6, 4: 8}
+    default: {retry: 3, change_method: 4, question_assumption: 6, hand_over: 8}
     min: 2
     description: Calls in a row that are the same, with the same outcome.
   stale_limits:
-    default: {1: 4, 2: 6, 3: 10, 4: 14}
+    default: {retry: 4, change_method: 6, question_assumption: 10, hand_over: 14}
     min: 1
     description: Calls in a row that bring only what was seen before.
   failure_limits:
-    default: {1: 4, 2: 12, 3: 16, 4: 20}
+    default: {retry: 4, change_method: 12, question_assumption: 16, hand_over: 20}
     min: 1
     description: Calls in a row that fail, however much they differ.
   advice:
     description: What the model is told at each stage, after the evidence.
     default:
-      1: Check the arguments and correct them before you retry, or use the result that you have.
-      2: Retrying will not help. Change method, with another tool or another route to the goal.
-      3: >-
+      retry: Check the arguments and correct them before you retry, or use the result that you have.
+      change_method: >-
+        Retrying will not help. Change method, with another tool or another route to the goal.
+      question_assumption: >-
         Something that you assume is false. Say what you assumed, and test it. If you cannot,
         stop calling tools and hand over to the user with what you tried.
   waiting_tools:
@@ -62,25 +63,29 @@ define:
   # One look back over earlier work earns a nudge at most. A loop meets its own tail.
   came_round: calls.like_ago() < stale
 
-  repeating(n): identical >= identical_limits[n]
-  circling(n): stale >= stale_limits[n] and (n == 1 or came_round)
-  failing(n): failures >= failure_limits[n]
-  stuck(n): repeating(n) or circling(n) or failing(n)
+  repeating(next): identical >= identical_limits[next]
+  circling(next): stale >= stale_limits[next] and (stage == 0 or came_round)
+  failing(next): failures >= failure_limits[next]
+  stuck(next): repeating(next) or circling(next) or failing(next)
 
-  evidence(n): >-
+  evidence(next): >-
     f"You have made the same {event.tool} call {identical} times in a row, with the same outcome."
-    if repeating(n) else
+    if repeating(next) else
     f"Your last {stale} calls, up to {event.tool}, brought only results that you had seen before."
-    if circling(n) else
+    if circling(next) else
     f"Your last {failures} calls, up to {event.tool}, have all failed."
-  doubt(n):
-    - emit("doubt", stage=n, why=f"{evidence(n)} {advice[n]}")
+  doubt(next):
+    - emit("doubt", stage=stage + 1, why=f"{evidence(next)} {advice[next]}")
   relent:
     - emit("headway", stage=stage - 1)
   start_counting:
     - identical = 1
     - stale = 0
     - failures = 0
+  count:
+    - identical = identical + 1 if calls.same_ago() == 1 else 1
+    - stale = 0 if new else stale + 1
+    - failures = failures + 1 if event.failed else 0
 
 on:
   call:
@@ -93,9 +98,7 @@ on:
     - if: waiting and patient and not event.failed
       do: [start_counting, waits += 1]
     - do:
-        - identical = identical + 1 if calls.same_ago() == 1 else 1
-        - stale = 0 if new else stale + 1
-        - failures = failures + 1 if event.failed else 0
+        - count
         - send("fruitless", tool=event.tool)
 
 states:
@@ -103,26 +106,35 @@ states:
     description: Calls are bringing new results.
     entry: stage = 0
     on:
-      fruitless: {if: stuck(1), to: retry, do: doubt(1)}
+      fruitless:
+        if: stuck("retry")
+        to: retry
+        do: doubt("retry")
   retry:
     description: Doubt the call.
     entry: stage = 1
     on:
-      fruitless: {if: stuck(2), to: change_method, do: doubt(2)}
+      fruitless:
+        if: stuck("change_method")
+        to: change_method
+        do: doubt("change_method")
       fresh: {to: working, do: relent}
   change_method:
     description: Doubt the method.
     entry: stage = 2
     on:
-      fruitless: {if: stuck(3), to: question_assumption, do: doubt(3)}
+      fruitless:
+        if: stuck("question_assumption")
+        to: question_assumption
+        do: doubt("question_assumption")
       fresh: {to: retry, do: relent}
   question_assumption:
     description: Doubt the premise. If the loop goes on even so, the host should stop it.
     entry: stage = 3
     on:
       fruitless:
-        if: stuck(4)
-        do: emit("hand_over", why=evidence(4))
+        if: stuck("hand_over")
+        do: emit("hand_over", why=evidence("hand_over"))
       fresh: {to: change_method, do: relent}
 
 promises:

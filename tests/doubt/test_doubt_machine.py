@@ -101,6 +101,30 @@ def test_whatever_happens_a_run_ends_within_its_force_and_stops_at_damage():
         assert {out.data["force"] for out in emitted if out.name in REQUESTS} == {25}
 
 
+@pytest.mark.parametrize(
+    ("waited", "state"),
+    [
+        (0, "physical_retry"),
+        (30, "logical_variation"),
+        (90, "assumption_audit"),
+        (210, "oversight_gate"),
+    ],
+)
+def test_damage_halts_every_state_that_waits(waited, state):
+    run, clock = start()
+    clock.advance(waited)
+    run.poll()
+    assert run.states == [state]
+    (outcome,) = run.send("damage").emitted
+    assert (outcome.data["result"], run.done, run.context["effort"]) == ("halted", True, 0)
+
+
+def test_a_list_of_adjustments_may_be_short_or_empty():
+    for adjustments, second in [(["wiggle"], "wiggle"), ([], "again")]:
+        run, _ = start(MACHINE.retuned({"adjustments": adjustments}))
+        assert run.send("result", expected=2, observed=1).emitted[0].data["action"] == second
+
+
 @pytest.mark.parametrize(("downtime", "state"), [(3000, "physical_retry"), (3600, "denied")])
 def test_the_gate_survives_a_restart_and_its_time_runs_on(downtime, state):
     run, _ = at_audit()

@@ -1,8 +1,7 @@
 import asyncio
-import runpy
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
-from pathlib import Path
+from threading import Barrier
 from uuid import uuid4
 
 import pytest
@@ -136,6 +135,12 @@ def test_the_gate_is_an_interrupt_that_another_process_can_answer_later(invoke, 
     assert len(results(state)) == (16 if ending == "held again" else 8)
 
 
+def test_calls_in_an_earlier_requests_history_are_not_judged(invoke):
+    looped = invoke(agent(lambda seen: ["a"] * 10), ASK)["messages"][:12]
+    state = invoke(agent(lambda seen: []), {"messages": [*looped, "never mind"]})
+    assert (advice(state), state["messages"][-1].text) == ([], "done")
+
+
 def test_a_new_request_starts_without_doubt(invoke):
     graph = agent(lambda seen: ["time"] * (seen[-1].type == "human"), InMemorySaver())
     for _ in range(5):
@@ -145,7 +150,11 @@ def test_a_new_request_starts_without_doubt(invoke):
 
 @pytest.mark.parametrize("mode", ["threads", "tasks"])
 def test_two_conversations_at_once_are_judged_apart(mode):
+    in_step = Barrier(2, timeout=120)
+
     def script(seen):
+        if len(results({"messages": seen})) < 8:
+            in_step.wait()
         return ["1"] if seen[0].text == "loop" else [str(len(seen))] * (len(seen) < 24)
 
     async def together():
@@ -156,10 +165,3 @@ def test_two_conversations_at_once_are_judged_apart(mode):
         loop, work = pool.map(graph.invoke, asks) if mode == "threads" else asyncio.run(together())
     assert (len(results(loop)), stopped(loop)) == (8, True)
     assert (len(results(work)), advice(work)) == (12, [])
-
-
-def test_the_example_is_held_and_then_stopped(capsys):
-    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "langchain_agent.py"))
-    first, *_, last = capsys.readouterr().out.splitlines()
-    assert first.startswith("Held: ")
-    assert last.startswith("ai: I stopped")

@@ -49,7 +49,7 @@ class DoubtMiddleware(AgentMiddleware[_State, Any]):
         self,
         *,
         oversight: bool = False,
-        params: Mapping[str, Any] | None = None,
+        params: Mapping[str, Any] | str | PathLike[str] | None = None,
         machine: str | PathLike[str] = "tool_loop",
         clock: Clock = time.time,  # not monotonic: a conversation may move between processes
     ) -> None:

@@ -102,6 +102,10 @@ class Task:
     ) -> None:
         if not isinstance(variations, Mapping | None):
             raise StepwellError('give the variations by name, as in {"lift it": lift}')
+        # A mistake in a late stage's function must not wait until the earlier ones have acted.
+        for function in (attempt, *(variations or {}).values(), *filter(None, (audit, oversee))):
+            if not callable(function):
+                raise StepwellError(f"a task takes functions, not {function!r:.60}")
         self._attempt = attempt
         self._variations = dict(variations or {})
         self._audit = audit or (lambda trial: Uncertain())

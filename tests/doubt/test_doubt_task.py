@@ -151,6 +151,11 @@ def test_a_wrong_answer_says_what_to_return(perform):
         perform(stuck, audit=precious, oversee=lambda why: "no")
 
 
+def test_what_is_no_function_is_refused_before_anything_moves():
+    with pytest.raises(stepwell.StepwellError, match=r"takes functions, not \(5, 0\)"):
+        Task(stuck, {"tap": stuck(None)})
+
+
 def test_run_points_an_async_function_to_arun():
     async def attempt(trial):
         return 5, 5

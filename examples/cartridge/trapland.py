@@ -14,6 +14,7 @@ FRAMES_A_TURN = 24
 
 # The referee's bytes in trapland.c. The watchdog never reads them.
 READY, MODE, TRAP, LAID, FUSE, TRAP_SEED, DICE = range(0xC200, 0xC207)
+MAP, X = 0xD35E, 0xD362
 
 
 class Trapland(GameBoy):
@@ -35,18 +36,13 @@ class Trapland(GameBoy):
         return (None, *TRAPS)[self.memory[TRAP]]
 
     @property
-    def trap_ahead(self) -> bool:
-        return self.memory[LAID] != 0
-
-    @property
     def true_mode(self) -> str:
         return MODES[self.memory[MODE]]
 
     @property
     def distance(self) -> int:
         """Steps east of the edge of the world."""
-        values = self.values()
-        return values["map"] * 256 + values["x"]
+        return self.memory[MAP] * 256 + self.memory[X]
 
 
 class NaiveAgent:

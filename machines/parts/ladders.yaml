@@ -37,7 +37,7 @@ params:
       aggressive:  # give other answers, use other moves, go further
         BATTLE:  # trainers cannot be fled, and the first move may have no PP
           - {name: flee, press: b b b right down a b b, times: 2}
-          - {name: try each move, press: b b b left up a down a, times: 8}
+          - {name: try each move, press: b b b left up a down a, times: 5}
         DIALOG:
           - {name: skip, press: b, times: 30}
           - {name: next answer, press: down a, times: 10, wait: 800ms}
@@ -56,7 +56,7 @@ params:
 
       immediate:  # whatever ends it soonest, even losing
         BATTLE:  # after a faint, B cannot leave the party screen
-          - {name: try each move, press: b b b left up a down a, times: 8}
+          - {name: try each move, press: b b b left up a down a, times: 5}
           - {name: next fighter, press: down a a, times: 6}
         DIALOG:
           - {name: skip, press: b, times: 30}
@@ -76,12 +76,12 @@ params:
       force:  # every button, whatever it buys, uses up or agrees to
         BATTLE:
           - {name: use an item, press: b b b left down a a a, times: 3}
-          - {name: mash, press: a down a right a b up a left a, times: 6}
+          - {name: mash, press: a down a right a b up a left a, times: 4}
         DIALOG:
-          - {name: mash, press: a down a b up a start, times: 9}
+          - {name: mash, press: a down a b up a start, times: 5}
         MENU:
-          - {name: mash, press: down a right a start select b b b, times: 7}
+          - {name: mash, press: down a right a start select b b b, times: 4}
         OVERWORLD:
           - {name: try every side, press: up a right a down a left a, times: 4}
         OTHER:
-          - {name: mash, press: a b start select up right down left, times: 8}
+          - {name: mash, press: a b start select up right down left, times: 5}

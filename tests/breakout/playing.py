@@ -2,6 +2,7 @@
 
 import importlib.util
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -19,13 +20,11 @@ needs_pyboy = pytest.mark.skipif(
 
 
 def play(game, turns):
-    """The naive agent plays alone. Returns the mode after each turn."""
-    agent, modes = trapland.NaiveAgent(game), []
+    """The naive agent plays alone."""
+    agent = trapland.NaiveAgent(game)
     for _ in range(turns):
         agent.act()
         game.tick(trapland.FRAMES_A_TURN)
-        modes.append(game.true_mode)
-    return modes
 
 
 def press(game, buttons):
@@ -34,8 +33,19 @@ def press(game, buttons):
         game.tick(trapland.FRAMES_A_TURN)
 
 
+@cache
+def _only_game():
+    return trapland.Trapland()
+
+
+def new_game():
+    """The one game, reset: powering on takes ten times as long."""
+    _only_game().reset()
+    return _only_game()
+
+
 def trapped(trap, variant=0):
-    game = trapland.Trapland()
+    game = new_game()
     game.lay(trap, variant)
     press(game, "right")
     game.tick(60)

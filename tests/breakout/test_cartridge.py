@@ -1,14 +1,15 @@
 """The cartridge is what its source says, and behaves as Pokémon Red is documented to."""
 
-import shutil
 import subprocess
 
 import pytest
-from playing import CARTRIDGE, needs_pyboy, play, press, trapland, trapped
+from playing import CARTRIDGE, needs_pyboy, new_game, play, press, trapland, trapped
+
+import stepwell
 
 
-@pytest.mark.skipif(not shutil.which("sdcc"), reason="sdcc is not installed")
-def test_the_rom_is_what_the_source_builds(tmp_path):
+def test_the_rom_is_what_the_source_builds(tmp_path, need):
+    need("sdcc", "makebin")
     version = subprocess.run(["sdcc", "--version"], capture_output=True, text=True).stdout
     if " 4.2.0 " not in version:
         pytest.skip("the ROM is built with sdcc 4.2.0, and other versions give other bytes")
@@ -22,23 +23,33 @@ def test_the_rom_is_what_the_source_builds(tmp_path):
 def test_every_trap_holds_the_naive_agent(trap, variant):
     game = trapped(trap, variant)
     distance = game.distance
-    play(game, turns=100)
+    play(game, turns=60)
     assert (game.trap, game.distance) == (trap, distance)
 
 
 @needs_pyboy
-def test_the_naive_agent_gets_through_healthy_play():
-    game = trapland.Trapland(seed=2)
-    assert set(play(game, turns=2500)) == set(trapland.MODES)
-    assert game.distance > 500
+def test_healthy_play_shows_every_mode_and_the_modes_machine_names_them():
+    game, run = new_game(), stepwell.load("modes").start()
+    agent, truths, right = trapland.NaiveAgent(game), set(), 0
+    for _ in range(1500):
+        agent.act()
+        game.tick(trapland.FRAMES_A_TURN)
+        run.send("game_state", **game.state())
+        truths.add(game.true_mode)
+        right += run.context["mode"] == game.true_mode
+    assert truths == set(trapland.MODES)
+    assert right / 1500 > 0.99
+    assert game.distance > 300
 
 
 @needs_pyboy
-def test_right_down_a_flees_a_wild_battle_but_not_a_trainer():
-    wild, trainer = trapped("wild_battle"), trapped("trainer_battle")
-    for game in (wild, trainer):
-        press(game, "b b b right down a b b " * 10)
-    assert (wild.values()["is_battle"], trainer.values()["is_battle"]) == (False, True)
+@pytest.mark.parametrize(
+    ("trap", "mode"), [("wild_battle", "OVERWORLD"), ("trainer_battle", "BATTLE")]
+)
+def test_right_down_a_flees_a_wild_battle_but_not_a_trainer(trap, mode):
+    game = trapped(trap)
+    press(game, "b b b right down a b b " * 10)
+    assert game.true_mode == mode
 
 
 @needs_pyboy

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from playing import needs_pyboy, press, trapland
+from playing import needs_pyboy, new_game, press, trapland
 
 from stepwell.plugins.emulator import EmulatorError, GameBoy
 
@@ -12,7 +12,7 @@ pytestmark = needs_pyboy
 
 @pytest.fixture
 def game():
-    return trapland.Trapland()
+    return new_game()
 
 
 def test_a_press_takes_effect_as_game_time_passes(game):

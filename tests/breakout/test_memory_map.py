@@ -63,7 +63,7 @@ def test_a_wrong_value_is_placed_and_explained(tmp_path, value, message):
     ("text", "message"),
     [
         ("", "a memory map is a mapping"),
-        ("version: 2\nvalues: {}\nstate: []", "'version': input should be 1"),
+        ("version: 2\nvalues: {}\nstate: []", "reads only `version: 1`"),
         ("version: 1\nvalues: {hp: {at: 1}}\nstate: [hq]", "no value above is called 'hq'"),
     ],
 )

@@ -135,6 +135,8 @@ def _explain(detail: Any) -> str:
         return f"'{key}' is missing"
     if detail["type"] == "model_type":
         return f"'{key}' should be a mapping, such as {{at: 0xD057}}"
+    if detail["loc"] == ("version",):
+        return "this Stepwell reads only `version: 1` of a memory map; a later one needs an upgrade"
     hint = "; write hexadecimal as 0xD057" if detail["type"] == "int_type" else ""
     return f"'{key}': {detail['msg'].lower()}{hint}"
 

@@ -1,0 +1,81 @@
+machine: breakout.yaml
+params:  # one press to a ladder, so that each fails at the fifth of a row of looks
+  order: [standard, aggressive]
+  attempts: {standard: 1, aggressive: 1}
+  ladders:
+    standard: {OTHER: [{name: gently, press: b}]}
+    aggressive: {OTHER: [{name: firmly, press: a}]}
+  ladder.turn_looks: 0
+
+scenarios:
+  checkpoints are taken only in calm play outside battles, dialogs and menus:
+    - send:
+        - {look: {mode: BATTLE, headway: true}}
+        - {look: {mode: FIELD, headway: true, alarmed: true}}
+        - &stuck {look: {mode: FIELD, headway: false, alarmed: true, progress: pit}}
+      emits: []
+    - send: &moving {look: {mode: FIELD, headway: true}}
+      emits: checkpoint
+    - {wait: 1min, send: *moving, repeat: 4, emits: [checkpoint, checkpoint]}
+
+  an agent that gets somewhere is left alone:
+    - send: [{request: {action: check_progress}}, {request: {action: force_break_out}}]
+      context: {asked: force}
+    - wait: 100s
+      send: [*stuck, {look: {mode: FIELD, headway: true, alarmed: true}}]
+      repeat: 5
+      emits: []
+    - {send: *moving, states: healthy}
+
+  a ladder that frees the game is recorded:
+    - send: &help {request: {action: break_out_standard}}
+    - wait: 2min
+      send: *stuck
+      repeat: 5
+      calls: {emulator.press: [b, 130ms]}
+    - send: *moving
+      emits: {freed: {strategy: standard, mode: FIELD}}
+      calls: {profiles.record: [standard/FIELD, true, 20]}
+
+  it escalates through the ladders, a checkpoint and a reset, and then says that it gives up:
+    - send: [*moving, *help]
+    - &exhaust {wait: 2min, send: *stuck, repeat: 11}
+    - emits_include:
+        - {ladder_failed: {strategy: standard}}
+        - {ladder_failed: {strategy: aggressive}}
+        - ladders_exhausted
+        - restored
+    - wait: 2min
+      send: *stuck
+      emits: [passed_over, reset]
+      calls: emulator.reset
+    - *exhaust
+    - {emits_include: gave_up, emits_exclude: reset}
+    - {wait: 1h, send: [*help, *stuck], emits: []}
+    - {send: *moving, states: healthy}
+
+  a checkpoint that leads to a trap again is passed over for an older one:
+    - {send: *moving, wait: 2min, repeat: 2}
+    - send: *help
+    - *exhaust
+    - wait: 2min
+      send: {look: {mode: FIELD, headway: false, progress: another pit}}
+      repeat: 11
+      emits_include: [ladders_exhausted, passed_over, {restored: {lost: 2min}}]
+
+  a checkpoint that the emulator refuses is passed over:
+    stubs: {checkpoints.load: false}
+    steps:
+      - send: [*moving, *help]
+      - *exhaust
+      - {emits_include: [passed_over, reset], emits_exclude: restored}
+
+  increased monitoring halves the check interval for a while:
+    - send: {request: {action: increase_monitoring}}
+      repeat: 4
+      emits:
+        - {monitoring: {scale: 0.5}}
+        - {monitoring: {scale: 0.25}}
+        - {monitoring: {scale: 0.125}}
+        - {monitoring: {scale: 0.125}}
+    - {wait: 5min, emits: {monitoring: {scale: 1}}}

@@ -1,0 +1,220 @@
+"""The watchdog with an emulator: on a toy that needs no PyBoy, and on the cartridge."""
+
+import json
+from functools import cache
+
+import pytest
+from playing import needs_pyboy, trapland, trapped
+
+from stepwell import StepwellError, load
+from stepwell.plugins.emulator import EmulatorError
+from stepwell.plugins.emulator.checkpoints import Checkpoints
+from stepwell.watchdog import Watchdog
+
+QUICK = {"frozen_after": "20s", "barren_after": "20s", "breakout.stall": "20s"}
+BRIEF_LADDERS = {
+    "breakout.attempts": dict.fromkeys(["standard", "aggressive", "immediate", "force"], 1),
+    "breakout.ladders": {
+        name: {"MENU": [{"name": name, "press": button}]}
+        for name, button in [
+            ("standard", "b"),
+            ("aggressive", "a"),
+            ("immediate", "start"),
+            ("force", "select+b"),
+        ]
+    },
+}
+
+
+class Corridor:
+    """A walker who takes a step a second, unless a menu is open that only `key` closes."""
+
+    buttons = ("a", "b", "start", "select", "up", "down", "left", "right")
+
+    def __init__(self, shows_progress=True):
+        self.t = self.x = 0
+        self.key = self.pit = None
+        self.shows_progress = shows_progress
+        self.pressed = []
+
+    def clock(self):
+        return self.t
+
+    def state(self):
+        return {"is_menu": bool(self.key), "progress": self.x if self.shows_progress else None}
+
+    def press(self, button, seconds):
+        self.pressed.append(button)
+        if button == self.key:
+            self.key = None
+
+    def save(self):
+        return json.dumps([self.x, self.key, self.pit]).encode()
+
+    def load(self, saved):
+        self.x, self.key, self.pit = json.loads(saved)
+
+    def reset(self):
+        self.x, self.key = 0, None
+
+    def play(self, dog, seconds, until=None):
+        """Gives the names of what was emitted."""
+        names = []
+        for _ in range(seconds):
+            advice = dog.observe(self.state())
+            names += [emit.name for emit in advice.emitted]
+            self.t += 1
+            if not self.key and not advice.hands_off:
+                self.x += 1
+                self.key = "nothing" if self.x == self.pit else None
+            if until in names:
+                break
+        return names
+
+    def rescue(self, dog, key):
+        """Gives the buttons that were pressed."""
+        self.play(dog, 30)
+        self.key, self.pressed = key, []
+        assert "freed" in self.play(dog, 2000, until="freed")
+        return self.pressed
+
+
+@cache
+def watchdog():
+    return load("watchdog")
+
+
+def watch(game, profiles=None, **params):
+    tuning = QUICK | BRIEF_LADDERS | {f"breakout.{name}": value for name, value in params.items()}
+    return Watchdog(tuning, emulator=game, profiles=profiles, machine=watchdog())
+
+
+@pytest.mark.parametrize("shows_progress", [True, False])
+def test_ladders_are_tried_gentlest_first_until_one_works(shows_progress):
+    game = Corridor(shows_progress)
+    assert game.rescue(watch(game), "select") == ["b", "a", "start", "select", "b"]
+
+
+def test_nothing_is_pressed_in_healthy_play():
+    game = Corridor()
+    assert game.play(watch(game), 1500).count("checkpoint") == 13
+    assert game.pressed == []
+
+
+def test_it_learns_which_ladder_works_and_still_retries_the_gentlest():
+    game = Corridor()
+    dog = watch(game)
+    rescues = ["".join(game.rescue(dog, "a")) for _ in range(11)]
+    assert rescues == ["ba"] * 5 + ["a"] * 4 + ["ba", "a"]
+
+
+def test_only_the_last_twenty_outcomes_count():
+    game = Corridor()
+    dog = watch(game, adaptive=False)
+    for key in "a" * 4 + "b" * 19:
+        game.rescue(dog, key)
+    assert dog.status()["breakouts"]["standard/MENU"] == {"tries": 20, "success_rate": 0.95}
+
+
+def test_success_rates_are_stored_with_the_profiles(tmp_path):
+    game = Corridor()
+    with watch(game, tmp_path / "profiles.json") as dog:
+        for _ in range(5):
+            game.rescue(dog, "a")
+    game = Corridor()
+    assert game.rescue(watch(game, tmp_path / "profiles.json"), "a") == ["a"]
+
+
+def test_checkpoints_that_lead_back_into_the_trap_are_passed_over():
+    game = Corridor()
+    dog = watch(game)
+    game.play(dog, 60)
+    game.pit = 300  # so the checkpoints at 120 and 240 are doomed, and the first is not
+    names = game.play(dog, 1500)
+    story = [name for name in names if name in ("ladders_exhausted", "restored", "passed_over")]
+    assert story == ["ladders_exhausted", "restored"] + ["passed_over", "restored"] * 2
+    assert game.x > 300
+    assert "reset" not in names
+
+
+def test_after_giving_up_it_presses_nothing_and_goes_on_detecting():
+    game = Corridor()
+    game.pit = 50
+    dog = watch(game)
+    names = game.play(dog, 2000, until="gave_up")
+    story = [name for name in names if name in ("restored", "reset", "gave_up")]
+    assert story == ["restored", "reset", "restored", "gave_up"]
+    game.pressed = []
+    assert "anomaly" in game.play(dog, 900)
+    assert game.pressed == []
+    game.key = None
+    assert game.rescue(dog, "b") == ["b"]
+
+
+def test_without_an_emulator_a_break_out_is_only_recommended():
+    dog = Watchdog(QUICK, machine=watchdog())
+    advice = [dog.observe("menu", progress=1, t=t) for t in range(90)]
+    assert any("break_out_standard" in each.actions for each in advice)
+    assert not any(each.hands_off for each in advice)
+
+
+def test_checkpoints_survive_a_snapshot():
+    game = Corridor()
+    taken, restored = Checkpoints(game), Checkpoints(game)
+    taken.take(7.0, keep=3)
+    restored.restore(json.loads(json.dumps(taken.snapshot())))
+    game.x = 9
+    assert (restored.load(), restored.newest(), game.x) == (True, 7.0, 0)
+    with pytest.raises(StepwellError, match="cannot be read"):
+        restored.restore({"version": 2, "stack": []})
+
+
+def test_a_checkpoint_that_the_emulator_refuses_is_passed_over(monkeypatch):
+    def refuse(saved):
+        raise EmulatorError("damaged")
+
+    game = Corridor()
+    game.pit = 50
+    monkeypatch.setattr(game, "load", refuse)
+    assert "passed_over" in game.play(watch(game), 2000, until="reset")
+
+
+def test_a_new_ladder_needs_no_python():
+    game = Corridor()
+    dog = watch(
+        game,
+        order=["standard", "sideways"],
+        attempts={"standard": 1, "sideways": 1},
+        ladders={"sideways": {"OTHER": [{"name": "sidestep", "press": "left", "then": "up"}]}},
+    )
+    assert game.rescue(dog, "left")[-2:] == ["left", "up"]
+
+
+@pytest.mark.parametrize(
+    ("rungs", "message"),
+    [
+        ([{"name": "x", "press": "b strat"}], "rung 1: there is no button 'strat'; did you mean"),
+        ([{"name": "x", "press": "b", "time": 2}], "did you mean 'times'"),
+        ([{"name": "x", "press": "b", "times": 0}], "whole number above 0"),
+        ([{"press": "b"}], "'name' is missing"),
+    ],
+)
+def test_a_wrong_rung_is_refused_at_the_start(rungs, message):
+    with pytest.raises(StepwellError, match=message):
+        Watchdog({"breakout.ladders.force.MENU": rungs}, emulator=Corridor(), machine=watchdog())
+
+
+@needs_pyboy
+@pytest.mark.parametrize("variant", range(3))
+@pytest.mark.parametrize("trap", trapland.TRAPS[:-1])
+def test_buttons_free_every_trap_on_the_cartridge_but_the_soft_lock(trap, variant):
+    game = trapped(trap, variant)
+    dog = Watchdog(QUICK | {"breakout.ladder.long_turn": "5s"}, emulator=game, machine=watchdog())
+    agent, names, end = trapland.NaiveAgent(game), [], game.clock() + 1800
+    while not {"freed", "ladders_exhausted"} & set(names) and game.clock() < end:
+        advice = dog.observe(game.state())
+        names += [emit.name for emit in advice.emitted]
+        if not advice.hands_off:
+            agent.act()
+        game.tick(trapland.FRAMES_A_TURN)
+    assert (names.count("freed"), game.trap) == (1, None)

@@ -42,9 +42,8 @@ class Timeline:
         # A row that only lets time pass is no step, and nor is one after the end.
         had_step = bool(outcome.moments) and outcome.moments[-1].step.event is not None
         if outcome.kind == "row" and step and not had_step and self._is_shown([], fold):
-            cause = _described(step.event or "(time passes)", step.data)
             ended = "(the run has ended)" * (track.run.done and step.event is not None)
-            self._write(_line(track, step, str(track.rows), cause, ended))
+            self._write(_line(track, step, str(track.rows), _event(track, step), ended))
 
     def end_fold(self) -> None:
         hidden, self._uneventful = self._uneventful - _UNEVENTFUL_SHOWN, 0
@@ -64,7 +63,7 @@ class Timeline:
         for item in news[1:]:
             self._write(_columns("", "", "", item))
         if self._explain and (step.event is not None or step.explanation()):
-            self._write(indent(step.explain(), " " * 19))
+            self._write(indent(step.explain(), " " * 21))
 
 
 def summary(totals: Totals, tracks: Sequence[Track]) -> Iterator[str]:
@@ -98,7 +97,16 @@ def _region(state: str) -> str:
 def _cause(outcome: Outcome, track: Track, step: Step) -> str:
     if outcome.kind == "start":
         return f"(resumed after {_counted(track.rows, 'row')})" if track.resumed else "(start)"
-    return "(timer)" if step.event is None else _described(step.event, step.data)
+    return "(timer)" if step.event is None else _event(track, step)
+
+
+def _event(track: Track, step: Step) -> str:
+    """The event with those of its fields that differ from their defaults."""
+    if step.event is None:
+        return "(time passes)"
+    declared = (track.run.machine.chart.events or {}).get(step.event)
+    usual = declared.defaults() if declared else {}
+    return _described(step.event, {k: v for k, v in step.data.items() if v != usual.get(k)})
 
 
 def _line(track: Track, step: Step, row: str, cause: str, news: str) -> str:
@@ -108,7 +116,7 @@ def _line(track: Track, step: Step, row: str, cause: str, news: str) -> str:
 
 
 def _columns(time: str, row: str, cause: str, news: str) -> str:
-    return f"{time:>9} {row:>5}  {printable(cause):{_CAUSE_WIDTH}}  {printable(news)}".rstrip()
+    return f"{time:>10} {row:>6}  {printable(cause):{_CAUSE_WIDTH}}  {printable(news)}".rstrip()
 
 
 def _changes(before: list[str], after: list[str]) -> list[str]:
@@ -135,7 +143,7 @@ def _described(name: str, data: Mapping[str, Any]) -> str:
 def _value(value: object) -> str:
     if isinstance(value, str) and value.isidentifier() and len(value) < 60:
         return value
-    return show(round(value, 6) if isinstance(value, float) else value, 120)
+    return f"{value:.12g}" if isinstance(value, float) else show(value, 120)
 
 
 def _time(seconds: float) -> str:

@@ -14,39 +14,33 @@ from stepwell.rows.source import Numbered
 IDLE = (0, None)
 
 _READ_AHEAD = 256
+_MOMENT = 0.005
 _LONGEST_WAIT = 60.0
 # The first row shows whether time is the wall's, so no timer fires before it had a chance.
 _FIRST_WAIT = 0.2
 
+_Queue = Queue[tuple[float, Numbered] | Exception | None]
+
 
 def arrivals(rows: Rows, wall: Wall) -> Iterator[Numbered | tuple[int, None]]:
     """The rows as they come, and IDLE whenever the wall's patience ends. Keeps `wall.now`."""
-    queue: Queue[tuple[float, Numbered] | Exception | None] = Queue(_READ_AHEAD)
+    queue: _Queue = Queue(_READ_AHEAD)
     abandoned = Event()
-
-    def read() -> None:
-        try:
-            for row in rows:
-                queue.put((rows.arrived, row))
-                if abandoned.is_set():
-                    return
-        except Exception as error:
-            queue.put(error)
-        else:
-            queue.put(None)
-
-    Thread(target=read, name="stepwell-input", daemon=True).start()
+    Thread(target=_read, args=(rows, queue, abandoned), name="stepwell-input", daemon=True).start()
     shortest = _FIRST_WAIT
     try:
         while True:
             try:
                 item = queue.get(timeout=min(max(wall.patience(), shortest), _LONGEST_WAIT))
             except Empty:
-                wall.move_to(monotonic())
-                yield IDLE
+                if rows.is_idle and queue.empty():
+                    shortest = 0.0
+                    wall.move_to(monotonic())
+                    yield IDLE
+                else:  # A row has come and is being read, and may be older than the alarm.
+                    shortest = _MOMENT
                 continue
-            finally:
-                shortest = 0.0
+            shortest = 0.0
             if item is None:
                 return
             if isinstance(item, Exception):
@@ -60,3 +54,15 @@ def arrivals(rows: Rows, wall: Wall) -> Iterator[Numbered | tuple[int, None]]:
         abandoned.set()
         while not queue.empty():
             queue.get()
+
+
+def _read(rows: Rows, queue: _Queue, abandoned: Event) -> None:
+    try:
+        for row in rows:
+            queue.put((rows.arrived, row))
+            if abandoned.is_set():
+                return
+    except Exception as error:
+        queue.put(error)
+    else:
+        queue.put(None)

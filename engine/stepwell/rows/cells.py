@@ -5,8 +5,10 @@ A value that can't be read raises ValueError, with a cause that follows the name
 
 from __future__ import annotations
 
+import json
 import re
 import unicodedata
+from contextlib import suppress
 from math import isfinite
 
 from stepwell.durations import parse_duration
@@ -79,8 +81,20 @@ def read_duration(text: str, decimal_comma: bool = False) -> float:
     return float(duration)
 
 
+def read_json(text: str) -> object:
+    """The value that a cell spells in JSON, or else the text."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return text
+
+
 def guess(text: str, decimal_comma: bool = False) -> object:
-    """A cell of no declared type: a number or a boolean if it looks like one. `007` is text."""
+    """A cell of no declared type: a number, boolean, list or mapping if it looks like one.
+
+    `007` is text.
+    """
+    if text.startswith(("[", "{")):
+        return read_json(text)
     match = _LOOKS_NUMERIC.fullmatch(text)
     if match and (decimal_comma or match[1] != ",") and len(text) < _MAX_DIGITS // 2:
         return read_number(text, decimal_comma)

@@ -6,7 +6,6 @@ Whether the result is acceptable is for `run.send` to say, so nothing is checked
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -255,9 +254,7 @@ class _Converter:
             number = cells.read_number(text, self._decimal_comma, whole=kind == "int")
             is_fraction = kind == "float" and self._spec.max == 1 and text.endswith("%")
             return number / 100 if is_fraction else number
-        with suppress(ValueError, RecursionError):
-            return json.loads(text)
-        return text
+        return cells.read_json(text)
 
 
 def expected_columns(events: Mapping[str, EventType] | None, by: str | None) -> list[str]:

@@ -50,6 +50,11 @@ class Rows:
         """When the latest row came, on the monotonic clock."""
         return self._source.arrived
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether reading is held up by the sender."""
+        return self._source.is_idle
+
     def problem(self, line: int, cause: str | Exception) -> Problem:
         column, text = (cause.column, cause.text) if isinstance(cause, BadRow) else (1, "")
         return Problem(str(cause), Position(self.name, line, column, text))

@@ -58,6 +58,8 @@ class Source:
             raise self._unreadable(error) from None
         self.arrived = monotonic()
         """When the latest piece came. What was waiting from the start came at the start."""
+        self.is_idle = False
+        """Whether all that has come has been handed on, and a read is waiting for more."""
         self._was_waiting = self.live and _has_input(self._file)
         self._previewed = SpooledTemporaryFile(max_size=16 * CHUNK)  # noqa: SIM115
 
@@ -85,16 +87,21 @@ class Source:
                 yield from iter(lambda: self._previewed.read(CHUNK), b"")
             else:
                 self._file.seek(self._start)
-            while chunk := self._file.read(CHUNK):
-                self.position += len(chunk)
-                if not self._was_waiting:
-                    self.arrived = monotonic()
-                self._was_waiting = False
+            while chunk := self._next_chunk():
                 if keep:
                     self._previewed.write(chunk)
                 yield chunk
         except OSError as error:
             raise self._unreadable(error) from None
+
+    def _next_chunk(self) -> bytes:
+        self.is_idle = not self._was_waiting
+        chunk = self._file.read(CHUNK)
+        if self.is_idle:
+            self.arrived = monotonic()
+        self.is_idle = self._was_waiting = False
+        self.position += len(chunk)
+        return chunk
 
     def _decode(self, chunks: Iterator[bytes]) -> Iterator[str]:
         first = b""

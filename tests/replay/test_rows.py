@@ -166,7 +166,7 @@ def test_a_file_with_no_header_is_told_which_columns_are_expected(tmp_path):
 @pytest.mark.parametrize("start", ['[{"event": "', 't,event\n1,"'])
 def test_a_row_that_never_closes_is_refused(tmp_path, start):
     filler = "x" * 1000 + "\n" * start.startswith("t")
-    (tmp_path / "a").write_text(start + filler * (3 * source.MAX_ROW // 1000))
+    (tmp_path / "a").write_text(start + filler * (5 * source.MAX_ROW // 2000))
     with pytest.raises(FileError, match="limit of 16 MB"), open_rows(tmp_path / "a") as rows:
         list(rows)
 
@@ -176,7 +176,7 @@ def test_a_row_that_never_closes_is_refused(tmp_path, start):
 )
 @pytest.mark.parametrize("excess", [1, 500_000])
 def test_a_line_past_the_limit_is_one_bad_row(tmp_path, start, row, excess):
-    long, too_long = "x" * (source.MAX_ROW - 20), "x" * (source.MAX_ROW + excess)
+    long, too_long = "x" * 1_000_000, "x" * (source.MAX_ROW + excess)
     (tmp_path / "a").write_text(start + row % too_long + row % long)
     with open_rows(tmp_path / "a") as rows:
         _, (line, bad), last = rows

@@ -15,6 +15,7 @@ params:
     description: The ladders, least destructive first.
   attempts:
     default: {standard: 3, aggressive: 5, immediate: 3, force: 1}
+    min: 1
     description: Times that each ladder goes through its rungs.
   ladders:
     description: Rungs by ladder and mode.

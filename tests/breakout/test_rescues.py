@@ -179,6 +179,12 @@ def test_a_checkpoint_that_the_emulator_refuses_is_passed_over(monkeypatch):
     assert "passed_over" in game.play(watch(game), 2000, until="reset")
 
 
+def test_an_emulator_that_lacks_a_method_is_refused_at_the_start(monkeypatch):
+    monkeypatch.delattr(Corridor, "load")
+    with pytest.raises(EmulatorError, match="it lacks load"):
+        watch(Corridor())
+
+
 def test_a_new_ladder_needs_no_python():
     game = Corridor()
     dog = watch(

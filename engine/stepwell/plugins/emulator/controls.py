@@ -24,6 +24,12 @@ class Controls:
     """
 
     def __init__(self, emulator: Emulator | None = None) -> None:
+        missing = [name for name in dir(Emulator) if name[0] != "_" and not hasattr(emulator, name)]
+        if emulator is not None and missing:
+            raise EmulatorError(
+                f"this {type(emulator).__name__} is no emulator: it lacks {', '.join(missing)}. "
+                "For a ROM or a PyBoy, pass GameBoy(it, memory_map)"
+            )
         self._emulator = emulator
 
     def press(self, chord: str, seconds: float) -> None:

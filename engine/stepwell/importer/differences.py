@@ -7,6 +7,10 @@ from dataclasses import replace
 
 from stepwell.importer.model import Config, Rule, State
 
+_CALLBACK_NOTES = (
+    "callbacks get no arguments; pass an event's fields by name, as in f(event.size)",
+    "a model's on_enter_STATE and on_exit_STATE methods are not in the config; add them yourself",
+)
 _HOOK_NOTES = {
     "on_exception": "`on_exception` becomes `on: error`, which first undoes the failed step",
     "finalize_event": "`finalize_event` does not run when an error goes to the caller",
@@ -23,11 +27,8 @@ def domain(rule: Rule) -> State:
 def note_differences(config: Config, has_callbacks: bool) -> None:
     root, notes = config.root, config.notes
     if has_callbacks:
-        notes.add(
-            root.name.at,
-            "callbacks get no arguments; declare an event's fields and pass them, as in "
-            "f(event.size). A model's on_enter_STATE methods are not in the config, nor here",
-        )
+        for message in _CALLBACK_NOTES:
+            notes.add(root.name.at, message)
     for hook, message in _HOOK_NOTES.items():
         for callback in config.hooks[hook]:
             notes.add(callback.at, message)

@@ -18,6 +18,8 @@ _SHORT = 64  # what fits on the rest of a line
 
 def machine_text(machine: dict[str, Any], origin: str, notes: Sequence[Problem]) -> str:
     lines = [f"# Converted from {printable(origin)}, a config of the `transitions` library."]
+    if "plugins" in machine:
+        lines.append("# Supply its callbacks with --plugin FILE, or with plugins= in Python.")
     if notes:
         lines.append("# What has no exact counterpart, by its line there:")
     for note in notes:

@@ -10,7 +10,7 @@ include:
   - parts/responses.yaml   # from anomaly to actions and confidence
 
 params:
-  review_every: {default: 10s, min: 100ms, description: How often the rules run within a stay.}
+  review_every: {default: 15s, min: 100ms, description: How often the rules run within a stay.}
   silent_after: {default: 10min, min: 0s, description: Reviews thin out when observations stop.}
   hands_on: {default: false, description: Carry break-outs out; an emulator turns this on.}
   start_tier:
@@ -29,6 +29,9 @@ events:
       description: Why the last stay ended, if it has. Only a natural end is learned from.
   restart:  # a new episode, or a checkpoint restored: known ground is new again
     reason: {<<: *reason, default: manual}
+  # `watch` replays a file's rows of one stay in bundles. If you make `observe` do more than `see`
+  # within a stay, remove this event, and every row is sent alone.
+  sightings: {times: list, values: list}
 
 context:
   mode: ""
@@ -57,9 +60,10 @@ define:
     - name = f"{mode}/{sub_mode}" if sub_mode else mode
     - spelt_mode = event.mode
     - spelt_sub_mode = event.sub_mode
+    - began = now
     - configure
     - stays.enter(name, now, mode, event.reason)
-    - headway.time_steps(name, now, pace, counted=false)
+    - headway.time_steps(name, now, counted=false)
     - expect_length
     - period = stays.period(longest_cycle)
     - tainted = moving == false or trapped
@@ -98,6 +102,7 @@ states:
             - {if: same_stay, to: observed, do: [see, review]}
             - {if: instructive, to: in_a_stay, do: [learn, end_stay, begin_stay, review]}
             - {to: in_a_stay, do: [end_stay, begin_stay, review]}
+          sightings: {do: 'headway.see_all(event.values, event.times)'}
           restart:
             - {if: instructive, to: between_stays, do: [learn, end_stay, leave]}
             - {to: between_stays, do: [end_stay, leave]}
@@ -118,29 +123,28 @@ states:
         entry: [moving = null, set_lengths]
         on:
           sense: {if: not blind, to: advancing}
-      known:
+      advancing:
+        entry: [moving = true, set_lengths]
         on:
-          sense: {if: blind, to: unknown, do: headway.forget()}
+          sense:
+            - {if: lately_fresh}
+            - {if: blind, to: unknown, do: headway.forget()}
+            - {if: frozen(1), to: frozen}
+            - {if: circling(1), to: circling}
+            - {if: barren(1), to: barren}
+      stalled:
+        entry: [moving = false, tainted = true]
+        on:
+          sense:
+            - {if: blind, to: unknown, do: headway.forget()}
+            - {if: recovered, to: advancing}
         states:
-          advancing:
-            entry: [moving = true, set_lengths]
-            on:
-              sense:
-                - {if: blind or lately_fresh}
-                - {if: frozen(1), to: frozen}
-                - {if: circling(1), to: circling}
-                - {if: barren(1), to: barren}
-          stalled:
-            entry: [moving = false, tainted = true]
-            on:
-              sense: {if: not blind and recovered, to: advancing}
-            states:
-              frozen:
-                entry: stall(headway.still(now), frozen_after, "the progress value stays the same")
-              circling:
-                entry: stall(loop_drought, loop_after, "the same few progress values come round")
-              barren:
-                entry: stall(headway.drought(now), barren_after, "no progress value is new")
+          frozen:
+            entry: stall(headway.still(now), frozen_after, "the progress value stays the same")
+          circling:
+            entry: stall(loop_drought, loop_after, "the same few progress values come round")
+          barren:
+            entry: stall(headway.drought(now), barren_after, "no progress value is new")
 
   response:
     description: Asks for break-outs, the gentlest first, while the agent is stuck.

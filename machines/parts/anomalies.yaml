@@ -38,6 +38,7 @@ context:
   excess: 0.0   # the running sum behind `trend`
 
 define:
+  all_is_well: not standing and active("calm") and confidence == 100 and tier == "NONE"
   lasting(seconds): duration(round(seconds))
 
   stalled_for: now - stalled_at if moving == false else 0
@@ -90,6 +91,13 @@ on:
       do: >-
         report("duration", length, lengths,
         f"{name} has lasted {lasting(length)}, and is usually over within {lasting(long)}")
+    - if: news("slowdown", slower, slowdown_limits)
+      do: report("slowdown", slower, slowdown_limits, f"Steps take {slower:.0f}% longer than usual")
+    - if: news("trend", excess, trend_limits)
+      do: report("trend", excess, trend_limits, f"Recent stays ran long by {excess:.1f} deviations in all")
+    - if: news("cumulative_limit", spent, budget)
+      do: report("cumulative_limit", spent, budget, f"{name} has used up its {lasting(cumulative_limit)}")
+    - {if: moving and all_is_well, description: The rules below need a lack of headway.}
     - if: news("oscillation", laps if period == 2 else 0, laps_allowed)
       do: report("oscillation", laps if period == 2 else 0, laps_allowed, cycle)
     - if: news("repetition", laps if period > 2 else 0, laps_allowed)
@@ -100,17 +108,10 @@ on:
       do: >-
         report("stickiness", stickiness, sticky_limits,
         f"{mode} took {stickiness:.0f}% of the last {lasting(sticky_window)}")
-    - if: news("slowdown", slower, slowdown_limits)
-      do: report("slowdown", slower, slowdown_limits, f"Steps take {slower:.0f}% longer than usual")
-    - if: news("trend", excess, trend_limits)
-      do: report("trend", excess, trend_limits, f"Recent stays ran long by {excess:.1f} deviations in all")
     - if: news("cumulative_hour", lost("hour"), lost_limits["hour"])
       do: report("cumulative_hour", lost("hour"), lost_limits["hour"], losses("hour"))
     - if: news("cumulative_day", lost("day"), lost_limits["day"])
       do: report("cumulative_day", lost("day"), lost_limits["day"], losses("day"))
     - if: news("cumulative_session", lost("session"), lost_limits["session"])
       do: report("cumulative_session", lost("session"), lost_limits["session"], losses("session"))
-    - if: news("cumulative_limit", spent, budget)
-      do: report("cumulative_limit", spent, budget, f"{name} has used up its {lasting(cumulative_limit)}")
-    - if: standing or active("stuck") or confidence < 100 or tier != "NONE"
-      do: [send("respond"), send("weigh")]
+    - {if: not all_is_well, do: [send("respond"), send("weigh")]}

@@ -1,9 +1,9 @@
 # When progress values show a stall. A value is fresh if it has not been seen lately.
 params:
-  frozen_after: {default: 3min30s, min: 1s, description: The progress value stays the same.}
-  barren_after: {default: 6min, min: 1s, description: "It changes, but only to known values."}
-  loop_after: {default: 3min, min: 1s, description: It goes round a few values.}
-  loop_visits: {default: 4.0, min: 1, description: Visits to each value that make a loop.}
+  frozen_after: {default: 4min, min: 1s, description: The progress value stays the same.}
+  barren_after: {default: 7min30s, min: 1s, description: "It changes, but only to known values."}
+  loop_after: {default: 3min15s, min: 1s, description: It goes round a few values.}
+  loop_visits: {default: 5.0, min: 1, description: Visits to each value that make a loop.}
   loop_leaks: {default: 3, min: 0, max: 32, description: Fresh values that do not excuse a loop.}
   hopeless_after: {default: 10min, min: 0s, description: A stall that has stood this long is CRITICAL.}
   least_rows: {default: 8, min: 0, description: "For a slow agent, these spans stretch to this many rows."}
@@ -18,13 +18,13 @@ context:
 
 define:
   silence: headway.silence(now)
-  blind: headway.rows() < 2 or headway.missing() > span(blind_after)
+  blind: headway.rows() < 2 or headway.missing() > blind_after and headway.missing() > span(0)
   span(seconds): max(seconds, least_rows * headway.row_gap())
-  time_steps: headway.time_steps(name, now, pace, counted=moving == true and learning)
+  time_steps: headway.time_steps(name, now, moving == true and learning)
 
   # `share` is 1 to find a stall, and `release` to keep it.
   loop_drought: headway.drought(now, loop_leaks)
-  lately_fresh: loop_drought < min(frozen_after, barren_after, loop_after)
+  lately_fresh: name and loop_drought < min(frozen_after, barren_after, loop_after)
   only_junk(seconds): headway.stray_share(now, span(seconds)) <= junk_share
   frozen(share): headway.still(now) >= share * span(frozen_after) and only_junk(frozen_after)
   barren(share): headway.drought(now) >= share * span(barren_after) and only_junk(barren_after)

@@ -70,18 +70,19 @@ params:
   windows: {default: {hour: 1h, day: 1d}, description: The lengths of the rolling totals.}
 
 context:
+  began: 0.0
   long: 0.0       # the running stay is MEDIUM from here ...
   overdue: 0.0    # ... and HIGH from here, unless progress values speak for it
   lengths: {}     # so: its limits
   tainted: false  # it was shown to be stuck
 
 define:
-  length: stays.length(now)
+  length: now - began if name else 0
   norm: get(norms, name, get(norms, mode, norms["ANY"]))
   learned(which): profiles.percentile(name, percentiles[which])
   configure:
     - profiles.configure(learner)
-    - headway.configure(memory["values"], memory["company"])
+    - headway.configure(memory["values"], memory["company"], pace)
     - stays.configure(memory["stays"], windows)
   expect_length:
     - profiles.expect(name, sqrt(norm[0] * norm[1]), norm[2])

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from stepwell.errors import StepwellError
 from stepwell.replay import Outcome, Replay, Track
 from stepwell.watchdog.advice import brief, log_anomalies, status
+from stepwell.watchdog.bundling import BundlingReplay
 from stepwell.watchdog.edits import Edits
 from stepwell.watchdog.keeper import Keeper
 from stepwell.watchdog.traces import Sorter, require_watchdog
@@ -49,6 +50,7 @@ class Watching:
         keep_going: bool = False,
         store: Store | None = None,
         reload: Sequence[Path] | None = None,
+        every_row: bool = False,
     ) -> None:
         require_watchdog(machine)
         self._notice = notice
@@ -58,7 +60,7 @@ class Watching:
         self._logs = machine.params["anomaly_logging"]
         self._watched: dict[Track, _Watched] = {}
         self._latest: Track | None = None
-        self.replay = Replay(
+        self.replay = (Replay if every_row else BundlingReplay)(
             machine,
             by=by,
             keep_going=keep_going,

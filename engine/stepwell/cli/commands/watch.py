@@ -127,7 +127,7 @@ def command(
     with open_store(store_path) as store, Output() as out, _log_to(notices if dashboard else None):
         followed = (tunings or ()) if reload else None
         watching = Watching(
-            loaded, tell, by=by, keep_going=keep_going, store=store, reload=followed
+            loaded, tell, by=by, keep_going=keep_going, store=store, reload=followed, every_row=dashboard
         )
         with closing(watching):
             if dashboard:

@@ -16,11 +16,10 @@ from collections import Counter
 from hashlib import blake2b
 from itertools import pairwise
 from math import exp
-from statistics import median_low
 from typing import Any, NamedTuple
 
-from stepwell.plugins.watchdog.pace import Pace
-from stepwell.plugins.watchdog.state import check_version, stamped
+from stepwell.plugins.watchdog.pace import Pace, Pacing
+from stepwell.plugins.watchdog.state import check_version, settings, stamped
 
 LONGEST_VALUE = 24  # characters; a longer value is kept as a digest
 MOST_FRESH = 32  # how far back `drought` can count
@@ -33,19 +32,28 @@ class Sighting(NamedTuple):
     stray: bool
 
 
+class Settings(NamedTuple):
+    memory: int = 1000
+    company: int = 3
+    pacing: Pacing = Pacing()
+
+
 class Headway:
     """Follows progress values, in bounded memory. Times are seconds on any one clock."""
 
     def __init__(self) -> None:
-        self._settings = (1000, 3)
+        self._settings = Settings()
         self._clear()
         self._pace = Pace()
         self._fresh = 0
         self._seen_at = 0.0
 
-    def configure(self, memory: int, company: int) -> None:
-        """Remember `memory` steps or more, and believe `company` unknown values on end."""
-        self._settings = (max(1, int(memory)), int(company))
+    def configure(self, memory: int, company: int, pace: dict[str, float] | None = None) -> None:
+        """Remember `memory` steps or more, and believe `company` unknown values on end.
+
+        `pace` has any of the fields of `Pacing`.
+        """
+        self._settings = Settings(max(1, int(memory)), int(company), settings(Pacing, pace or {}))
 
     def see(self, progress: Any, now: float) -> None:
         """Take one observation's progress value. Null or empty text is no value."""
@@ -60,6 +68,11 @@ class Headway:
         self._blank_at = None
         if self._held or progress != self._value:
             self._sort_out(progress, now)
+
+    def see_all(self, values: list[Any], times: list[float]) -> None:
+        """Take several observations' values."""
+        for progress, now in zip(values, times, strict=True):
+            self.see(progress, now)
 
     def forget(self) -> None:
         """Start afresh, as after a restored checkpoint, when known ground must be walked again."""
@@ -97,29 +110,27 @@ class Headway:
 
     def visits(self, now: float, window: float) -> float:
         """How often, on average, each value reached in the window was stepped on."""
-        steps = Counter(s.value for s in self._since(now - window) if not s.stray)
+        steps = Counter([s.value for s in self._since(now - window) if not s.stray])
         return sum(n * n for n in steps.values()) / (steps.total() or 1)
 
     def stray_share(self, now: float, window: float) -> float:
         """The share of the window's rows that held a stray."""
-        strays = sum(s.stray for s in self._since(now - window))
-        return strays * self.row_gap() / window if window else 0.0
+        strays = sum([s.stray for s in self._since(now - window)])
+        return strays * self.row_gap() / window if strays and window else 0.0
 
     def row_gap(self) -> float:
         """The typical seconds between two rows, as far back as some dozens of steps."""
         latest = [*self._log[-33:], *self._held]
         marks = latest[:: max(1, len(latest) // 4)]
-        gaps = [(b.t - a.t) / (b.row - a.row) for a, b in pairwise(marks)]
-        return median_low(gaps) if gaps else 0.0
+        gaps = sorted([(b.t - a.t) / (b.row - a.row) for a, b in pairwise(marks)])
+        return gaps[(len(gaps) - 1) // 2] if gaps else 0.0
 
-    def time_steps(
-        self, name: str, now: float, settings: dict[str, float], counted: bool = True
-    ) -> None:
+    def time_steps(self, name: str, now: float, counted: bool = True) -> None:
         """Compare the steps since the last call with the usual pace of `name`, and learn it."""
         if not counted:
             self._pace = self._pace._replace(timed_until=now)
         elif len(times := [s.t for s in self._since(self._pace.timed_until) if not s.stray]) > 1:
-            self._pace = self._pace.plus(name, times, **settings)
+            self._pace = self._pace.plus(name, times, self._settings.pacing)
 
     def slowdown(self) -> float:
         """How many times longer than usual recent steps took."""
@@ -151,7 +162,7 @@ class Headway:
             rows=self._rows,
             fresh=self._fresh,
             pace=[[[name, *usual] for name, usual in table.items()], excess, timed_until],
-            settings=list(self._settings),
+            settings=[*self._settings[:2], self._settings.pacing._asdict()],
         )
 
     def restore(self, data: dict[str, Any]) -> None:
@@ -182,7 +193,7 @@ class Headway:
         return self._log[bisect_left(self._log, (t,)) :]
 
     def _sort_out(self, value: str, now: float) -> None:
-        held, (memory, company) = self._held, self._settings
+        held, (memory, company, _) = self._held, self._settings
         if value in self._known:
             for stray in held:
                 self._log.append(stray._replace(stray=True))

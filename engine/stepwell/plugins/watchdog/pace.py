@@ -9,6 +9,16 @@ from typing import NamedTuple
 from stepwell.plugins.watchdog.state import newest
 
 
+class Pacing(NamedTuple):
+    """The estimator's settings; `machines/parts/norms.yaml` says what each does."""
+
+    recent: float = 60
+    memory: float = 3000
+    doubt: float = 1.5
+    doubted_rate: float = 0.05
+    clip: float = 5
+
+
 class Pace(NamedTuple):
     """A value, in logarithms of seconds. `usual` has a mean and its weight for each name."""
 
@@ -16,18 +26,9 @@ class Pace(NamedTuple):
     excess: float = 0.0
     timed_until: float = 0.0
 
-    def plus(
-        self,
-        name: str,
-        times: list[float],
-        *,
-        recent: float = 60,
-        memory: float = 3000,
-        doubt: float = 1.5,
-        doubted_rate: float = 0.05,
-        clip: float = 5,
-    ) -> Pace:
-        """The pace after steps at these times. `machines/parts/norms.yaml` explains the rest."""
+    def plus(self, name: str, times: list[float], pacing: Pacing) -> Pace:
+        """The pace after steps at these times."""
+        recent, memory, doubt, doubted_rate, clip = pacing
         (usual, weight), excess = self.usual.get(name, (0.0, 0.0)), self.excess
         bound, doubted = log(clip), log(doubt)
         for before, after in pairwise(times):

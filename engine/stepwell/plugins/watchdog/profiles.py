@@ -10,7 +10,7 @@ from statistics import NormalDist
 from typing import Any, NamedTuple
 
 from stepwell.plugins.watchdog.lengths import Curve, Learner, Moments, Profile
-from stepwell.plugins.watchdog.state import check_version, newest, stamped
+from stepwell.plugins.watchdog.state import check_version, newest, settings, stamped
 
 MOST_UNSAVED = 20_000  # lessons; a file that can never be written must not fill the memory
 
@@ -42,13 +42,9 @@ class Profiles:
         self.knowledge = Knowledge()
         self.unsaved: tuple[Lesson, ...] | None = None  # collected only once a store asks
 
-    def configure(self, settings: dict[str, float]) -> None:
+    def configure(self, learner: dict[str, float]) -> None:
         """Set the estimator: any of the fields of `Learner`."""
-        if unknown := settings.keys() - Learner._fields:
-            raise ValueError(f"the learner has no setting '{min(unknown)}'")
-        if low := [name for name, value in settings.items() if not value > 0]:
-            raise ValueError(f"the learner's '{low[0]}' must be above 0")
-        self.knowledge = self.knowledge._replace(learner=Learner(**settings))  # type: ignore[arg-type]
+        self.knowledge = self.knowledge._replace(learner=settings(Learner, learner))
 
     def expect(self, name: str, p50: float, p95: float) -> None:
         """Give the lengths to assume for this name until its own stays say otherwise."""

@@ -1,11 +1,11 @@
-"""What the plugins' states share: a bound on their size, and a version in snapshots."""
+"""What the plugins' states share: checked settings, a bound on size, and a version in snapshots."""
 
 from __future__ import annotations
 
 from itertools import islice
 from typing import Any, TypeVar
 
-from stepwell.errors import SnapshotError
+from stepwell.errors import SnapshotError, suggest
 
 VERSION = 1
 MOST_NAMES = 1000  # an agent that names each mode anew must not fill the memory
@@ -21,6 +21,17 @@ def newest(table: dict[str, T], name: str, value: T) -> dict[str, T]:
     for stale in list(islice(copy, max(0, len(copy) - MOST_NAMES))):
         del copy[stale]
     return copy
+
+
+def settings(kind: type[T], given: dict[str, float]) -> T:
+    """An estimator's settings, from a table of positive numbers."""
+    known = kind._fields  # type: ignore[attr-defined]
+    for name, value in given.items():
+        if name not in known:
+            raise ValueError(f"there is no setting '{name}'{suggest(name, known)}")
+        if not value > 0:
+            raise ValueError(f"the setting '{name}' must be above 0")
+    return kind(**given)
 
 
 def stamped(**data: Any) -> dict[str, Any]:

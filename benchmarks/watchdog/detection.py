@@ -1,0 +1,121 @@
+"""How many faults does the watchdog catch, how soon, and at what cost in false alarms?
+
+    python benchmarks/watchdog/detection.py [--seeds 1000 1020] [--params FILE] [--json]
+
+Each seed is a simulated day with ten faults, seen in four ways. The default tuning was chosen on
+seeds below 100. Two baselines see the same rows.
+"""
+
+import argparse
+import json
+from collections import defaultdict
+from random import Random
+
+import scoring
+import traces
+
+import stepwell
+from stepwell.watchdog.watching import Watching
+
+SPARSE_SECONDS = 30
+JUNK_SHARE = 0.05
+NO_NEWS_SECONDS = 300
+
+
+def without_progress(rows, _seed):
+    return [{key: row[key] for key in ("t", "mode", "sub_mode")} for row in rows]
+
+
+def sparse(rows, _seed):
+    kept = rows[:1]
+    for row in rows:
+        if row["t"] >= kept[-1]["t"] + SPARSE_SECONDS:
+            kept.append(row)
+    return kept
+
+
+def junk(rows, seed):
+    random = Random(f"junk:{seed}")
+    return [
+        {**row, "progress": random.randbytes(6).hex()} if random.random() < JUNK_SHARE else row
+        for row in rows
+    ]
+
+
+INPUTS = {
+    "with progress": lambda rows, _seed: rows,
+    "without": without_progress,
+    "one row in 30 s": sparse,
+    "5% junk": junk,
+}
+
+
+def watchdog(rows, machine):
+    watching = Watching(machine, print)
+    lines = [line for outcome in watching.replay.play(rows) for line in watching.lines(outcome)]
+    return scoring.alarm_times(lines, "HIGH")
+
+
+def fixed_time_out(rows, machine):
+    """An alarm when a stay outlasts the p99 of its norm."""
+    norms, stay, deadline = machine.params["norms"], None, None
+    for row in rows:
+        if (name := f"{row['mode']}/{row['sub_mode']}".upper()) != stay:
+            stay, deadline = name, row["t"] + norms[name][3]
+        elif deadline is not None and row["t"] > deadline:
+            deadline = None
+            yield row["t"]
+
+
+def no_new_value(rows, _machine):
+    """An alarm when no progress value has been new for five minutes."""
+    seen, deadline = set(), None
+    for row in rows:
+        if "progress" in row and row["progress"] not in seen:
+            seen.add(row["progress"])
+            deadline = row["t"] + NO_NEWS_SECONDS
+        elif deadline is not None and row["t"] > deadline:
+            deadline = None
+            yield row["t"]
+
+
+DETECTORS = {"watchdog": watchdog, "p99 time-out": fixed_time_out, "no new value": no_new_value}
+
+
+def measure(machine, seeds, hours=24, faults=10, inputs=INPUTS):
+    """A pooled report for each input and detector."""
+    tallies = defaultdict(scoring.Tally)
+    for seed in seeds:
+        observations, injected = traces.generate(seed, hours, faults)
+        labels = [vars(fault) for fault in injected]
+        for name in inputs:
+            rows = INPUTS[name]([row._asdict() for row in observations], seed)
+            stays = scoring.find_stays(rows)
+            for title, detector in DETECTORS.items():
+                tallies[name, title] += scoring.tally(stays, labels, detector(rows, machine))
+    return {key: tally.report() for key, tally in tallies.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seeds", type=int, nargs=2, default=[1000, 1020], metavar=("FROM", "TO"))
+    parser.add_argument("--inputs", nargs="+", choices=INPUTS, default=INPUTS)
+    parser.add_argument("--params", help="a tuning file")
+    parser.add_argument("--json", action="store_true", help="all figures, by kind of fault too")
+    options = parser.parse_args()
+    machine = stepwell.load("watchdog", options.params)
+    reports = measure(machine, range(*options.seeds), inputs=options.inputs)
+    if not options.json:
+        print(f"{'input':17}{'detector':14}  caught  extreme  median delay  false alarms")
+    for (name, title), report in reports.items():
+        if options.json:
+            print(json.dumps({"input": name, "detector": title, **report}))
+        else:
+            print(
+                f"{name:17}{title:14}{report['recall']:8.1%}{report['recall_extreme'] or 0:9.1%}"
+                f"{report['median_delay_s'] or 0:12.0f} s{report['false_alarm_share']:14.2%}"
+            )
+
+
+if __name__ == "__main__":
+    main()

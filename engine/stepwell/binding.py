@@ -6,7 +6,7 @@ import inspect
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from stepwell.errors import StepwellError
@@ -26,6 +26,7 @@ class Plugin:
     name: str
     source: Any = None
 
+    @cached_property
     def methods(self) -> list[str]:
         public = [name for name in dir(self.source) if name[0] != "_" and name not in HOOKS]
         members = {name: inspect.getattr_static(self.source, name, None) for name in public}
@@ -34,7 +35,7 @@ class Plugin:
     def function(self, method: str | None) -> Any:
         """What `name()` or `name.method()` calls, or None if there is no such thing."""
         if method is not None:
-            return getattr(self.source, method) if method in self.methods() else None
+            return getattr(self.source, method) if method in self.methods else None
         if inspect.isclass(self.source):
             return self.source.__call__ if "__call__" in dir(self.source) else None
         return self.source if callable(self.source) else None

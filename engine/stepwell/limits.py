@@ -11,7 +11,8 @@ EXPRESSION_CHARACTERS = 10_000
 EXPRESSION_DEPTH = 90  # with its definitions written out
 EXPRESSION_NODES = 20_000  # likewise
 LOOP_CLAUSES = 12  # in one comprehension
-MACHINE_NODES = 1_000_000  # all of a machine's expressions together
+MACHINE_NODES = 200_000  # all of a machine's expressions together, less FREE_NODES for each
+FREE_NODES = 40
 
 # Sizes and work are weighed in one unit: a character weighs 1 and an item ITEM_WEIGHT.
 ITEM_WEIGHT = 10

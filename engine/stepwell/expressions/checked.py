@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Any, Protocol
 
 from stepwell import limits
-from stepwell.values import copy_value, show
+from stepwell.values import SCALARS, copy_value, show
 
 _LONG_FORMAT = re.compile(r"\d{4}")
 
@@ -138,12 +138,13 @@ def call(
 ) -> Any:
     """Call a plugin. It gets copies, and its result, if `wanted`, is copied too."""
     plugin = budget.plugins[name]
-    args = tuple([copy_value(weighed(budget, arg)) for arg in args])
+    if not SCALARS.issuperset(map(type, args)):
+        args = tuple([copy_value(weighed(budget, arg)) for arg in args])
     if keywords:
         keywords = copy_value(weighed(budget, keywords))
     try:
         result = (getattr(plugin, method) if method else plugin)(*args, **keywords)
-        return copy_value(result) if wanted else None
+        return result if type(result) in SCALARS or not wanted else copy_value(result)
     except Exception as error:
         called = f"{name}.{method}" if method else name
         raise PluginFailedError(f"{called}() raised {type(error).__name__}: {error}") from error

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, Literal, NamedTuple
 
 from stepwell import limits
 from stepwell.durations import format_duration
@@ -16,7 +18,15 @@ from stepwell.values import show
 class Builtin(NamedTuple):
     kind: Kind  # of its result
     function: Callable[..., Any]
-    cheap: bool = False  # it costs the same however large its arguments are
+    # What it pays for by weight: nothing, its arguments, or those and a result that may be larger.
+    cost: Literal["none", "arguments", "result"] = "arguments"
+
+    @property
+    def signature(self) -> inspect.Signature:
+        return _signature(self.function)
+
+
+_signature = cache(inspect.signature)
 
 
 def _text(value: Any) -> str:
@@ -74,46 +84,48 @@ def _without(collection: Any, item: Any) -> Any:
 
 
 BUILTINS: dict[str, Builtin] = {
-    "abs": Builtin("number", abs, cheap=True),
+    "abs": Builtin("number", abs, "none"),
     "all": Builtin("bool", all),
     "any": Builtin("bool", any),
-    "bool": Builtin("bool", lambda x: bool(x), cheap=True),
-    "ceil": Builtin("number", math.ceil, cheap=True),
+    "bool": Builtin("bool", lambda x: bool(x), "none"),
+    "ceil": Builtin("number", math.ceil, "none"),
     "clamp": Builtin(None, lambda x, low, high: max(low, min(x, high))),
-    "duration": Builtin("str", lambda seconds: format_duration(seconds), cheap=True),
+    "duration": Builtin("str", lambda seconds: format_duration(seconds), "none"),
     "endswith": Builtin("bool", lambda text, end: _text(text).endswith(end)),
     "enumerate": Builtin(
-        "list", lambda items, start=0: _rows(_range(start, start + len(items)), items)
+        "list", lambda items, start=0: _rows(_range(start, start + len(items)), items), "result"
     ),
-    "exp": Builtin("number", math.exp, cheap=True),
+    "exp": Builtin("number", math.exp, "none"),
     "float": Builtin("number", lambda x: float(x)),
-    "floor": Builtin("number", math.floor, cheap=True),
-    "get": Builtin(None, _get, cheap=True),
-    "int": Builtin("number", lambda x: int(x)),
-    "isfinite": Builtin("bool", math.isfinite, cheap=True),
-    "isnan": Builtin("bool", math.isnan, cheap=True),
-    "items": Builtin("list", lambda mapping: _rows(_mapping(mapping), mapping.values())),
-    "join": Builtin("str", _join),
+    "floor": Builtin("number", math.floor, "none"),
+    "get": Builtin(None, _get, "none"),
+    "int": Builtin("number", lambda x: int(x), "result"),
+    "isfinite": Builtin("bool", math.isfinite, "none"),
+    "isnan": Builtin("bool", math.isnan, "none"),
+    "items": Builtin("list", lambda mapping: _rows(_mapping(mapping), mapping.values()), "result"),
+    "join": Builtin("str", _join, "result"),
     "keys": Builtin("list", lambda mapping: list(_mapping(mapping))),
-    "len": Builtin("number", len, cheap=True),
-    "log": Builtin("number", lambda x, base=math.e: math.log(x, base), cheap=True),
-    "lower": Builtin("str", lambda text: _text(text).lower()),
+    "len": Builtin("number", len, "none"),
+    "log": Builtin("number", lambda x, base=math.e: math.log(x, base), "none"),
+    "lower": Builtin("str", lambda text: _text(text).lower(), "result"),
     "max": Builtin(None, _extreme(max)),
     "min": Builtin(None, _extreme(min)),
-    "range": Builtin("list", _range),
-    "reversed": Builtin("list", lambda items: list(reversed(items))),
-    "round": Builtin("number", _round, cheap=True),
-    "sorted": Builtin("list", lambda items, reverse=False: sorted(items, reverse=reverse)),
-    "split": Builtin("list", lambda text, separator=None: _text(text).split(separator)),
-    "sqrt": Builtin("number", math.sqrt, cheap=True),
+    "range": Builtin("list", _range, "result"),
+    "reversed": Builtin("list", lambda items: list(reversed(items)), "result"),
+    "round": Builtin("number", _round, "none"),
+    "sorted": Builtin(
+        "list", lambda items, reverse=False: sorted(items, reverse=reverse), "result"
+    ),
+    "split": Builtin("list", lambda text, separator=None: _text(text).split(separator), "result"),
+    "sqrt": Builtin("number", math.sqrt, "none"),
     "startswith": Builtin("bool", lambda text, start: _text(text).startswith(start)),
-    "str": Builtin("str", lambda x: str(x)),
+    "str": Builtin("str", lambda x: str(x), "result"),
     "strip": Builtin(
         "str", lambda text, chars=None: _text(text).strip(chars and "".join(set(chars)))
     ),
-    "sum": Builtin("number", lambda numbers: sum(numbers)),
-    "upper": Builtin("str", lambda text: _text(text).upper()),
+    "sum": Builtin("number", lambda numbers: sum(numbers), "result"),
+    "upper": Builtin("str", lambda text: _text(text).upper(), "result"),
     "values": Builtin("list", lambda mapping: list(_mapping(mapping).values())),
-    "without": Builtin(None, _without),
-    "zip": Builtin("list", lambda first, *others: _rows(first, *others)),
+    "without": Builtin(None, _without, "result"),
+    "zip": Builtin("list", lambda first, *others: _rows(first, *others), "result"),
 }

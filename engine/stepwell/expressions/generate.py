@@ -70,12 +70,16 @@ def block_function(statements: Sequence[Term]) -> Callable[[Any], None]:
 def _function(
     lines: list[str], terms: Sequence[Term], writer: _Writer, opening: str
 ) -> Callable[..., Any]:
-    source = ["def make(terms, spans):", " def run(m, notes=None):", f"  w = m.world; {opening}"]
+    source = [
+        "def make(terms, constants):",
+        " def run(m, notes=None):",
+        f"  w = m.world; {opening}",
+    ]
     for index, line in enumerate(lines):
         source.append(f"  try: {line}")
         source.append(f"  except Exception as e: raise failure(m, e, terms[{index}]) from e")
     function: Callable[..., Any] = _factory("\n".join([*source, " return run"]))(
-        terms, writer.spans
+        terms, writer.constants
     )
     return function
 
@@ -90,7 +94,7 @@ def _factory(source: str) -> Any:
 class _Writer:
     def __init__(self, noting: bool) -> None:
         self.noting = noting
-        self.spans: list[tuple[Span, ...]] = []
+        self.constants: list[Any] = []
 
     def write(self, term: Term) -> str:
         if term.op in _TEMPLATES:
@@ -101,8 +105,8 @@ class _Writer:
             code = _METHODS[term.op](self, term)
         if not (self.noting and term.spans):
             return code
-        self.spans.append(term.spans)
-        return f"note(notes, spans[{len(self.spans) - 1}], {code})"
+        self.constants.append(term.spans)
+        return f"note(notes, constants[{len(self.constants) - 1}], {code})"
 
     def const(self, term: Term) -> str:
         if isinstance(term.value, float) and not isfinite(term.value):
@@ -116,13 +120,16 @@ class _Writer:
 
     def comparison(self, term: Term) -> str:
         left, right = map(self.write, term.args)
-        is_quick = any(arg.op == "const" or arg.kind in ("number", "bool") for arg in term.args)
+        is_quick = any(map(_is_paid, term.args))
         return f"({left if is_quick else f'weighed(w, {left})'} {term.op} {right})"
 
     def logic(self, term: Term) -> str:
         return f"({f' {term.op} '.join(map(self.write, term.args))})"
 
     def collection(self, term: Term) -> str:
+        if _is_constant(term) and not self.noting:
+            self.constants.append(_constant_value(term))
+            return f"constants[{len(self.constants) - 1}]"
         star, brackets = ("*", "[{}]") if term.op == "list" else ("**", "{{{}}}")
         items = [
             f"{star}weighed(w, {self.write(arg.args[0])})"
@@ -130,8 +137,7 @@ class _Writer:
             else self.write(arg)
             for arg in term.args
         ]
-        code = brackets.format(", ".join(items))
-        return f"weighed(w, {code})" if items else code
+        return f"weighed(w, {brackets.format(', '.join(items))})"
 
     def text(self, term: Term) -> str:
         return f"weighed(w, ''.join([{', '.join(map(self.write, term.args))}]))"
@@ -148,15 +154,13 @@ class _Writer:
         return shape[term.op].format(" ".join(parts))
 
     def builtin(self, term: Term) -> str:
-        cheap = BUILTINS[term.value].cheap or all(arg.kind == "number" for arg in term.args)
+        cost = BUILTINS[term.value].cost
         args = [
-            self.write(arg)
-            if cheap or arg.op in ("keyword", "const", "list", "list_of", "lazily")
-            else f"weighed(w, {self.write(arg)})"
+            self.write(arg) if cost == "none" or _is_paid(arg) else f"weighed(w, {self.write(arg)})"
             for arg in term.args
         ]
         code = f"builtin_{term.value}({', '.join(args)})"
-        return code if BUILTINS[term.value].cheap else f"weighed(w, {code})"
+        return f"weighed(w, {code})" if cost == "result" else code
 
     def plugin(self, term: Term, wanted: bool = True) -> str:
         args = [*map(repr, (*term.value, wanted)), *map(self.write, term.args)]
@@ -181,6 +185,26 @@ _METHODS: dict[str, Callable[[_Writer, Term], str]] = {
     "plugin": _Writer.plugin,
     "assign": _Writer.assign,
 }
+
+
+def _is_paid(term: Term) -> bool:
+    """Whether walking the term's value is already paid for, or costs nothing."""
+    if term.op == "builtin" and BUILTINS[term.value].cost != "none":
+        return True
+    built = ("const", "keyword", "list", "dict", "list_of", "dict_of", "lazily", "slice", "text")
+    return term.op in built or term.kind in ("number", "bool")
+
+
+def _is_constant(term: Term) -> bool:
+    if term.op == "pair" and term.args[0].op != "const":
+        return False
+    is_table = term.op in ("list", "dict", "pair")
+    return term.op == "const" or (is_table and all(map(_is_constant, term.args)))
+
+
+def _constant_value(term: Term) -> Any:
+    values = [_constant_value(arg) for arg in term.args]
+    return term.value if term.op == "const" else dict(values) if term.op == "dict" else values
 
 
 def _pattern(names: str | tuple[Any, ...]) -> str:

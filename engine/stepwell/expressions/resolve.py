@@ -20,10 +20,26 @@ from stepwell.expressions.terms import KINDS, UNKNOWN, Term, const, make
 from stepwell.text.nodes import Scalar, scalar_at
 
 OPERATORS: dict[type[ast.AST], str] = {
-    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//",
-    ast.Mod: "%", ast.Pow: "**", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
-    ast.Eq: "==", ast.NotEq: "!=", ast.Is: "==", ast.IsNot: "!=",
-    ast.In: "in", ast.NotIn: "in", ast.Not: "not", ast.USub: "neg", ast.UAdd: "pos",
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Is: "==",
+    ast.IsNot: "!=",
+    ast.In: "in",
+    ast.NotIn: "in",
+    ast.Not: "not",
+    ast.USub: "neg",
+    ast.UAdd: "pos",
 }
 _Comprehension = ast.ListComp | ast.GeneratorExp | ast.DictComp
 
@@ -306,7 +322,7 @@ class Resolver:
 
     def _builtin(self, name: str, args: list[Term]) -> Term:
         builtin = BUILTINS[name]
-        _check_call(name, inspect.signature(builtin.function), args)
+        _check_call(name, builtin.signature, args)
         if name in ("any", "all") and args[0].op == "list_of":
             args = [args[0]._replace(op="lazily", spans=())]
         return make("builtin", *args, value=name, kind=builtin.kind)
@@ -319,9 +335,7 @@ class Resolver:
             function = plugin.function(method)
             if function is None:
                 lack = f"has no method '{method}'" if method else "is called by its methods"
-                raise RefusedError(
-                    f"plugin '{name}' {lack}{suggest(method or '', plugin.methods())}"
-                )
+                raise RefusedError(f"plugin '{name}' {lack}{suggest(method or '', plugin.methods)}")
             if inspect.iscoroutinefunction(function):
                 raise RefusedError(f"{called}() is async and a step cannot wait; use an activity")
             if signature := plugin.signature(method):
@@ -356,10 +370,11 @@ class Resolver:
             raise RefusedError(f"a definition cannot use itself ({circle})")
         if len(place.inside) > limits.EXPRESSION_DEPTH:
             raise TooLargeError
-        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        signature = inspect.Signature([inspect.Parameter(name, kind) for name in define.arguments])
         self.scope.used.add(define.name)
-        _check_call(define.name, signature, args)
+        if len(args) != len(define.arguments) or any(arg.op == "keyword" for arg in args):
+            kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+            takes = inspect.Signature([inspect.Parameter(name, kind) for name in define.arguments])
+            _check_call(define.name, takes, args)
         given = dict(zip(define.arguments, args, strict=False))
         names = {name: arg for name, arg in given.items() if arg.op != "keyword"}
         names |= {arg.value: arg.args[0] for arg in args if arg.op == "keyword"}

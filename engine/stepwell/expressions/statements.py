@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from stepwell import limits
-from stepwell.errors import Position, Problems, suggest
+from stepwell.errors import FileError, Position, Problems, suggest
 from stepwell.expressions.code import NO_ACTIONS, Action, Block, Expression
 from stepwell.expressions.resolve import Place, RefusedError, Resolver, TooLargeError
 from stepwell.expressions.scope import Define, Scope
@@ -29,7 +29,7 @@ class Compiler:
 
     def expression(self, text: Scalar, state: Any) -> Expression:
         terms = self._within_limits(text.at, lambda: [self._resolver.whole(self._at(text, state))])
-        return Expression(str(text).strip(), text.at, terms[0] if terms else UNKNOWN)
+        return Expression(str(text).strip(), text.at, terms[0])
 
     def structure(self, node: Node, state: Any) -> Expression:
         """An expression, or YAML's lists and mappings with expressions in them."""
@@ -74,16 +74,17 @@ class Compiler:
         try:
             terms = resolve()
         except (TooLargeError, RecursionError):
-            terms = []
             self._problems.add(
                 at,
                 f"with its definitions written out, this is over the limit of "
                 f"{limits.EXPRESSION_NODES:,} parts or {limits.EXPRESSION_DEPTH} levels; split it",
             )
-        self._nodes += max(self._resolver.visits, sum(term.size for term in terms))
+            raise FileError(*self._problems.found) from None  # whatever uses it would be as slow
+        size = max(self._resolver.visits, sum(term.size for term in terms))
+        self._nodes += max(0, size - limits.FREE_NODES)
         if self._nodes > limits.MACHINE_NODES:
             limit = f"{limits.MACHINE_NODES:,} parts"
-            self._problems.add(at, f"the machine's expressions are over the limit of {limit}")
+            self._problems.add(at, f"the machine's large expressions are over the limit of {limit}")
             self._problems.raise_any()
         return terms
 

@@ -131,15 +131,16 @@ class Run:
         From inside a listener or a plugin, the event waits until the step under way has ended.
         What it does then goes to the outer call, and this one returns an empty step.
         """
-        events = self._root.table.chart.events
-        declared = events.get(event) if events and type(event) is str else None
-        if declared is None or fields or declared.fields:
+        if fields or type(event) is not str or event not in self._root.table.plain_events:
             fields = self._checked(event, fields)
-        with self._lock:
+        self._lock.acquire()  # measurably quicker than `with`
+        try:
             if self._busy:
                 self._backlog += ((event, fields),)
                 return self._empty_step(event, fields)
             return self._advance(event, fields)
+        finally:
+            self._lock.release()
 
     def poll(self) -> Step:
         """Fire the timers that are due."""
@@ -178,7 +179,7 @@ class Run:
         world = self._world
         self._busy = True
         try:
-            now = to_microseconds(self._clock() - self._origin)
+            now = ((self._clock() - self._origin) * 1e6 + 0.5) // 1.0 / 1e6  # `_read_clock`, inline
             if not now > world.now:
                 now = world.now
             if world.timers and world.timers[0].due <= now:

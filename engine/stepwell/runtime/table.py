@@ -55,6 +55,12 @@ class Table:
             signals = {"on": transition.events, "always": [None], "done": [transition.source]}
             for signal in signals.get(transition.trigger, ()):
                 self._by_signal[signal].append(transition)
+        # Events that need no check, as long as they come without fields.
+        self.plain_events = (
+            {key for key in self._by_signal if isinstance(key, str)}
+            if chart.events is None
+            else {name for name, event in chart.events.items() if not event.fields}
+        )
         self.has_eventless = None in self._by_signal
         self._capacity = _SPARE_CAPACITY + 4 * (len(chart.states) + len(chart.transitions))
         self._names = map(str, count())
@@ -175,7 +181,9 @@ class Row(transitions.State):
 class Candidate(transitions.Transition):
     def __init__(self, source: str, together: list[Transition]) -> None:
         super().__init__(source, source)  # the plan moves the run; the library never does
-        self.moves = semantics.remove_conflicting_transitions([Move(t, t.targets) for t in together])
+        self.moves = semantics.remove_conflicting_transitions(
+            [Move(t, t.targets) for t in together]
+        )
         self.guard = together[0].guard and together[0].guard.evaluate
         self.plan: Plan | None = None
 

@@ -8,8 +8,11 @@ from stepwell.runtime.step import Step
 from stepwell.runtime.table import Signal
 from stepwell.runtime.world import World
 
+_new = object.__new__
+
 
 def start(root: Interpreter) -> Step:
+    """No state is active yet, so no `on: error` could take over."""
     world = root.world
     world.begin()
     try:
@@ -42,7 +45,10 @@ def step(target: Interpreter, signal: Signal, data: Data | None) -> Step:
 
 
 def _finish(world: World, event: str | None, data: Data, error: StepError | None) -> Step:
-    step = Step(world.now, event, data, world.emitted, world.trail, world.decisions, error)
+    step = _new(Step)  # filled in here: calling the class is measurably slower
+    step.t, step.event, step.error = world.now, event, error
+    step.emitted, step._trail = world.emitted, world.trail
+    step._data, step._decisions = data, world.decisions
     del world.emitted, world.trail, world.saved  # an idle run holds on to nothing
     if world.decisions is not None:
         world.decisions = []

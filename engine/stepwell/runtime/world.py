@@ -90,4 +90,4 @@ class World:
 
 def to_microseconds(seconds: float) -> float:
     """Rounds, so that ten advances of 0.1 s reach a 1 s timer. It is faster than round(x, 6)."""
-    return (seconds * 1e6 + 0.5) // 1 / 1e6
+    return (seconds * 1e6 + 0.5) // 1.0 / 1e6

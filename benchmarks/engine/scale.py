@@ -1,0 +1,105 @@
+"""How Stepwell's costs grow: with the machine's size, with a run's length, and at start-up.
+
+uv run benchmarks/engine/scale.py
+"""
+
+import argparse
+import gc
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter, process_time
+
+import workloads
+from engines import Stepwell
+
+import stepwell
+
+# Timers, history, a child machine, emits and fields: all that could leave something behind.
+BUSY = """
+context: {n: 0}
+events: {tick: {size: float}, assess: {confidence: float}}
+states:
+  a:
+    invoke: escalation
+    on: {tick: {if: event.size > 0, to: back, do: 'emit("moved", n=n)'}}
+  b:
+    entry: n += 1
+    on: {tick: a}
+    after: {1h: a}
+    states: {back: {type: history}, only: }
+"""
+
+
+def cpu_seconds(work):
+    gc.collect()
+    start = process_time()
+    work()
+    return process_time() - start
+
+
+def by_size(folder, sizes, events):
+    print("states   load (ms)   load a state (us)   first lap (us an event)   after (us an event)")
+    for size in sizes:
+        path = Stepwell().write(workloads.ring(0, size), folder)
+        load = min(cpu_seconds(lambda path=path: stepwell.load(path)) for _ in range(3))
+        send = stepwell.load(path).start().send
+
+        def lap(count, send=send):
+            return cpu_seconds(lambda: all(send("step") for _ in range(count))) / count
+
+        first, after = lap(size), min(lap(events) for _ in range(5))
+        cells = (load * 1e3, 11), (load / size * 1e6, 19), (first * 1e6, 25), (after * 1e6, 21)
+        print(f"{size:6,}", *(f"{value:{width},.1f}" for value, width in cells))
+
+
+def by_length(folder, events):
+    path = Path(folder, "busy.yaml")
+    path.write_text(BUSY)
+    clock = stepwell.ManualClock()
+    run = stepwell.load(path).start(clock)
+    print("\n    events   allocated blocks   resident (MB)")
+    for fifth in range(1, 6):
+        for _ in range(events // 5):
+            clock.advance(1)
+            run.send("tick", size=1.0)
+        gc.collect()
+        pages = int(Path("/proc/self/statm").read_text().split()[1])
+        resident = pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+        print(f"{fifth * (events // 5):10,} {sys.getallocatedblocks():18,} {resident:15.1f}")
+
+
+def at_start(rounds):
+    commands = {
+        "python alone": ["-c", "pass"],
+        "import stepwell": ["-c", "import stepwell"],
+        "stepwell --help": ["-m", "stepwell", "--help"],
+        "import, load and start": ["-c", "import stepwell; stepwell.load('escalation').start()"],
+    }
+
+    def wall_seconds(arguments):
+        start = perf_counter()
+        subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
+        return perf_counter() - start
+
+    print()
+    for name, arguments in commands.items():
+        print(f"{name:24}{min(wall_seconds(arguments) for _ in range(rounds)) * 1e3:6.0f} ms")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10, 100, 1000, 10_000])
+    parser.add_argument("--events", type=int, default=10_000_000, help="for the memory check")
+    parser.add_argument("--rounds", type=int, default=10, help="for the start-up times")
+    options = parser.parse_args()
+    with TemporaryDirectory() as folder:
+        by_size(folder, options.sizes, min(options.events, 20_000))
+        by_length(folder, options.events)
+    at_start(options.rounds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,4 @@
+params: {wait: 1s}
+states:
+  waiting: {after: {wait: over}}
+  over: {type: final}

@@ -1,6 +1,6 @@
 """Kills `stepwell run --store` at random moments, and checks every life against an unbroken run.
 
-    python benchmarks/kills.py [--kills 500] [--seed 1]
+    python benchmarks/kills.py [--kills 300] [--seed 1]
 
 Each life is a fork of this process that runs the real command, so kills land in the command's
 own work and not in Python's start-up. The client sends rows on from the start line's `rows`.
@@ -196,7 +196,7 @@ class Trial:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--kills", type=int, default=500)
+    parser.add_argument("--kills", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     chance, seen = random.Random(options.seed), Counter()

@@ -1,6 +1,6 @@
 """Rows a second and peak memory of `stepwell run --json`, on a short input and on a long one.
 
-python benchmarks/streaming.py [--rows 300000]
+python benchmarks/streaming.py [--rows 100000]
 
 The rate is the extra rows over the extra CPU time, which leaves start-up out.
 """
@@ -46,7 +46,7 @@ def measure(form, count, stored):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rows", type=int, default=300_000)
+    parser.add_argument("--rows", type=int, default=100_000)
     long = parser.parse_args().rows
     print(f"{'':22}{'rows/s':>8}{f'MB at {SHORT:,}':>16}{f'MB at {long:,}':>18}  stored bytes/row")
     for form, stored in [*((form, False) for form in FORMATS), ("JSON Lines", True)]:

@@ -140,10 +140,17 @@ def test_cells_become_the_declared_types_and_empty_ones_are_missing(play, write,
     ]
 
 
+def test_a_wrong_choice_is_told_every_spelling(play, write):
+    assert "one of hot, cold, 1, -1, not 0" in play({"level": 1, "k": 0}, machine=write(TYPED))[2]
+
+
 def test_a_machine_that_declares_no_events_gets_every_column(play, write):
     machine = write("machine: m\nstates: {a: {on: {go: {do: 'emit(\"got\", n=event.n + 1)'}}}}")
     _, lines, err = play("event,n", "go,41", machine=machine)
     assert (lines[1]["emitted"][0]["data"], err) == ({"n": 42}, "")
+    assert (
+        "'n' is \"1.200\", which could" in play("event;n", "go;1,5", "go;1.200", machine=machine)[2]
+    )
 
 
 def test_by_gives_each_value_a_run_a_clock_and_a_start_line(play):

@@ -188,11 +188,13 @@ class EventReader:
         return self.event(row, layout)
 
     def _undeclared(self, row: Row, layout: Layout) -> Row:
-        return {
-            column: cells.guess(value, self.decimal_comma) if self._is_table else value
-            for column, value in row.items()
-            if column not in (layout.t, layout.event, "")
-        }
+        data = {key: value for key, value in row.items() if key not in (layout.t, layout.event, "")}
+        for column in data if self._is_table else ():
+            try:
+                data[column] = cells.guess(data[column], self.decimal_comma)
+            except ValueError as error:
+                raise BadRow(f"'{column}' {error}") from None
+        return data
 
     def _cell(self, column: str, spec: Field, event: str) -> _Cell:
         convert = _Converter(event, spec, self._is_table, self.decimal_comma).convert
@@ -214,12 +216,16 @@ class _Converter:
         self._spellings = Names(self._meanings)
 
     def convert(self, value: Any) -> Any:
+        spec = self._spec
         if self._meanings and (spelling := self._spelling(value)) is not None:
             return self._meanings[spelling]
         try:
+            # The engine would refuse it too, but doesn't know the spellings that files may use.
+            if spec.values and spec.choices and spec.type == "str" and value is not None:
+                raise ValueError(f"must be one of {', '.join(self._meanings)}, not {show(value)}")
             return self._from_text(value) if type(value) is str else self._from_json(value)
         except ValueError as error:
-            raise BadRow(f"field '{self._spec.name}' of '{self._event}' {error}") from None
+            raise BadRow(f"field '{spec.name}' of '{self._event}' {error}") from None
 
     def _from_json(self, value: Any) -> Any:
         spec = self._spec

@@ -62,7 +62,8 @@ def test_done_has_the_childs_state_and_context(start):
 
 def test_leaving_the_state_stops_the_child_first(start):
     run = start(PARENT)
-    assert said(run.send("leave")) == ["child left", "parent left"]
+    step = run.send("leave")
+    assert (said(step), step.exited) == (["child left", "parent left"], ["busy.counting", "busy"])
     assert run.next_due is None
 
 

@@ -126,10 +126,11 @@ def doubling(line, levels):
         "define:\n  d0: [emit('x')]\n" + doubling("  d{this}: [d{last}, d{last}]", 40),
         "context: {a: " + "[" * 5000 + "]" * 5000 + "}",
         "always:\n  if: " + "-" * 500 + "1",
+        "always:\n  if: " + "str(" * 80 + "now" + ")" * 80,
         "always:\n  if: " + "1 + " * 5000 + "1",
         "description: " + "x" * 9_000_000,
     ],
-    ids=["aliases", "defines", "arguments", "actions", "nesting", "depth", "length", "size"],
+    ids=["aliases", "defines", "arguments", "actions", "nesting", "depth", "brackets", "length", "size"],
 )
 def test_past_a_limit_comes_a_refusal(problems, text):
     assert "limit" in problems(text)[0]

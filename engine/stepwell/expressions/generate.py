@@ -67,6 +67,16 @@ def block_function(statements: Sequence[Term]) -> Callable[[Any], None]:
     return _function(lines, statements, writer, opening)
 
 
+def python_accepts(term: Term) -> bool:
+    """Python's parser takes 200 levels of brackets, and one level of a term may need four."""
+    try:
+        if term.depth > 45:
+            compile(_Writer(noting=True).write(term), "<machine>", "exec")
+    except (SyntaxError, RecursionError, MemoryError):
+        return False
+    return True
+
+
 def _function(
     lines: list[str], terms: Sequence[Term], writer: _Writer, opening: str
 ) -> Callable[..., Any]:

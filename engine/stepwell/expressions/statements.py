@@ -9,6 +9,7 @@ from typing import Any
 from stepwell import limits
 from stepwell.errors import FileError, Position, Problems, suggest
 from stepwell.expressions.code import NO_ACTIONS, Action, Block, Expression
+from stepwell.expressions.generate import python_accepts
 from stepwell.expressions.resolve import Place, RefusedError, Resolver, TooLargeError
 from stepwell.expressions.scope import Define, Scope
 from stepwell.expressions.terms import IN_WORDS, UNKNOWN, Term, const, make
@@ -44,7 +45,7 @@ class Compiler:
             items = [self.structure(item, state) for item in node]
             text = f"[{', '.join(item.text for item in items)}]"
             term = make("list", *(item.term for item in items), kind="list")
-        if term.depth > limits.EXPRESSION_DEPTH:
+        if term.depth > limits.EXPRESSION_DEPTH or not python_accepts(term):
             self._problems.add(node.at, "this is nested too deeply; flatten it")
         return Expression(text, node.at, term)
 
@@ -73,6 +74,8 @@ class Compiler:
         self._resolver.visits = 0
         try:
             terms = resolve()
+            if not all(map(python_accepts, terms)):
+                raise TooLargeError
         except (TooLargeError, RecursionError):
             self._problems.add(
                 at,

@@ -61,10 +61,10 @@ def plan_entry(entering: Iterable[State | Undecided]) -> Plan:
 
 def plan_stop(configuration: Configuration, states: list[State]) -> Plan:
     """Every exit action, the top level's too. The configuration is kept, to show where it ended."""
-    planner = _Planner()
-    for state in (*semantics.exit_set(configuration, states, states[0]), states[0]):
+    planner, leaving = _Planner(), semantics.exit_set(configuration, states, states[0])
+    for state in (*leaving, states[0]):
         planner.wind_down(state)
-    return Plan(*planner.finish())
+    return Plan(*planner.finish(), exited=tuple(leaving))
 
 
 class _Planner:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Mapping
+from inspect import iscoroutinefunction
 from threading import RLock
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -256,15 +257,19 @@ class Run:
 
     def on_step(self, listener: _StepListener) -> _StepListener:
         """Call a function after every step, each timer's too. It also serves as a decorator."""
-        with self._lock:
-            self._listeners += ((listener, False),)
+        self._listen(listener, is_for_emits=False)
         return listener
 
     def on_emit(self, listener: _EmitListener) -> _EmitListener:
         """Call a function with every emit, once its step stands."""
-        with self._lock:
-            self._listeners += ((listener, True),)
+        self._listen(listener, is_for_emits=True)
         return listener
+
+    def _listen(self, listener: Callable[[Any], object], is_for_emits: bool) -> None:
+        if iscoroutinefunction(listener):
+            raise StepwellError("a listener cannot be async; read stepwell.aio.Driver.emits()")
+        with self._lock:
+            self._listeners += ((listener, is_for_emits),)
 
     def off(self, listener: Callable[[Any], object]) -> None:
         """Stop calling a listener."""

@@ -65,8 +65,16 @@ class Step:
 
     @property
     def exited(self) -> list[str]:
-        """The same for the states that were left."""
-        return [who.prefix + state.path for who, plan in self._trail for state in plan.exited]
+        """The same for the states that were left. A run that ends leaves its last states."""
+        paths: list[str] = []
+        for who, plan in self._trail:
+            left = [who.prefix + state.path for state in plan.exited]
+            # A child machine's plan follows the plan that stops it, but its states go first.
+            invoker = who.prefix[:-1]
+            is_stopped = not plan.moves and who.result == "" and invoker in paths
+            place = len(paths) - paths[::-1].index(invoker) - 1 if is_stopped else len(paths)
+            paths[place:place] = left
+        return paths
 
     def explain(self) -> str:
         """Which transitions were considered, their guards with values, and why the winner won."""

@@ -244,7 +244,9 @@ def test_a_machine_is_drawn_without_its_plugins(draw):
 def test_hostile_text_stays_text(draw, need, text):
     for line in draw(hostile_machine(text), "--format", "mermaid").splitlines():
         label = line.partition(" : ")[2] or "".join(re.findall('"(.*)"', line))
-        assert not re.search(r'[<>"&%$*`{};:#\\]|direction L', re.sub(r"#\d+;|<br/>", "", label))
+        assert not re.search(
+            r'[<>"&%$*`{};:#\\]|direction L', re.sub(r"#\d+;|<br/>| [<>]=? ", "", label)
+        )
     need("dot")
     svg = draw(hostile_machine(text), "--format", "svg")
     assert svg_words(svg).count(text) >= 3

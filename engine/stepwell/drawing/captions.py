@@ -21,6 +21,7 @@ _ENTRY = r"""\[(?:"([^"\\]*)"|'([^'\\]*)'|([0-9]{1,9}))\]"""
 _NAME = re.compile(rf"{_STRING}|(?<![\w.])(?P<name>[^\W\d]\w*)(?P<entries>(?:{_ENTRY})*)")
 _LONGEST_INLINE_VALUE = 24
 _MOST_ACTIONS = 5
+_MOST_RIVALS = 8  # a longer list of transitions for one event shows only its guards
 _MOST_DEFINITIONS = 12  # more would bury the picture; their params are still listed
 # The characters after which each kind of text is cut, unless the detail is full.
 _ROOM = {"description": 240, "guard": 240, "entry": 100, "do": 56, "note": 180, "value": 90}
@@ -86,19 +87,19 @@ class Captions:
             return []
         return [Line(self._cut(one_line(text), "description"), "description")]
 
-    def transition(self, transition: Transition, is_fallback: bool) -> list[Line]:
+    def transition(self, transition: Transition, rivals: Sequence[Transition]) -> list[Line]:
         lines = [Line(text, "event") for text in self._trigger(transition)]
         if self._detail == "brief":
             return lines
         if transition.guard:
             lines.append(Line(f"[{self.valued(transition.guard)}]", "guard"))
-        elif is_fallback:
+        elif transition is not rivals[0]:
             lines.append(Line("[else]", "guard"))
         if transition.hold:
             lines.append(Line(f"for {self.valued(transition.hold)}", "guard"))
         if transition.pick:
             lines += self.pick(transition.pick)
-        if transition.actions:
+        if transition.actions and (len(rivals) <= _MOST_RIVALS or self._detail == "full"):
             actions = "; ".join(one_line(action.text) for action in transition.actions.actions)
             lines.append(Line(f"/ {self._cut(actions, 'do')}", "action"))
         return [*lines, *self.description(transition.description)]

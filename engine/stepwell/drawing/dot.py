@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import product, takewhile
+from itertools import pairwise, product
 
 from graphviz import Digraph
 
@@ -60,7 +60,7 @@ class _Writer:
                 "bgcolor": palette.paper,
                 "compound": "true",
                 "newrank": "true",
-                "nodesep": "0.2",
+                "nodesep": "0.4" if self.direction == "down" else "0.2",
                 "ranksep": "0.3",
                 "pad": "0.1",
                 "labeljust": "l",
@@ -81,7 +81,8 @@ class _Writer:
 
     def add_top(self, graph: Digraph, top: Box) -> None:
         """A cluster keeps shelves in line, but dot misplaces labels in one that is nested."""
-        if self.direction == "right" or TOP not in self.frames or TOP in self.layout.shelves:
+        shelved = {box.key for shelf in self.layout.shelves.get(TOP, ()) for box in shelf}
+        if self.direction == "right" or TOP not in self.frames or self.frames & shelved:
             self.add_box(graph, top)
             return
         self.add_caption(graph, top, self.cells(top), id=box_id(TOP))
@@ -115,7 +116,7 @@ class _Writer:
             self.add_caption(cluster, frame, [about, *rest], id=f"about:{frame.key}")
         if frame.key == TOP:
             look["color"] = self.palette.paper
-        cluster.attr(**look, label=table(cells, self.columns(frame), 4), labelloc="t", margin="12")
+        cluster.attr(**look, label=table(cells, self.columns(frame), 4), labelloc="t", margin="16")
         for child in self.layout.children[frame.key]:
             self.add_box(cluster, child)
 
@@ -148,16 +149,20 @@ class _Writer:
         return self.palette.heat[heat.level(item.count)] if item.count else None
 
     def cells(self, box: Box) -> list[list[Text]]:
-        """The name with the description, then the actions, then each reaction."""
+        """The name with the description, the actions, the child machine, and the reactions."""
         if box.kind == "any":
             return [[Text(box.title, self.palette.faint, "i")]]
         heading = box.heading + "  ∥ parallel" * (box.kind == "parallel")
         size = 17 if box.key == TOP else 13
         title = Text(heading, self.ink(box.mark, self.palette.ink), "b", size)
-        about = list(takewhile(lambda line: line.role == "description", box.lines))
+        cells = [[title]]
+        for before, line in pairwise([Line("", "description"), *box.lines]):
+            if line.role == "event" or (before.role, line.role) == ("description", "action"):
+                cells.append([])
+            cells[-1] += self.texts([line])
         arrows, columns = self.reactions.get(box.key, ()), self.columns(box)
         reactions = [text for arrow in arrows for text in self.reaction(arrow, columns)]
-        return [[title, *self.texts(about)], self.texts(box.lines[len(about) :]), reactions]
+        return [*cells, reactions]
 
     def reaction(self, arrow: Arrow, columns: int) -> list[Text]:
         """It is set in running text, and so takes less room than an arrow's label."""
@@ -185,7 +190,9 @@ class _Writer:
             # A label on the way out of a frame may land on its border, and then covers it.
             is_local = self.figure.siblings(tail, head) == (tail, head)
             cover = "" if is_local else self.palette.paper
-            look["label"] = arrow_label([label or always for label in labels], _ARROW, cover)
+            look["label"] = arrow_label(
+                [label or always for label in labels], _ARROW, cover, self.direction
+            )
         if self.frames & {tail, head} and self.layout.goes_back(tail, head):
             # dot finds no cycle through a frame's border, so it is told which way is back.
             tail, head, look["dir"] = head, tail, "back"
@@ -193,8 +200,12 @@ class _Writer:
             look["ltail"] = f"cluster_{tail}"
         if head in self.frames:
             look["lhead"] = f"cluster_{head}"
-        if self.figure.boxes[tail].kind == "start":
+        if self.frames >= {*self.figure.siblings(tail, head)} and not self.frames & {tail, head}:
+            look["weight"] = "6"  # or it would run down between the two frames, along a border
+        if (start := self.figure.boxes[tail]).kind == "start":
             look["weight"] = "4"
+            if "label" not in look and self.layout.has_room_beside(start, head):
+                look["minlen"] = "0"
         graph.edge(self.layout.bottoms(tail)[0], self.tops(head)[0], **look)
 
     def stroke(self, arrows: list[Arrow]) -> Attributes:

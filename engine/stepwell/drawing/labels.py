@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple
 
+from stepwell.drawing.layout import Direction
 from stepwell.drawing.wrapping import GLUE, wrapped
 
 TEXT_SIZE = 11
+_LEADING = '<font point-size="3"> </font><br/>'  # or a title's descenders touch the next line
 _LETTER_WIDTH = 0.56  # of the font's size, on average
 
 
@@ -40,23 +42,31 @@ def table(cells: Sequence[Sequence[Text]], columns: int, padding: int, rule: str
     return f'<<table border="0" cellspacing="0" cellpadding="{padding}"{colour}>\n{body}\n</table>>'
 
 
-def arrow_label(cells: Sequence[Sequence[Text]], columns: int, ground: str) -> str:
-    """dot sets a label right of its arrow. A blank column keeps the next arrow further off."""
+def arrow_label(
+    cells: Sequence[Sequence[Text]], columns: int, ground: str, direction: Direction
+) -> str:
+    """dot sets a label right of its arrow, or above it. A blank keeps the next one further off."""
     colour = f' bgcolor="{ground}"' * bool(ground)
-    rows = "\n".join(
-        f'<tr>{_cell(cell, columns, colour)}<td width="12"></td></tr>' for cell in cells
-    )
+    beside = '<td width="12"></td>' * (direction == "down")
+    above = ['<tr><td height="12"></td></tr>'] * (direction == "right")
+    rows = "\n".join(above + [f"<tr>{_cell(cell, columns, colour)}{beside}</tr>" for cell in cells])
     return f'<<table border="0" cellspacing="3" cellpadding="1">\n{rows}\n</table>>'
 
 
 def _cell(texts: Sequence[Text], columns: int, attributes: str = "") -> str:
-    spans = "".join(f"{_span(text, line)}<br/>" for text in texts for line in text.lines(columns))
+    spans = ""
+    for text in texts:
+        spans += "".join(f"{_span(text, line)}<br/>" for line in text.lines(columns))
+        if text.size > TEXT_SIZE and len(texts) > 1:
+            spans += _LEADING
     return f'<td align="left" balign="left"{attributes}>{spans}</td>'
 
 
 def _span(text: Text, line: str) -> str:
     # Graphviz expands \N and its kin even here, and older versions choke on a lone bracket.
-    safe = escape(line, quote=False).replace("\\", "\\\\").replace(GLUE, " ")
+    words = line.lstrip(GLUE)
+    safe = line.removesuffix(words) + escape(words.replace(GLUE, " "), quote=False)
+    safe = safe.replace("\\", "\\\\")
     if not safe.strip("]"):
         safe = safe.replace("]", "&#93;")
     if text.style:

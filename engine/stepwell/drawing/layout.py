@@ -58,10 +58,13 @@ class Layout:
         for shelves in self.shelves.values():
             for upper, lower in pairwise(shelves):
                 yield from ((one.key, other.key) for one in upper for other in lower)
-        for one, others in self._onward.items():
-            for other in others:
-                if {one, other} <= self.children.keys() and self._rank[one] < self._rank[other]:
-                    yield one, other
+
+    def has_room_beside(self, start: Box, head: str) -> bool:
+        """Above its state, a start dot would be in the way of arrows that come from outside."""
+        if start.parent not in self.pierced or head in self.children:
+            return False
+        uppermost = {box.key for box in self.children[start.parent] if self._rank[box.key] < 2}
+        return uppermost == {start.key, head}
 
     def outermost(self, frame: str, end: Callable[..., int]) -> list[Box]:
         """A frame's children along its top (`min`) or its bottom (`max`)."""
@@ -122,12 +125,18 @@ class Layout:
                     self._rank[other] = max(self._rank[other], self._rank[key] + 1)
 
     def _shelve(self, frame: Box, boxes: list[Box]) -> None:
-        """Boxes that no arrow joins go in rows, each as full as the page allows."""
+        """Boxes that no arrow joins go in as few rows as the page allows, evenly filled."""
         room = PAGE_WIDTH - _MARGIN * len(list(self._figure.lineage(frame.key)))
+        shelves = self._filled(boxes, room)
+        while room > 0 and len(evener := self._filled(boxes, room := room - 50)) == len(shelves):
+            shelves = evener
+        self.shelves[frame.key] = shelves
+        self._rank |= {box.key: rank for rank, shelf in enumerate(shelves) for box in shelf}
+
+    def _filled(self, boxes: list[Box], room: int) -> list[list[Box]]:
         shelves: list[list[Box]] = [[]]
         for box in boxes:
             if shelves[-1] and sum(self._width[b.key] + _GAP for b in (*shelves[-1], box)) > room:
                 shelves.append([])
             shelves[-1].append(box)
-            self._rank[box.key] = len(shelves)
-        self.shelves[frame.key] = shelves
+        return shelves

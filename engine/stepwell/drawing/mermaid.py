@@ -17,8 +17,15 @@ _RESERVED = re.compile(
 )
 # Whatever Mermaid, Markdown or HTML could take for markup. `direction LR` works even in a label.
 _MARKUP = re.compile(
-    r"[^\w ,.()\[\]/=+'?!…\u00d7①-⑩-]|(?<![^\W_])_|_(?![^\W_])|(?<=\[)\[|(?<=\])\(|^[+-]|(?<=-)-"
-    r"|(?<=\d)[.)](?= )|(?i:(?<=direction) )"
+    r"""
+    (?!(?<=\ )[<>]=?\ )  # but not a comparison
+    [^\w\ ,.()\[\]/=+'?!…\u00d7①-⑩-]
+    | (?<![^\W_])_ | _(?![^\W_])  # emphasis
+    | (?<=\[)\[ | (?<=\])\(  # [[fork]], and links
+    | ^[+-] | (?<=-)- | (?<=\d)[.)](?=\ )  # lists and arrows
+    | (?i:(?<=direction)\ )
+    """,
+    re.VERBOSE,
 )
 _COLUMNS = 44
 
@@ -77,7 +84,8 @@ class _Writer:
         """Regions are frames of their own: Mermaid's `--` fails on many arrows to and from them."""
         if body := self.body(frame):
             about = f"{self.names[frame.key]}__about"
-            yield f'state "{body}" as {about}'
+            yield f'state "about {_text([frame.title])}" as {about}'
+            yield f"{about} : {body}"
         for child in self.children[frame.key]:
             yield from self.box(child)
         yield from self.arrows(frame.key)

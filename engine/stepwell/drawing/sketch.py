@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from stepwell.drawing.captions import Captions, Detail, clipped, one_line
@@ -13,7 +14,7 @@ from stepwell.drawing.members import Member, dotted
 
 if TYPE_CHECKING:
     from stepwell import Machine
-    from stepwell.chart import State, Transition
+    from stepwell.chart import Chart, State, Transition
     from stepwell.expressions import Expression
 
 _KINDS: dict[str, BoxKind] = {"parallel": "parallel", "final": "final", "history": "history"}
@@ -48,6 +49,7 @@ class _Sketcher:
         self.detail = detail
         self.is_open = is_open
         self.figure = Figure()
+        self.bypassed = cache(_bypassed)
         self.decisive: dict[str, tuple[Member, list[Expression]]] = {}  # by the arrow's key
 
     def add_state(self, member: Member, state: State, frame: str | None) -> None:
@@ -57,7 +59,7 @@ class _Sketcher:
         self.figure.boxes[key] = box
         if state.kind == "history":
             box.title = f"{'H*' if state.deep else 'H'} {title}"
-        elif state.kind == "compound":
+        elif state.kind == "compound" and state not in self.bypassed(member.chart):
             self.add_start(member, state)
         if state.invoke:
             self.add_child_machine(member, state)
@@ -94,7 +96,7 @@ class _Sketcher:
             source = transition.source
             kind: ArrowKind = "timer" if transition.trigger == "after" else "event"
             arrow = Arrow(member.transition_key(transition), member.key(source), None, kind)
-            arrow.lines = captions.transition(transition, is_fallback=rank > 0)
+            arrow.lines = captions.transition(transition, rivals)
             arrow.rank = rank if is_ranked else None
             self.decisive[arrow.key] = member, list(_decisive(transition))
             if not (transition.targets or transition.pick):
@@ -159,6 +161,26 @@ def _invokes(state: State) -> str:
     assert state.invoke is not None
     name, alias = state.invoke.chart.name, state.invoke.name
     return clipped(one_line(f"invokes {name}" + f" as {alias}" * (alias != name)), _LONGEST_TITLE)
+
+
+def _bypassed(chart: Chart) -> set[State]:
+    """States that are only ever entered at a named state below them, and so need no start dot."""
+    named = {target for way in chart.transitions for target in way.targets}
+    entered_at = {
+        frame
+        for way in chart.transitions
+        for target in way.targets
+        for frame in target.ancestors()
+        if not frame.contains(way.source)
+    }
+    for state in chart.states:
+        named.update(state.initial)
+        if state.histories:
+            named.add(state)
+        picks = state.initial_pick or any(way.pick for way in state.transitions)
+        if picks or state.histories or state.kind == "parallel":
+            named.update(state.children)
+    return entered_at - named
 
 
 def _rivals(state: State) -> list[list[Transition]]:

@@ -9,10 +9,10 @@ INDENT = GLUE * 2
 
 # Kinds of space, the best to break at first, each with the share of a line that must be full.
 _CODE = (
-    (re.compile(r" (?=/ )|(?<=;) "), 0.2),
+    (re.compile(r"(?<=;) "), 0.2),
     (re.compile(r" (?=(?:and|or|if|else|for) )"), 0.4),
     (re.compile(r"(?<=,) "), 0.4),
-    (re.compile(r"(?<![-+*/=<>]) (?![-+*!=<>]*=|[<>…])"), 0.4),
+    (re.compile(r"(?<![-+*/=<>]) (?![-+*!=<>]*=|[<>/…])"), 0.4),
     (re.compile(r"(?<!/) "), 0.3),
 )
 _PROSE = ((re.compile(" "), 0.3),)

@@ -8,21 +8,21 @@ import json
 from pathlib import Path
 from random import Random
 
-SHIFT, EVERY = 1800, 5
+SHIFT, EVERY = 1800, 10
 
 
 def write_shift(path: Path, random: Random) -> None:
     """Confidence drains in a fault. It also dips now and then for no reason, and recovers."""
-    starts = [EVERY * int(random.uniform(low, low + 40)) for low in (60, 220)]
+    starts = [EVERY * int(random.uniform(low, low + 20)) for low in (30, 110)]
     faults = [{"start": start, "end": start + 240} for start in starts]
     lines, confidence = ["t,confidence"], 95.0
     for t in range(0, SHIFT + 1, EVERY):
         if any(fault["start"] <= t < fault["end"] for fault in faults):
-            confidence += 0.06 * (8 - confidence)
-        elif confidence > 85 and random.random() < 0.03:
+            confidence += 0.12 * (8 - confidence)
+        elif confidence > 85 and random.random() < 0.06:
             confidence = random.uniform(28, 70)
         else:
-            confidence += 0.2 * (95 - confidence)
+            confidence += 0.35 * (95 - confidence)
         lines.append(f"{t},{min(100, max(0, confidence + random.uniform(-4, 4))):.0f}")
     path.write_text("\n".join(lines) + "\n")
     path.with_suffix(".labels.json").write_text(json.dumps({"faults": faults}) + "\n")
@@ -31,7 +31,7 @@ def write_shift(path: Path, random: Random) -> None:
 def write_blocks(path: Path, random: Random) -> None:
     rows = [
         f"{'up' if random.random() < 0.5 else 'down'},{random.uniform(0, 100):.0f}"
-        for _ in range(150)
+        for _ in range(100)
     ]
     path.write_text("\n".join(["direction,pct", *rows]) + "\n")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,26 +42,31 @@ PlotOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw it, as .png, .svg or .pdf.")
 ]
 
-# The first of these that a machine emits, with the field that it reads, is its alarm.
+# Without --alarm, the first of these that a machine emits with the fields after it.
 _USUAL_ALARMS = (
-    ("alarm", None, "alarm"),
-    ("anomaly", "severity", 'anomaly if event.severity in ["HIGH", "CRITICAL"]'),
-    ("tier", "level", "tier if event.level >= 3"),
+    ("alarm", "alarm"),
+    ("anomaly", 'anomaly if event.severity in ["HIGH", "CRITICAL"]', "severity"),
+    ("tier", "tier if event.level >= 3", "level"),
 )
 
 
-def feed_for(machine: Machine, by: str | None, event: str | None) -> Feed:
+def feed_for(
+    machine: Machine, recordings: Sequence[Recording], by: str | None, event: str | None
+) -> Feed:
     """A watchdog, or a copy of it, reads its traces as `watch` does."""
     from stepwell.trials.recordings import Feed
 
     events = machine.chart.events
     if event is not None and events is not None and event not in events:
         raise FileError(Problem(f"--event: unknown event '{event}'{suggest(event, events)}"))
+    feed = Feed(by, event)
     if event is None and {"observe", "game_state"}.issubset(events or ()):
         from stepwell.watchdog.traces import Sorter
 
-        return Feed(by, "observe", Sorter)
-    return Feed(by, event)
+        feed = Feed(by, "observe", Sorter)
+    for text in feed.notices(machine, recordings[0].path):
+        notice(text)
+    return feed
 
 
 def questions_for(
@@ -75,8 +81,8 @@ def questions_for(
     emits = machine.chart.emits
     usual = [
         text
-        for name, field, text in _USUAL_ALARMS
-        if field in {None, *emits.get(name, ())} and name in emits
+        for name, text, *fields in _USUAL_ALARMS
+        if name in emits and emits[name] >= set(fields)
     ]
     chosen = tuple(alarms or usual[:1])
     unlabelled = [recording for recording in recordings if recording.faults is None]
@@ -89,12 +95,17 @@ def questions_for(
 
 def require_writable(path: Path, inputs: Iterable[Path]) -> None:
     """Before the work, and not after it."""
-    if path.resolve() in {each.resolve() for each in inputs}:
+    if path.resolve() in {each.resolve() for each in inputs} or ".labels." in path.name:
         raise FileError(Problem(f"{path} is one of the inputs; write to another file"))
     if not os.path.isdir(path.parent):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
         raise FileError(Problem(f"cannot write {path}: there is no folder {path.parent}"))
     if os.path.isdir(path):  # noqa: PTH112
         raise FileError(Problem(f"cannot write {path}: it is a folder"))
+    if os.path.isfile(path) and path.suffix.lower() in (".yaml", ".yml"):  # noqa: PTH113
+        from stepwell.text import read_text
+
+        if re.search(r"^(machine|states|include):", read_text(path), re.MULTILINE):
+            raise FileError(Problem(f"{path} is a machine or its scenarios; write to another file"))
 
 
 def _seconds(grace: str | None) -> float | None:

@@ -103,7 +103,8 @@ class StepDef(Section):
 
     @property
     def expects(self) -> bool:
-        return bool(self.model_fields_set - {"at", "stubs", "wait", "send", "repeat"})
+        lists = (self.states, self.context, self.emits_include, self.emits_exclude, self.calls)
+        return any(lists) or not self.model_fields_set.isdisjoint({"emits", "done", "error"})
 
     @classmethod
     def expand(cls, node: Node, problems: Problems) -> Any:

@@ -169,8 +169,7 @@ class _Checker:
                 self.problems.add(step.repeat.at, "`repeat` needs `send` or `wait` in its step")
         events = self.chart.events
         for name, fields in step.send:
-            checked = events is not None and step.error is None
-            if checked and events is not None and self.known("event", name, events):
+            if events is not None and step.error is None and self.known("event", name, events):
                 self.fields((name, fields), events[name].fields)
             else:
                 self.fields((name, fields), [None])

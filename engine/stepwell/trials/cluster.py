@@ -27,6 +27,8 @@ _unpacked: dict[str, tuple[Job, TemporaryDirectory[str]]] = {}  # in a worker
 def ray_workers(job: Job, address: str) -> Iterator[Workers]:
     _require_listener(address)
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Under `uv run`, Ray would upload the whole working folder unasked.
+    os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
     try:
         import ray
     except ImportError:

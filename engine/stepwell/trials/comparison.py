@@ -18,7 +18,6 @@ from stepwell.trials.recordings import Change, Feed, History, Recording, replay
 from stepwell.values import show
 
 _MOST_KINDS = 8
-_LONGEST_KIND = 30
 
 
 class Parting(NamedTuple):
@@ -88,7 +87,7 @@ class Comparison:
             for each in recordings
             for old, new in zip(replay(before, each, feed), replay(after, each, feed), strict=True)
         ]
-        self.is_timed = any(pair.before.seconds for pair in self.pairs)
+        self.is_timed = any(pair.before.is_timed for pair in self.pairs)
 
     def changed_params(self) -> Iterator[tuple[str, Any, Any]]:
         """Entry by entry for tables. What a child only takes from its parent is left out."""
@@ -152,7 +151,7 @@ def telling_kinds(keys: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
         key
         for (_, field), kinds in fields.items()
         if not field or 1 < len(kinds) <= _MOST_KINDS
-        if all(len(kind) <= len(field) + _LONGEST_KIND for _, kind in kinds)
+        if not any(" " in kind for _, kind in kinds)
         for key in kinds
     )
 

@@ -81,7 +81,7 @@ class Measures:
             alarms = self.alarms_in(history)
             grace = self._questions.grace
             if grace is None:
-                grace = USUAL_GRACE if history.seconds else 0
+                grace = USUAL_GRACE if history.is_timed else 0
             read = [e for _, e in history.emits() if {e.name, "emitted"} & self._read]
             total.add(
                 Digest(

@@ -138,7 +138,7 @@ def _spans(history: History, measures: Measures) -> dict[str, Spans]:
 
 def _draw_timeline(axes: Any, pair: Pair, lanes: Lanes) -> None:
     history = pair.before
-    size, unit = _unit(history.length, history.seconds > 0)
+    size, unit = _unit(history.length, history.is_timed)
     for lane, sides in enumerate(lanes.values()):
         for spans, colour, top in zip(sides, (_BEFORE, _AFTER), (-0.36, 0.03), strict=True):
             bars = [(start / size, length / size) for start, length in spans]
@@ -148,7 +148,7 @@ def _draw_timeline(axes: Any, pair: Pair, lanes: Lanes) -> None:
     for start, end in history.faults:
         axes.axvspan(start / size, end / size, color=_FAULT, alpha=0.4, lw=0)
     if parting := pair.parting:
-        position = parting.t if history.seconds else parting.row
+        position = parting.t if history.is_timed else parting.row
         axes.axvline(position / size, color="black", ls="--", lw=1, zorder=4)
     axes.set_yticks(range(len(lanes)), map(_label, lanes))
     axes.set(ylim=(max(len(lanes), 1) - 0.5, -0.5), xlim=(0, (history.length or 1) / size))
@@ -160,7 +160,6 @@ def _draw_timeline(axes: Any, pair: Pair, lanes: Lanes) -> None:
 
 
 def _draw_trade_off(axes: Any, found: Findings) -> None:
-    """A tuning that catches nothing has no delay, and so no place here."""
     from matplotlib.ticker import MaxNLocator
 
     trials = [trial for trial in found.trials if trial.score.figures.get("delay") is not None]
@@ -175,7 +174,14 @@ def _draw_trade_off(axes: Any, found: Findings) -> None:
     _scatter(axes, [places[t] for t in trials if t in thorough], catches, color="#52606d")
     others = [places[trial] for trial in trials if trial not in thorough]
     _scatter(axes, others, "misses more" if fewest else "misses some", color=_PALE, marker="x")
-    _mark(axes, found, places)
+    # What catches nothing has no delay, and is drawn above all the rest.
+    blind = {
+        trial: (trial.score.figures["false_alarms"], 1.15 * longest / size or 1)
+        for trial in found.trials
+        if trial.score.figures and trial not in places
+    }
+    _scatter(axes, list(blind.values()), "catches nothing", color=_PALE, marker="^", s=30)
+    _mark(axes, found, places | blind)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.set(xlabel="false alarms", ylabel=f"median delay ({unit})")
 

@@ -6,8 +6,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from glob import glob
+from itertools import islice
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from stepwell.errors import FileError, Problem
 from stepwell.machine import Machine
@@ -29,14 +30,15 @@ class Feed:
     event: str | None = None
     adapter: Callable[[Machine], Callable[[Row], Row]] | None = None
 
-    def play(
-        self, machine: Machine, path: Path, *, moments: bool, explain: bool = False
-    ) -> Iterator[Outcome]:
+    def play(self, machine: Machine, path: Path, **options: Any) -> Iterator[Outcome]:
         adapt = self.adapter(machine) if self.adapter else None
-        replay = Replay(
-            machine, by=self.by, event=self.event, adapt=adapt, moments=moments, explain=explain
-        )
-        return replay.play(path)
+        return Replay(machine, by=self.by, event=self.event, adapt=adapt, **options).play(path)
+
+    def notices(self, machine: Machine, path: Path) -> list[str]:
+        """What `run` would say of a recording's first row, such as that a column is ignored."""
+        found: list[str] = []
+        list(islice(self.play(machine, path, on_notice=found.append), 2))
+        return found
 
 
 @dataclass(frozen=True)
@@ -95,30 +97,28 @@ class Change(NamedTuple):
 
 @dataclass
 class History:
-    """One run. If no time passes in it, positions in it are row numbers instead of seconds."""
+    """One run. If no time passes in its recording, positions are row numbers and not seconds."""
 
     key: str | None
     changes: list[Change] = field(default_factory=list)
     seconds: float = 0.0
     rows: int = 0
+    is_timed: bool = False
     faults: list[tuple[float, float]] = field(default_factory=list)
 
     @property
     def length(self) -> float:
-        return self.seconds or self.rows
-
-    def position(self, change: Change) -> float:
-        return change.t if self.seconds else change.row
+        return self.seconds if self.is_timed else self.rows
 
     def emits(self) -> Iterator[tuple[float, Emit]]:
         for change in self.changes:
-            yield from ((e.t if self.seconds else change.row, e) for e in change.emitted)
+            yield from ((e.t if self.is_timed else change.row, e) for e in change.emitted)
 
     def stays(self) -> Iterator[tuple[str, float, float]]:
         """Each stay in a leaf, with its start and end. A row counts for the state it leads to."""
         since: dict[str, float] = {}
         for change in self.changes:
-            now = change.t if self.seconds else max(change.row - 1, 0)
+            now = change.t if self.is_timed else max(change.row - 1, 0)
             for state in [state for state in since if state not in change.states]:
                 yield state, since.pop(state), now
             since = {state: since.get(state, now) for state in change.states}
@@ -150,8 +150,9 @@ def replay(
         elif outcome.step and outcome.step.emitted:
             change = Change(outcome.step.t, track.rows, outcome.line, [], outcome.step.emitted)
             histories[track].changes.append(change)
+    is_timed = any(track.run.now for track in histories)
     for track, history in histories.items():
-        history.seconds, history.rows = track.run.now, track.rows
+        history.seconds, history.rows, history.is_timed = track.run.now, track.rows, is_timed
     _place_faults(recording, histories)
     return [each for n, each in enumerate(histories.values(), 1) if recording.includes(n)]
 

@@ -88,11 +88,12 @@ def command(
     formulas = [("--show", text) for text in shown or ()]
     questions = questions_for(before, recordings, formulas, alarms, grace)
     measures = Measures(questions, before.chart, after.chart)
+    feed = feed_for(before, recordings, by, event)
     if plot:
         require_writable(plot, [recording.path for recording in recordings])
         plots.require_plot(plot)
     with Output() as out:
-        found = Comparison(before, after, recordings, feed_for(before, by, event), measures)
+        found = Comparison(before, after, recordings, feed, measures)
         if as_json:
             for line in _json_lines(found, shown or (), explain):
                 out.json(line)
@@ -151,7 +152,7 @@ def _parting_lines(pair: Pair, reasons: list[str]) -> Iterator[str]:
 
     parting = pair.parting
     assert parting is not None
-    time = f"{span(parting.t, is_timed=True)}, " if pair.before.seconds else ""
+    time = f"{span(parting.t, is_timed=True)}, " if pair.before.is_timed else ""
     place = f"{time}row {parting.row} (line {parting.line})" if parting.row else "the start"
     yield printable(f"{pair}: they first part at {place}")
     shared = set(parting.states[0]) & set(parting.states[1])
@@ -195,7 +196,8 @@ def _totals_lines(found: Comparison, shown: Sequence[str]) -> Iterator[str]:
         add(formula, old.shown[formula], new.shown[formula])
     for state in found.states():
         spent = old.time_in.get(state, 0), new.time_in.get(state, 0)
-        add(f"in {state}", *spent, partial(span, is_timed=timed))
+        if any(spent):
+            add(f"in {state}", *spent, partial(span, is_timed=timed))
     for key in telling_kinds({*old.emits, *new.emits}):
         if not key[1] or old.emits[key] != new.emits[key]:
             add(f"  {key[1]}" if key[1] else f"emit {key[0]}", old.emits[key], new.emits[key])

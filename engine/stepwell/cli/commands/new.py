@@ -48,13 +48,11 @@ def command(
         text, source = imported.text, None
     else:
         source = _shipped(shipped) if shipped else _TEMPLATE
-        text = _copied(source, name or source.stem)
+        text = _copied(source, name)
     if file is None:
         print(text, end="")
     else:
         _create({file: text, **(_companions(source, file) if source else {})})
-        if source:
-            _mention_neighbours(source, file)
 
 
 def _new_file(file: Path) -> Path:
@@ -76,31 +74,35 @@ def _shipped(name: str) -> Path:
     return MACHINES / f"{name}.yaml"
 
 
-def _copied(source: Path, machine: str) -> str:
+def _copied(source: Path, machine: str | None = None) -> str:
     """The schema's relative path would lead nowhere from the copy."""
     from stepwell.trials.writing import spelt
 
     text = _SCHEMA_LINE.sub("", source.read_text(encoding="utf-8"), count=1)
+    if machine is None:
+        return text
     value = machine if re.fullmatch(r"\w[\w.-]*", machine) else spelt(machine)
     return _MACHINE_LINE.sub(lambda _: f"machine: {value}", text, count=1)
 
 
 def _companions(source: Path, file: Path) -> dict[Path, str]:
-    """Its scenarios, and the parts that it includes, since its params may be in those."""
-    from stepwell.definition.files import read_definition
-    from stepwell.errors import Problems
+    """Its scenarios, and its parts and children, since the params to retune may be in those."""
+    from stepwell.chart import load_chart
 
-    parts = list(read_definition(source, Problems()).sources)[1:]
-    files = {file.parent / part.relative_to(source.parent): _copied(part, "") for part in parts}
+    parts = {part for _, chart in load_chart(source, {}).family() for part in chart.sources}
+    files = {
+        file.parent / part.relative_to(source.parent): _copied(part)
+        for part in sorted(parts - {source})
+    }
     if (scenarios := source.with_suffix(".test.yaml")).is_file():
         files[file.with_suffix(".test.yaml")] = _copied(scenarios, file.name)
-    return files
+    return {path: text for path, text in files.items() if path != file}
 
 
 def _create(files: dict[Path, str]) -> None:
     for path, text in files.items():
         if os.path.lexists(path):
-            notice(f"{path} is there already, and is used as it is")
+            notice(f"{path} is there already, and takes the place of the shipped one")
             continue
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -109,13 +111,3 @@ def _create(files: dict[Path, str]) -> None:
         except OSError as error:
             raise FileError(Problem(f"cannot write {path}: {error.strerror}")) from None
         print(printable(f"Wrote {path}"))
-
-
-def _mention_neighbours(source: Path, file: Path) -> None:
-    """A child machine is looked for beside the copy first, and then among the shipped ones."""
-    from stepwell.chart import load_chart
-    from stepwell.shipped import locate
-
-    for child in dict.fromkeys(each.chart.path for each in load_chart(source, {}).invokes()):
-        if (found := locate(child.stem, beside=file)) != child:
-            notice(f"{file} will invoke your {found}, and not the shipped {child.stem}")

@@ -125,7 +125,7 @@ def command(
             "nothing says what is better; put labels beside each recording (NAME.labels.json), "
             "or give --maximize or --minimize"
         )
-    feed = feed_for(loaded, by, event)
+    feed = feed_for(loaded, recordings, by, event)
     job = Job(
         loaded.chart.path, tuple(plugins or ()), tuning_of(loaded), recordings, feed, questions
     )

@@ -1,0 +1,104 @@
+"""`stepwell verify`: prove a machine's promises, or show how each is broken."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from stepwell.cli.options import (
+    JsonOption,
+    MachineArgument,
+    ParamsOption,
+    PluginOption,
+    SetOption,
+    load_machine,
+)
+from stepwell.errors import StepwellError, printable
+
+if TYPE_CHECKING:
+    from stepwell.proofs import Verdict
+
+_MOST_LINES = 20  # of a trace, in the terminal
+
+
+def command(
+    machine: MachineArgument,
+    traces: Annotated[
+        Path | None,
+        typer.Option(
+            "--traces", "-o", metavar="FOLDER", help="Write each counterexample to PROMISE.jsonl."
+        ),
+    ] = None,
+    bound: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="STEPS", help="The work allowed for each promise."),
+    ] = None,
+    settings: SetOption = None,
+    tunings: ParamsOption = None,
+    plugins: PluginOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Prove a machine's promises, or find the shortest run that breaks each."""
+    from stepwell.proofs import DEFAULT_BOUND, verify
+
+    loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=True)
+    if not loaded.chart.promises:
+        print(
+            printable(f"'{loaded.name}' makes no promises; add some under `promises`"),
+            file=sys.stderr,
+        )
+    missing = sorted(name for name, plugin in loaded._plugins.items() if plugin.source is None)
+    if missing:
+        print(f"taking these for plugins, with any result: {', '.join(missing)}", file=sys.stderr)
+    verdicts = []
+    files: set[str] = set()
+    for verdict in verify(loaded, bound or DEFAULT_BOUND):
+        verdicts.append(verdict)
+        file = _write(verdict, traces, files) if traces and verdict.result == "broken" else None
+        print(json.dumps(verdict.as_data()) if as_json else _told(verdict, file), flush=True)
+    if not as_json and not traces and any(v.result == "broken" and v.trace for v in verdicts):
+        print(
+            "To replay a trace with `stepwell run`, save it with --traces FOLDER.", file=sys.stderr
+        )
+    raise typer.Exit(int(any(verdict.result != "proved" for verdict in verdicts)))
+
+
+def _write(verdict: Verdict, folder: Path, taken: set[str]) -> Path:
+    """A promise's name is the file's text, and must not lead out of the folder."""
+    name = re.sub(r"[^\w-]", "_", verdict.promise.name)[:60] or "_"
+    while name.casefold() in taken:
+        name += "_"
+    taken.add(name.casefold())
+    path = folder / f"{name}.jsonl"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(f"{json.dumps(row)}\n" for row in verdict.trace), encoding="utf-8")
+    except OSError as error:
+        raise StepwellError(f"cannot write {path}: {error.strerror}") from None
+    return path
+
+
+def _told(verdict: Verdict, file: Path | None) -> str:
+    lines = [f"{verdict.result:<9}  {verdict.promise.name}: {verdict.reason}"]
+    if verdict.result == "broken":
+        lines += _listed([json.dumps(row, ensure_ascii=False) for row in verdict.trace])
+        lines += _listed(list(map(_call, verdict.plugin_results)))
+        lines += _listed([f"saved as {file}"] if file else [])
+    return "\n".join(map(printable, lines))
+
+
+def _call(call: dict[str, Any]) -> str:
+    outcome = "raises" if "raises" in call else f"gives {json.dumps(call['result'])}"
+    return f"{call['call']}() {outcome}"
+
+
+def _listed(lines: list[str]) -> list[str]:
+    if len(lines) > _MOST_LINES:
+        half = _MOST_LINES // 2
+        lines = [*lines[:half], f"... {len(lines) - 2 * half:,} more ...", *lines[-half:]]
+    return [f"{'':<11}{line}" for line in lines]

@@ -1,0 +1,249 @@
+"""From a path through a graph to rows for `run`, and what the real engine makes of those rows."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from stepwell.binding import HOOKS
+from stepwell.errors import StepwellError
+from stepwell.expressions.kinds import annotated_kind
+from stepwell.proofs import linear
+from stepwell.proofs.graph import Edge, Graph
+from stepwell.proofs.linear import Rational, Sum, System, TooHardError
+from stepwell.proofs.moves import Outcome
+from stepwell.proofs.path import DeadPathError
+from stepwell.proofs.stepping import RAISES, Call, Step
+from stepwell.proofs.symbols import MISSING, Free, Number, Unknown
+from stepwell.proofs.widening import Place
+from stepwell.replay import Replay
+from stepwell.runtime.interpreter import Interpreter
+
+if TYPE_CHECKING:
+    from stepwell.machine import Machine
+    from stepwell.runtime.run import Run
+    from stepwell.runtime.step import Step as Report
+
+Row = dict[str, Any]
+
+_BLANKS: dict[str | None, Any] = {"str": "", "list": [], "map": {}, "bool": False, "null": None}
+
+
+@dataclass
+class Trace:
+    rows: list[Row] = field(default_factory=list)
+    calls: list[tuple[Call, Any]] = field(default_factory=list)  # in order, each with its result
+    needs_plugins: bool = False  # some result is not arbitrary
+
+
+def traces_along(
+    graph: Graph, edges: Sequence[Edge], last: System | None = None
+) -> Iterator[Trace]:
+    """Traces that may follow the edges, and end in the part `last` of the last one's target."""
+    for off_edges in (False, True):
+        try:
+            yield _Solver(graph, off_edges).trace(edges, last)
+        except (DeadPathError, TooHardError):
+            return
+
+
+class _Solver:
+    """Works backwards: each step must leave the values that the step after it needs."""
+
+    def __init__(self, graph: Graph, off_edges: bool) -> None:
+        self.graph = graph
+        self.off_edges = off_edges
+        self.numbers = count(1)
+        self.needs_plugins = False
+
+    def trace(self, edges: Sequence[Edge], last: System | None) -> Trace:
+        wanted: dict[Place, Any] = {}
+        if last is not None:
+            point = self._solution(last)
+            leaves = edges[-1].target.states.leaves.items()
+            wanted = {p: _fixed(leaf, point) for p, leaf in leaves if isinstance(leaf, Number)}
+        steps = []
+        for edge in reversed(edges):
+            outcome = self.graph.mover.follow(edge.source.states, edge.move, edge.choices)
+            wanted, *played = self._step(edge, outcome, wanted)
+            steps.append((edge.move, *played))
+        trace = Trace(needs_plugins=self.needs_plugins)
+        now = 0
+        for move, delay, data, calls in reversed(steps):
+            now += delay
+            trace.calls += calls
+            if move.kind in ("event", "timer", "wait"):
+                if trace.rows and "event" not in trace.rows[-1]:
+                    trace.rows.pop()  # any later row fires the timers before it
+                event = {"event": move.what, **data} if move.kind == "event" else {}
+                trace.rows.append({"t": _plain(round(now, 6)), **event})
+        if all("event" in row and not row["t"] for row in trace.rows):
+            trace.rows = [{k: v for k, v in row.items() if k != "t"} for row in trace.rows]
+        return trace
+
+    def _step(self, edge: Edge, outcome: Outcome, wanted: dict[Place, Any]) -> tuple[Any, ...]:
+        step = outcome.step
+        for place, value in wanted.items():
+            if place in outcome.origins and not step.is_missing(outcome.origins[place]):
+                step.operations.equal(outcome.origins[place], value)  # "yes" is its first choice
+        fields = self._given_fields(edge, outcome)
+        self.needs_plugins |= any(r is RAISES or _is_narrowed(step, r) for _, r in step.calls)
+        results = [self._result(step, call, result) for call, result in step.calls]
+        leaves = {p: leaf for p, leaf in edge.source.states.leaves.items() if _is_open(step, leaf)}
+        grounded = [
+            {key: self._grounded(step, value) for key, value in values.items()}
+            for values in (leaves, fields, dict(enumerate(results)))
+        ]
+        point = self._solution(step.system)
+        leaves, fields, by_order = ({k: _fixed(v, point) for k, v in g.items()} for g in grounded)
+        calls = [(call, _plain(by_order[order])) for order, (call, _) in enumerate(step.calls)]
+        return leaves, outcome.delay.value(point), {k: _plain(v) for k, v in fields.items()}, calls
+
+    def _given_fields(self, edge: Edge, outcome: Outcome) -> dict[str, Any]:
+        """Without those that may as well be left out."""
+        step = outcome.step
+        event = self.graph.subject.events.get(edge.move.what) if outcome.data else None
+        given = {}
+        for name, value in outcome.data.items():
+            if event is None:
+                is_spare = isinstance(value, Unknown) or MISSING in step.facts[value].kinds
+            else:
+                spec = event.fields[name]
+                is_spare = (
+                    not spec.required and step.operations.equal(value, spec.default) is not False
+                )
+                if isinstance(value, Unknown):
+                    bound = next((b for b in (spec.min, spec.max) if b is not None), 0)
+                    value = spec.choices[0] if spec.choices else _BLANKS.get(value.kind, bound)
+            if not is_spare:
+                given[name] = value
+        return given
+
+    def _result(self, step: Step, call: Call, result: Any) -> Any:
+        """Where any result will do, one of the type that the plugin says it returns."""
+        if result is RAISES or _is_narrowed(step, result):
+            return result
+        plugin = step.subject.machine._plugins[call[0]]
+        signature = plugin.signature(call[1]) if plugin.source is not None else None
+        return _BLANKS.get(annotated_kind(signature.return_annotation), 0) if signature else 0
+
+    def _grounded(self, step: Step, value: Any) -> Any:
+        """A free value becomes a plain one, or a number."""
+        value = step.chosen(value)
+        if not isinstance(value, Free):
+            return value
+        known = step.facts[value]
+        text = f"x{next(self.numbers)}".upper()
+        options = {"str": text, "list": [text], "map": {text: 0}, "null": None}
+        if (
+            {"number", "str"} <= known.kinds
+            and False in known.excluded
+            and True not in known.excluded
+        ):
+            return step.bind(value, True)
+        if "str" not in known.kinds and step.is_of_kind(value, "number"):
+            return step.resolved(value)
+        return step.bind(value, next((v for k, v in options.items() if k in known.kinds), None))
+
+    def _solution(self, system: System) -> dict[int, Rational]:
+        point = linear.solve(system, self.off_edges)
+        if point is None:
+            raise DeadPathError
+        return point
+
+
+def _is_narrowed(step: Step, value: Any) -> bool:
+    if not isinstance(value, Free):
+        return False
+    known = step.facts[value]
+    return value in step.bound or bool(known.choices or known.excluded or len(known.kinds) < 5)
+
+
+def _is_open(step: Step, leaf: Any) -> bool:
+    """Whether an earlier step has to see to this leaf's value."""
+    leaf = step.resolved(leaf) if isinstance(leaf, Free) else leaf
+    return not (isinstance(leaf, Free) and MISSING in step.facts[leaf].kinds)
+
+
+def _fixed(value: Any, point: dict[int, Rational]) -> Any:
+    return (
+        Number(Sum((), value.sum.value(point)), value.sort) if isinstance(value, Number) else value
+    )
+
+
+def _plain(value: Any) -> Any:
+    number = value.sum.constant if isinstance(value, Number) else value
+    if hasattr(number, "denominator") and not isinstance(number, bool):
+        return int(number) if number.denominator == 1 else float(number)
+    return number
+
+
+# Replaying
+
+
+class _Stub:
+    """A plugin that gives the results of a trace, and then zeros."""
+
+    def __init__(self, results: dict[str | None, deque[Any]]) -> None:
+        self._results = results
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        return self._next(None)
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        if method in HOOKS or method.startswith("_"):
+            raise AttributeError(method)
+        return lambda *args, **keywords: self._next(method)
+
+    def _next(self, method: str | None) -> Any:
+        result = self._results[method].popleft() if self._results[method] else 0
+        if result is RAISES:
+            raise RuntimeError("it failed")
+        return result
+
+
+@dataclass
+class Replayed:
+    run: Run | None = None
+    rows: int = 0  # how many it took
+    is_seen: bool = False
+    errors: list[str] = field(default_factory=list)
+
+
+def replay(
+    machine: Machine,
+    trace: Trace,
+    sought: Callable[[Interpreter, Report | None], bool] = lambda *_: False,
+) -> Replayed:
+    """Play a trace as `stepwell run --keep-going` does, until something is seen after a step."""
+    results: dict[str, dict[str | None, deque[Any]]] = {
+        name: defaultdict(deque) for name in machine._plugins
+    }
+    for (name, method), result in trace.calls:
+        results[name][method].append(result)
+    replayed = Replayed()
+
+    def look(step: Report | None) -> None:
+        if replayed.run and not replayed.is_seen:
+            replayed.is_seen = sought(replayed.run._root, step)
+
+    def on_start(track: Any) -> None:
+        replayed.run = track.run
+        track.run.on_step(look)
+
+    stubs = {name: _Stub(queues) for name, queues in results.items()}
+    player = Replay(machine, keep_going=True, plugins=lambda: stubs, on_start=on_start)
+    try:
+        for outcome in player.play(trace.rows):
+            replayed.rows = outcome.line
+            if outcome.problem:
+                replayed.errors.append(outcome.problem.message)
+            look(outcome.step)
+            if replayed.is_seen:
+                break
+    except StepwellError as error:
+        replayed.errors.append(str(error))
+    return replayed

@@ -8,6 +8,7 @@ seeds below 100. Two baselines see the same rows.
 
 import argparse
 import json
+import sys
 from collections import defaultdict
 from random import Random
 
@@ -96,6 +97,12 @@ def measure(machine, seeds, hours=24, faults=10, inputs=INPUTS):
     return {key: tally.report() for key, tally in tallies.items()}
 
 
+def counted(seeds):
+    for done, seed in enumerate(seeds):
+        print(f"seed {done + 1} of {len(seeds)}", file=sys.stderr, flush=True)
+        yield seed
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, nargs=2, default=[1000, 1020], metavar=("FROM", "TO"))
@@ -104,7 +111,7 @@ def main():
     parser.add_argument("--json", action="store_true", help="all figures, by kind of fault too")
     options = parser.parse_args()
     machine = stepwell.load("watchdog", options.params)
-    reports = measure(machine, range(*options.seeds), inputs=options.inputs)
+    reports = measure(machine, counted(range(*options.seeds)), inputs=options.inputs)
     if not options.json:
         print(f"{'input':17}{'detector':14}  caught  extreme  median delay  false alarms")
     for (name, title), report in reports.items():

@@ -1,6 +1,6 @@
 # When progress values show a stall. A value is fresh if it has not been seen lately.
 params:
-  frozen_after: {default: 4min, min: 1s, description: The progress value stays the same.}
+  frozen_after: {default: 3min45s, min: 1s, description: The progress value stays the same.}
   barren_after: {default: 7min30s, min: 1s, description: "It changes, but only to known values."}
   loop_after: {default: 3min15s, min: 1s, description: It goes round a few values.}
   loop_visits: {default: 5.0, min: 1, description: Visits to each value that make a loop.}

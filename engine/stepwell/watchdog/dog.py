@@ -52,6 +52,7 @@ class Watchdog:
             tuned = tuned.retuned({"persistence": True, "profile_file": os.fspath(profiles)})
         if emulator is not None:
             tuned = tuned.retuned({"hands_on": True})
+        hands = _hands(emulator)
         self._clock = clock or (time.monotonic if emulator is None else emulator.clock)
         self._time = ManualClock()
         self._origin: float | None = None
@@ -59,7 +60,7 @@ class Watchdog:
         self._lock = RLock()
         self._reader = EventReader(tuned.chart.events, default="game_state")
         self._logs = tuned.params["anomaly_logging"]
-        self.run = tuned.start(self._time, plugins=_hands(emulator))
+        self.run = tuned.start(self._time, plugins=hands)
         self._keeper = Keeper.of(self.run)
         if self._keeper:
             weakref.finalize(self, self._keeper.try_to_save)

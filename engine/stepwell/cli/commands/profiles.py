@@ -43,10 +43,14 @@ def command(
         for name, entry in sorted(file.entries.items()):
             mode, _, sub_mode = name.partition("/")
             figures = entry.model_dump(exclude={"estimate"})
-            out.json({"kind": "profile", "name": name, "mode": mode, "sub_mode": sub_mode} | figures)
+            out.json(
+                {"kind": "profile", "name": name, "mode": mode, "sub_mode": sub_mode} | figures
+            )
         for name, outcomes in sorted(file.outcomes.items()):
             rate = sum(outcomes) / (len(outcomes) or 1)
-            out.json({"kind": "breakout", "name": name, "tries": len(outcomes), "success_rate": rate})
+            out.json(
+                {"kind": "breakout", "name": name, "tries": len(outcomes), "success_rate": rate}
+            )
 
 
 def _text(file: ProfileFile) -> Iterator[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -33,6 +33,8 @@ from stepwell.errors import printable
 if TYPE_CHECKING:
     from stepwell import Machine
     from stepwell.watchdog.watching import Line, Watching
+
+_ANSWERS = ("status", "start", "error")
 
 
 def _switch(name: str, help: str) -> Any:
@@ -127,7 +129,13 @@ def command(
     with open_store(store_path) as store, Output() as out, _log_to(notices if dashboard else None):
         followed = (tunings or ()) if reload else None
         watching = Watching(
-            loaded, tell, by=by, keep_going=keep_going, store=store, reload=followed, every_row=dashboard
+            loaded,
+            tell,
+            by=by,
+            keep_going=keep_going,
+            store=store,
+            reload=followed,
+            every_row=dashboard,
         )
         with closing(watching):
             if dashboard:
@@ -136,7 +144,8 @@ def command(
                 pace = speed if trace != "-" and Path(trace).is_file() else None
                 show(watching, _feed(watching, trace, notices), title=trace, speed=pace)
             else:
-                _print(watching, trace, out, as_json)
+                with redirect_stdout(sys.stderr):  # A plugin's print() is no line of ours.
+                    _print(watching, trace, out, as_json)
             _print_summaries(watching, out, as_json)
 
 
@@ -186,9 +195,6 @@ def _feed(watching: Watching, trace: str, notices: list[str]) -> Iterator[list[L
             notices.append(f"line {outcome.line}: {outcome.problem.message}")
         yield lines + [{"t": t, "kind": "notice", "message": text} for text in notices]
         notices.clear()
-
-
-_ANSWERS = ("status", "start", "error")
 
 
 class _Log(logging.Handler):

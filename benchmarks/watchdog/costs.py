@@ -1,0 +1,139 @@
+"""What the watchdog costs, and how well it learns.
+
+    python benchmarks/watchdog/costs.py latency
+    python benchmarks/watchdog/costs.py replay [--beside COMMAND]
+    python benchmarks/watchdog/costs.py memory [--events 10000000]
+    python benchmarks/watchdog/costs.py learning
+
+Times are CPU times. `replay` and `memory` need Linux or macOS.
+"""
+
+import argparse
+import gc
+import json
+import math
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from collections import defaultdict
+from pathlib import Path
+from random import Random
+from time import process_time
+
+import traces
+
+import stepwell
+
+SEED = 1000
+
+
+def latency(_options):
+    """Each call of `observe`, by what it had to do; then the size of what is kept."""
+    dog, times, clock = stepwell.Watchdog(), defaultdict(list), 0.0
+    for t, mode, sub_mode, progress in traces.generate(SEED, 6, 2)[0]:
+        reviews = t >= (dog.run.next_due or 0)
+        began = process_time()
+        advice = dog.observe(mode, sub_mode, progress, t=t)
+        spent, names = process_time() - began, {emit.name for emit in advice.emitted}
+        if "stay" in names:
+            times["a new stay, with learning"].append(spent)
+        elif reviews:
+            times["a review, with escalation" if advice.anomalies else "a review"].append(spent)
+        else:
+            times["a row"].append(spent)
+        clock = t
+    share = sum(map(sum, times.values())) / clock
+    for second in range(1, 2001):
+        state = {"has_dialog": True, "dialog_text": "Hello there!", "progress": second}
+        began = process_time()
+        dog.observe(state, t=clock + second)
+        times["a raw game state"].append(process_time() - began)
+    for name, spent in times.items():
+        p50, p99 = statistics.median(spent), statistics.quantiles(spent, n=100)[98]
+        print(f"{name:28} median {p50 * 1e3:5.2f} ms   p99 {p99 * 1e3:5.2f} ms")
+    print(f"CPU at one row a second: {share:.3%}")
+    _sizes(dog.run.machine)
+
+
+def _sizes(machine, names=120, stays=3600):
+    with tempfile.TemporaryDirectory() as folder:
+        path, random = Path(folder, "profiles.json"), Random(SEED)
+        dog = stepwell.Watchdog(machine=machine, profiles=path)
+        for stay in range(stays):
+            dog.observe(f"mode {stay % names}", progress=stay, t=30 * stay + random.random())
+        began = process_time()
+        dog.close()
+        saving, snapshot = process_time() - began, dog.run.snapshot()
+        print(f"{names} modes: a file of {path.stat().st_size / 1e3:.0f} KB, "
+              f"saved in {saving * 1e3:.0f} ms")  # fmt: skip
+    text = json.dumps(snapshot)
+    tracemalloc.start()
+    run = machine.restore(json.loads(text))
+    gc.collect()
+    print(f"{run.machine.name} holds {tracemalloc.get_traced_memory()[0] / 1e3:.0f} KB for them")
+
+
+def replay(options):
+    """A day's trace through the command, start-up included. The best of three turns each."""
+    commands = {"stepwell watch": [sys.executable, "-m", "stepwell", "watch", "--json"]}
+    if options.beside:
+        commands["the other"] = shlex.split(options.beside)
+    best = dict.fromkeys(commands, math.inf)
+    with tempfile.TemporaryDirectory() as folder:
+        path, rows = Path(folder, "day.jsonl"), traces.generate(SEED, 24, 10)[0]
+        path.write_text("".join(json.dumps(row._asdict()) + "\n" for row in rows))
+        for name, command in [*commands.items()] * 3:
+            began = sum(os.times()[2:4])
+            subprocess.run([*command, path], stdout=subprocess.DEVNULL, check=True)
+            best[name] = min(best[name], sum(os.times()[2:4]) - began)
+    for name, seconds in best.items():
+        print(f"{name:15} {len(rows):,} rows in {seconds:.2f} s")
+
+
+def memory(options):
+    """An endless agent: ever new progress values, ever new names for modes, and regular stalls."""
+    import resource
+
+    clock, unit = stepwell.ManualClock(), 1e6 if sys.platform == "darwin" else 1e3
+    run = stepwell.load("watchdog").start(clock)
+    for event in range(1, options.events + 1):
+        stay, stalled = event // 250, event % 100_000 > 95_000
+        mode = f"room {stay}" if stay % 2 else "hall"
+        clock.set(event / 10)
+        run.send("observe", mode=mode, progress="wall" if stalled else f"tile {event // 3}")
+        if event % max(1, options.events // 10) == 0:
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+            print(f"{event:>12,} events   peak {peak:6.1f} MB", flush=True)
+
+
+def learning(_options, trials=1700, stays=100):
+    """Agents up to three times slower or faster than the norms, each stay drawn log-normally."""
+    machine, random, close = stepwell.load("watchdog"), Random(SEED), 0
+    for trial in range(trials):
+        norm = list(traces.NORMS.values())[trial % len(traces.NORMS)]
+        speed = min(3, max(1 / 3, random.lognormvariate(0, 0.5)))
+        profiles = machine.start().plugins["profiles"]
+        profiles.configure(machine.params["learner"])
+        profiles.expect("it", norm.median, norm.p95)
+        for _ in range(stays):
+            profiles.learn("it", speed * norm.median * random.lognormvariate(0, norm.sigma))
+        close += abs(profiles.percentile("it", 95) / (speed * norm.p95) - 1) <= 0.25
+    print(f"p95 within 25% of the truth after {stays} stays: {close / trials:.1%} of {trials}")
+
+
+def main():
+    parts = {part.__name__: part for part in (latency, replay, memory, learning)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--events", type=int, default=10_000_000)
+    parser.add_argument("--beside", metavar="COMMAND", help="another detector; it gets the trace")
+    options = parser.parse_args()
+    parts[options.part](options)
+
+
+if __name__ == "__main__":
+    main()

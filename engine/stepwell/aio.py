@@ -56,6 +56,11 @@ class _Stay:
     job: _Job
     context: dict[str, Any]
     task: asyncio.Task[Any] | None = None
+    cancelled: bool = False
+
+    def cancel(self) -> None:
+        if self.task and not self.cancelled:  # a second time would cut its clean-up short
+            self.cancelled = self.task.cancel()
 
 
 class Driver:
@@ -163,7 +168,7 @@ class Driver:
 
     def _follow(self, step: Step) -> None:
         if self._jobs:
-            for state in (*step.exited, *step.entered):
+            for state in step.exited:
                 self._stays.pop(state, None)
             self._note_stays()
         self._news += step.emitted
@@ -185,8 +190,7 @@ class Driver:
             stays, due_in = list(self._stays.values()), self.run.due_in
             news, self._news, self._behind = self._news, [], False
         for stay in self._working.difference(stays):
-            if stay.task and not stay.task.cancelling():  # a second cancel would cut its clean-up
-                stay.task.cancel()
+            stay.cancel()
         for stay in stays:
             if stay.task is None:
                 stay.task = asyncio.create_task(_work(stay), name=f"stepwell {stay.job.state}")

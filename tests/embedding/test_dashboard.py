@@ -6,6 +6,7 @@ import select
 import subprocess
 import sys
 import threading
+from functools import cache
 
 import pytest
 
@@ -46,8 +47,13 @@ def screen(player, *keys, size=(120, 36)):
     return asyncio.run(main())
 
 
+@cache
+def machine():
+    return stepwell.load("watchdog", {"sequence_check": False})
+
+
 def played(rows):
-    dog = stepwell.Watchdog({"sequence_check": False})
+    dog = stepwell.Watchdog(machine=machine())
     player = Player(dog, feed(dog, rows), None)
     player.play()
     return player, dog.status()

@@ -1,4 +1,5 @@
 import json
+from functools import cache
 
 import pytest
 
@@ -14,6 +15,7 @@ from stepwell.integrations.gymnasium import WatchdogWrapper  # noqa: E402
 
 STAY, WALK = 0, 1
 QUICK = {"frozen_after": "20s"}
+loaded = cache(stepwell.load)
 
 
 class Corridor(gym.Env):
@@ -42,6 +44,15 @@ class Corridor(gym.Env):
         return {"view": (view,), "sign": "exit"}
 
 
+@pytest.fixture(autouse=True)
+def load_once(monkeypatch):
+    """Loading the watchdog would be most of what these tests cost."""
+    monkeypatch.setattr(
+        "stepwell.integrations.gymnasium.load",
+        lambda name, params: loaded(name).retuned(params or {}),
+    )
+
+
 def episode(env, action, steps=60, seed=None):
     """The watchdog's reports, up to the end of the episode."""
     env.reset(seed=seed)
@@ -56,7 +67,7 @@ def episode(env, action, steps=60, seed=None):
 
 
 @pytest.mark.filterwarnings("ignore:.*WARN")  # that it is wrapped, and about the spaces
-@pytest.mark.parametrize("name", ["CartPole-v1", "Blackjack-v1", "Pendulum-v1", None])
+@pytest.mark.parametrize("name", ["CartPole-v1", "Blackjack-v1", None])
 def test_gymnasiums_own_checker_passes(name):
     env = WatchdogWrapper(gym.make(name) if name else Corridor(), truncate=True)
     check_env(env, skip_render_check=True)

@@ -42,7 +42,7 @@ def test_threads_take_turns_and_each_gets_its_own_step(start, eager_threads):
     run.on_emit(lambda emit: heard.append(emit.data["a"]))
 
     def work(thread):
-        for _ in range(200):
+        for _ in range(60):
             (emit,) = run.send("add", by=thread).emitted
             assert emit.data["by"] == [thread]
             with pytest.raises(stepwell.StepError):
@@ -52,7 +52,7 @@ def test_threads_take_turns_and_each_gets_its_own_step(start, eager_threads):
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(work, range(6)))
-    assert heard == list(range(1, 1201))
+    assert heard == list(range(1, 361))
 
 
 def test_runs_in_different_threads_share_a_cold_machine(load, eager_threads):

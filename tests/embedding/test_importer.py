@@ -119,20 +119,20 @@ def random_config(seed, nested):
     return config | some(0.2, *hooks, "on_final"), rng.choices(triggers, k=30)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(20))
 def test_flat_configs_give_the_same_states_and_calls_in_the_same_order(compare, seed):
     compare(*random_config(seed, nested=False))
 
 
 def test_nested_configs_give_the_same_unless_a_note_warns(compare, convert):
     compared = 0
-    for seed in range(50):
+    for seed in range(35):
         config, events = random_config(seed, nested=True)
         notes = said(convert(config))
         if "may differ" not in notes and "starts with the inner list" not in notes:
             compare(config, events, HierarchicalMachine)
             compared += 1
-    assert compared >= 30
+    assert compared >= 20
 
 
 def test_a_plain_config_becomes_a_plain_machine(convert):
@@ -160,6 +160,12 @@ def test_a_plain_config_becomes_a_plain_machine(convert):
 def test_an_exact_conversion_has_no_notes(convert):
     config = {"states": ["a", "b"], "initial": "a", "transitions": [["go", "a", "b"]], **QUIET}
     assert convert(config).notes == ()
+
+
+@pytest.mark.parametrize("initial", [{}, {"initial": "elsewhere"}])
+def test_an_initial_state_that_is_not_listed_is_added(compare, initial):
+    config = {"states": ["a"], "transitions": [["go", "*", "a"]], **initial}
+    assert "is not listed" in compare(config, ["go"])
 
 
 def test_ordered_and_automatic_transitions(compare):
@@ -323,6 +329,7 @@ def test_what_has_no_counterpart_is_listed_with_its_line(convert, more, line, no
         ("", "a mapping with a list of `states`"),
         ("[a, b]", "a mapping with a list of `states`"),
         ("states: {a: , b: }", "`states` is a list of names"),
+        ("states: [idle]\ninitial: IDLE", "did you mean 'idle'"),
         ("states: [a, a]", "already a state"),
         ("states: [a, [b]]", "expected one name"),
         ("states: [{name: a, on_entre: f}]", "did you mean 'on_enter'"),

@@ -61,7 +61,7 @@ class Dashboard(App[None]):
     def on_mount(self) -> None:
         for frame, title in zip(self.query_one(Grid).children, _TITLES, strict=True):
             frame.border_title = title
-        self.query_one(RichLog).focus()
+        self.query_one(RichLog).focus().anchor()  # it follows the news until it is scrolled
         self.set_interval(_FRAME, self.draw)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -82,7 +82,7 @@ class Dashboard(App[None]):
         status, lines = self._player.take()
         log = self.query_one(RichLog)
         for text in panels.events(lines):
-            log.write(text, scroll_end=log.is_vertical_scroll_end)
+            log.write(text, scroll_end=False)
         self._breakouts += filter(panels.is_breakout, lines)
         self._show("heading", panels.heading, self._trace, status, self._pace())
         if status is not None:

@@ -14,8 +14,9 @@ from stepwell.durations import format_duration
 from stepwell.errors import printable
 from stepwell.watchdog.narration import narrate
 
-_CALM = "green"
-_COLOURS = {"LOW": "cyan", "MEDIUM": "yellow", "HIGH": "dark_orange", "CRITICAL": "red"}
+_CALM = "#5fd787"
+_COLOURS = {"LOW": "#5fd7ff", "MEDIUM": "#ffd75f", "HIGH": "#ff8700", "CRITICAL": "#ff5f5f"}
+_ALARM = _COLOURS["CRITICAL"]
 _TIERS = {
     "NONE": _CALM,
     "ENHANCED_MONITORING": _COLOURS["LOW"],
@@ -23,7 +24,7 @@ _TIERS = {
     "EMERGENCY_PROTOCOL": _COLOURS["HIGH"],
     "RESET_CONDITION": _COLOURS["CRITICAL"],
 }
-_HEADWAY = {True: ("making headway", _CALM), False: ("no headway", "red"), None: ("", "")}
+_HEADWAY = {True: ("making headway", _CALM), False: ("no headway", _ALARM), None: ("", "")}
 _RESCUE_KINDS = ("ladder_started", "ladder_failed", "freed", "restored", "reset", "gave_up")
 
 
@@ -90,7 +91,11 @@ def is_breakout(line: Line) -> bool:
 
 
 def breakouts(ladder: str, outcomes: dict[str, Any], latest: Sequence[Line]) -> Text:
-    now = Text(printable(f"now {ladder}"), "bold red") if ladder else Text("None under way", "dim")
+    now = (
+        Text(printable(f"now {ladder}"), f"bold {_ALARM}")
+        if ladder
+        else Text("None under way", "dim")
+    )
     records = [
         Text(f"{printable(name)}: {record['success_rate']:.0%} of {record['tries']}")
         for name, record in outcomes.items()

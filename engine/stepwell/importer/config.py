@@ -6,8 +6,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
+from unicodedata import normalize
 
-from stepwell.errors import Problems, suggest
+from stepwell.errors import Problems, closest, suggest
 from stepwell.importer.model import Callbacks, Config, Notes, Rule, State
 from stepwell.text import Mapping, Node, Scalar, Sequence, is_null, read_yaml, to_value
 from stepwell.text.nodes import scalar_at
@@ -215,12 +216,13 @@ class _Reader:
         return states.get(name)
 
     def first_state(self) -> State | None:
-        """The library makes the initial state if it is not listed."""
+        """The library makes an initial state that is not listed, even from a slip of the pen."""
         name = self.text(self.top.find("initial")) or scalar_at(self.top.at, "initial")
-        if name not in self.named(self.root):
-            hint = suggest(name, self.named(self.root)) if "initial" in self.top else ""
+        listed = self.named(self.root)
+        is_slip = "initial" in self.top and closest(normalize("NFKC", name), listed)
+        if name not in listed and not is_slip:
             message = f"the initial state '{name}' is not listed, so it is added as in the library"
-            self.notes.add(name.at, message + hint * ("?" in hint))
+            self.notes.add(name.at, message)
             self.add_state(name, self.root)
             del self.names[self.root]
         return self.find(name, self.root)

@@ -47,7 +47,7 @@ def fit_event(name: str, others: Container[str]) -> str:
 
 def fit_plugin(name: str) -> str:
     """Of an import path, only the function's own name is kept."""
-    name = normalize("NFKC", name.rpartition(".")[2])
+    name = normalize("NFKC", name.strip(".").rpartition(".")[2])
     name = "".join(c if f"_{c}".isidentifier() else "_" for c in name).lstrip("_")
     is_free = not keyword.iskeyword(name) and name not in (*GIVEN, *LITERALS, *VERBS)
     return name if name.isidentifier() and is_free else f"call_{name}"

@@ -65,7 +65,7 @@ class Telemetry:
         self._closed = False
         with run._lock:
             self._transact, run._transact = run._transact, self._traced
-            self._follow_states(run.now)
+            self._enter_active_states()
 
     def __enter__(self) -> Self:
         return self
@@ -102,8 +102,6 @@ class Telemetry:
                 self._leave(who.prefix + state.path, step.t)
             for state in plan.entered:
                 self._enter(who.prefix + state.path, step.t, span)
-        if self._run.done:
-            self._leave("", step.t)
         return step
 
     def _measure(
@@ -142,11 +140,11 @@ class Telemetry:
 
     # Stays
 
-    def _follow_states(self, now: float) -> None:
+    def _enter_active_states(self) -> None:
         for leaf in [] if self._run.done else self._run.states:
             names = leaf.split(".")
             for depth in range(1, len(names) + 1):
-                self._enter(".".join(names[:depth]), now, None)
+                self._enter(".".join(names[:depth]), self._run.now, None)
 
     def _enter(self, state: str, now: float, cause: trace.Span | None) -> None:
         if not state or state in self._stays or self._closed:
@@ -163,9 +161,9 @@ class Telemetry:
         self._meters.active.add(1, labels)
 
     def _leave(self, state: str, now: float) -> None:
-        """What lies below it goes too, which takes in the states of a child machine."""
+        """What lies below it goes first; a child machine's exits come later on the trail."""
         for path, stay in reversed(list(self._stays.items())):
-            if not state or f"{path}.".startswith(f"{state}."):
+            if f"{path}.".startswith(f"{state}."):
                 self._meters.stay_seconds.record(round(now - stay.since, 6), self._labels(path))
                 self._end_stay(path)
 

@@ -258,3 +258,14 @@ def test_a_sweep_on_ray_brings_its_files_along_and_gives_the_same(sweep, write):
     local, local_summary = sweep(*options[:-2])
     assert trials == local
     assert summary["holdout"]["best"]["score"] == local_summary["holdout"]["best"]["score"] == 1
+
+
+@pytest.mark.parametrize(
+    ("machine", "tuned_on", "held_out"), [("st", [69, -182], [-28, -241]), ("pp", [120], [-5])]
+)
+def test_real_blocks_give_the_profits_in_the_docs(sweep, shared, machine, tuned_on, held_out):
+    options = ["--vary", "strong=90", "--vary", "total=180"]
+    goal = ["--maximize", 'sum(j["profit"] for j in judged)']
+    trials, summary = sweep(shared / "blocks" / "*.blocks.csv", *options, *goal, machine=machine)
+    assert [trial["score"] for trial in trials][: len(tuned_on)] == tuned_on
+    assert sorted({side["score"] for side in summary["holdout"].values()})[::-1] == held_out

@@ -47,8 +47,13 @@ define:
 initial: {pick: start}
 on:
   assess:
-    - {if: wanted(0) > level, pick: wanted(0), description: Worse}
-    - {if: wanted(hysteresis) < level, for: hold, pick: wanted(hysteresis), description: Better}
+    - description: Worse, so up at once.
+      if: wanted(0) > level
+      pick: wanted(0)
+    - description: Clearly better, for long enough.
+      if: wanted(hysteresis) < level
+      for: hold
+      pick: wanted(hysteresis)
 
 states:
   NONE:

@@ -31,7 +31,7 @@ def _audit():
 
     from stepwell.binding import installed
 
-    installed()  # reads the packages' metadata, once
+    installed(), _loaded("st")  # Stepwell and pydantic each read the packages' metadata, once
     sys.addaudithook(hook)
 
 

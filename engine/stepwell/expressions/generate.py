@@ -71,7 +71,7 @@ def python_accepts(term: Term) -> bool:
     """Python's parser takes 200 levels of brackets, and one level of a term may need four."""
     try:
         if term.depth > 45:
-            compile(_Writer(noting=True).write(term), "<machine>", "exec")
+            compile(_Writer(noting=True).write(term), "", "exec")
     except (SyntaxError, RecursionError, MemoryError):
         return False
     return True

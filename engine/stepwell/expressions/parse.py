@@ -98,10 +98,11 @@ def parse(text: Scalar, problems: Problems) -> Source:
 
 
 def _parse_quietly(code: str) -> list[ast.stmt]:
+    """With no file name, since after a syntax error Python would try to read that file."""
     if not _MAY_WARN.search(code):
-        return ast.parse(code).body
+        return ast.parse(code, "").body
     with warnings.catch_warnings(action="ignore"):
-        return ast.parse(code).body
+        return ast.parse(code, "").body
 
 
 def _explain(error: SyntaxError, code: str, text: str) -> str:

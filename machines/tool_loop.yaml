@@ -76,8 +76,8 @@ define:
     f"Your last {failures} calls, up to {event.tool}, have all failed."
   doubt(next):
     - emit("doubt", stage=stage + 1, why=f"{evidence(next)} {advice[next]}")
-  relent:
-    - emit("headway", stage=stage - 1)
+  relent(lower_stage):
+    - emit("headway", stage=lower_stage)
   start_counting:
     - identical = 1
     - stale = 0
@@ -85,17 +85,17 @@ define:
   count:
     - identical = identical + 1 if calls.same_ago() == 1 else 1
     - stale = 0 if new else stale + 1
-    - failures = failures + 1 if event.failed else 0
+    - failures = 0 if event.ok else failures + 1
 
 on:
   call:
     do:
       - calls.record(event.tool, event.args, event.result, event.error, now, memory)
-      - send("recorded", tool=event.tool, failed=bool(event.error))
+      - send("recorded", tool=event.tool, ok=not event.error)
   recorded:
-    - if: new and not event.failed
+    - if: event.ok and new
       do: [start_counting, waits = 0, send("fresh")]
-    - if: waiting and patient and not event.failed
+    - if: event.ok and patient and waiting
       do: [start_counting, waits += 1]
     - do:
         - count
@@ -118,7 +118,7 @@ states:
         if: stuck("change_method")
         to: change_method
         do: doubt("change_method")
-      fresh: {to: working, do: relent}
+      fresh: {to: working, do: relent(0)}
   change_method:
     description: Doubt the method.
     entry: stage = 2
@@ -127,7 +127,7 @@ states:
         if: stuck("question_assumption")
         to: question_assumption
         do: doubt("question_assumption")
-      fresh: {to: retry, do: relent}
+      fresh: {to: retry, do: relent(1)}
   question_assumption:
     description: Doubt the premise. If the loop goes on even so, the host should stop it.
     entry: stage = 3
@@ -135,7 +135,7 @@ states:
       fruitless:
         if: stuck("hand_over")
         do: emit("hand_over", why=evidence("hand_over"))
-      fresh: {to: change_method, do: relent}
+      fresh: {to: change_method, do: relent(2)}
 
 promises:
   always_forgives:

@@ -157,6 +157,10 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
     assert run.states == ["é"]
 
 
+def test_a_machine_may_be_json_with_its_escapes(start):
+    assert start(json.dumps({"context": {"mood": "🙂"}})).context == {"mood": "🙂"}
+
+
 def test_the_schema_is_current():
     stored = json.loads((SCHEMAS / "machine.schema.json").read_text(encoding="utf-8"))
     assert stored == SCHEMA, "run: python -m stepwell.definition.schema"

@@ -121,9 +121,9 @@ class Table:
 class _FlatMachine(transitions.Machine):
     """Without the library's queue, which all runs would share, and without its callbacks."""
 
-    _process = staticmethod(call)  # type: ignore[assignment]
-    prepare_event = ()  # type: ignore[assignment]
-    callbacks = staticmethod(is_)  # type: ignore[assignment]  # the quickest way to do nothing
+    _process: Any = staticmethod(call)
+    prepare_event: Any = ()
+    callbacks: Any = staticmethod(is_)  # the quickest way to do nothing
 
 
 class Route(transitions.Event):
@@ -148,7 +148,7 @@ class Route(transitions.Event):
         """The library's, less its hooks for errors and its check that the row exists."""
         run: Any = event_data.model
         event_data.state = run.state
-        self._process(event_data)  # type: ignore[attr-defined]
+        self._process(event_data)
         return event_data.result  # type: ignore[return-value]
 
     def chains(self, configuration: Configuration) -> tuple[Chain, ...]:
@@ -184,7 +184,7 @@ class Candidate(transitions.Transition):
         self.moves = semantics.remove_conflicting_transitions(
             [Move(t, t.targets) for t in together]
         )
-        self.guard = together[0].guard and together[0].guard.evaluate
+        self.guard = guard.evaluate if (guard := together[0].guard) else None
         self.plan: Plan | None = None
 
     def execute(self, event_data: transitions.EventData) -> bool:

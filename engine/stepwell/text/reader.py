@@ -119,7 +119,10 @@ class _Builder:
         return Position(self.file, mark.line + 1, mark.column + 1, text)
 
     def scalar(self, event: Any) -> Scalar:
-        scalar = scalar_at(self.position(event.start_mark), event.value)
+        text = event.value
+        if event.style == '"' and not text.isascii():  # JSON escapes an emoji as two halves
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        scalar = scalar_at(self.position(event.start_mark), text)
         if event.style:  # JSON has no way to write a duration but in quotes
             scalar.plain = self.is_json and parse_duration(scalar) is not None
         if self.stack[-1].in_flow:

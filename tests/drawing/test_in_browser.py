@@ -157,7 +157,7 @@ def test_the_diagram_follows_a_dark_theme(review):
     assert state(page, "off").evaluate(red) < 60
 
 
-@pytest.mark.parametrize("text", HOSTILE)
+@pytest.mark.parametrize("text", [" ".join(HOSTILE[:3]), " ".join(HOSTILE[3:])])
 def test_hostile_text_stays_text_on_the_page(review, text):
     row = json.dumps({"event": "<b>go</b>", "text": text, "who": text})
     page = review(hostile_machine(text), "--by", "who", rows=row)

@@ -85,7 +85,7 @@ class _Writer:
         if self.direction == "right" or TOP not in self.frames or self.frames & shelved:
             self.add_box(graph, top)
             return
-        self.add_caption(graph, top, self.cells(top), id=box_id(TOP))
+        self.add_caption(graph, top, self.cells(top), box_id(TOP))
         for child in self.layout.children[TOP]:
             self.add_box(graph, child)
 
@@ -113,17 +113,17 @@ class _Writer:
         # Arrows go round a node, but straight through a cluster's label.
         if self.direction == "down" and frame.key in self.layout.pierced and (about or any(rest)):
             cells = [[title]]
-            self.add_caption(cluster, frame, [about, *rest], id=f"about:{frame.key}")
+            self.add_caption(cluster, frame, [about, *rest], f"about:{frame.key}")
         if frame.key == TOP:
             look["color"] = self.palette.paper
         cluster.attr(**look, label=table(cells, self.columns(frame), 4), labelloc="t", margin="16")
         for child in self.layout.children[frame.key]:
             self.add_box(cluster, child)
 
-    def add_caption(self, graph: Digraph, frame: Box, cells: list[list[Text]], id: str) -> None:
+    def add_caption(self, graph: Digraph, frame: Box, cells: list[list[Text]], svg_id: str) -> None:
         """A frame's text as a node above all that it holds."""
         name = f"{frame.key}#about"
-        graph.node(name, table(cells, self.columns(frame), 3), id=id, shape="plain")
+        graph.node(name, table(cells, self.columns(frame), 3), id=svg_id, shape="plain")
         self.captions[frame.key] = name
 
     def is_dashed(self, box: Box) -> bool:
@@ -212,7 +212,7 @@ class _Writer:
         palette = self.palette
         marks = {arrow.mark for arrow in arrows}
         if count := sum(arrow.count or 0 for arrow in arrows):
-            level = min(self.arrow_heat.level(count), len(palette.heat) - 1)
+            level = self.arrow_heat.level(count)
             return {"color": palette.heat[level].line, "penwidth": f"{1.2 + 0.8 * level:g}"}
         if mark := next(iter(marks)) if len(marks) == 1 else "changed":
             style = "dashed" if mark in ("unused", "removed") else "solid"
@@ -227,9 +227,11 @@ class _Writer:
     def stack(self, graph: Digraph) -> None:
         """Unseen edges keep captions above their frames' contents, and shelves below each other."""
         for frame, caption in self.captions.items():
+            # The title leaves a rank free, into which a frame's own caption may rise.
+            gap = "2" if frame == TOP and len(self.captions) > 1 else "1"
             for box in self.layout.outermost(frame, min):
                 for head in self.tops(box.key):
-                    graph.edge(caption, head, style="invis", weight="2")
+                    graph.edge(caption, head, style="invis", weight="2", minlen=gap)
         for upper, lower in self.layout.stacked():
             for tail, head in product(self.layout.bottoms(upper), self.tops(lower)):
                 graph.edge(tail, head, style="invis")

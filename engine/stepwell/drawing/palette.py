@@ -59,8 +59,8 @@ LIGHT = Palette(
     heat=(
         Paint("#6c9bd2", "#eef5fd"),
         Paint("#4a83c8", "#d6e7fa"),
-        Paint("#2a66b4", "#b7d4f6"),
-        Paint("#12468c", "#97c0f1"),
+        Paint("#2a66b4", "#bfd9f7"),
+        Paint("#12468c", "#a3c8f4"),
     ),
 )
 DARK = Palette(
@@ -87,15 +87,17 @@ DARK = Palette(
 )
 
 
+_OFTEN = 10  # no smaller count gets the strongest shade
+
+
 class Heat:
     """Shades counts on a logarithmic scale, since a few transitions take nearly all the steps."""
 
     def __init__(self, counted: Iterable[Box | Arrow]) -> None:
-        self._most = max((item.count or 0 for item in counted), default=0)
+        self._most = max([_OFTEN, *(item.count or 0 for item in counted)])
 
     def level(self, count: int) -> int:
-        hottest = len(LIGHT.heat) - 1
-        return round(hottest * log(count, self._most)) if min(count, self._most) > 1 else 0
+        return round((len(LIGHT.heat) - 1) * min(log(count, self._most), 1))
 
 
 def _flat(colours: Iterable[str | tuple[str, ...]]) -> Iterator[str]:

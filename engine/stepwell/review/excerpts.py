@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from itertools import takewhile
 from pathlib import Path
 from textwrap import dedent
@@ -19,15 +20,17 @@ class Excerpts:
     def __init__(self, chart: Chart) -> None:
         self._chart = chart
         self._lines = {path: re.split(r"\r\n?|\n", text) for path, text in chart.sources.items()}
+        self._code: dict[State, list[str]] = defaultdict(list)
+        for state, _, code in chart.code():
+            parts = code.actions if isinstance(code, Block) else (code,)
+            self._code[state] += (part.text for part in parts)
 
     def state(self, state: State) -> str:
         return self._block(state.at) if state.parent else _shown(self._file(state.at))
 
     def definitions(self, state: State) -> str:
         """The definitions that a state's own expressions use, however indirectly."""
-        own = [code for holder, _, code in self._chart.code() if holder is state]
-        parts = [part for c in own for part in (c.actions if isinstance(c, Block) else [c])]
-        used = definitions_in(" ".join(part.text for part in parts), self._chart.defines)
+        used = definitions_in(" ".join(self._code[state]), self._chart.defines)
         return "\n".join(dict.fromkeys(self._block(define.at) for define in used))
 
     def _file(self, at: Position) -> list[str]:

@@ -10,6 +10,7 @@ from stepwell.drawing.figure import Arrow, Box, Figure, Line, Note
 from stepwell.drawing.sketch import sketch
 from stepwell.drawing.wrapping import INDENT
 from stepwell.review.changes import Change, Comparison
+from stepwell.review.meaning import NOTHING
 
 if TYPE_CHECKING:
     from stepwell import Machine
@@ -74,9 +75,9 @@ def _retuned(was: Arrow, now: Arrow) -> list[Line]:
 
 def _mark_changed(item: Box | Arrow, change: Change) -> None:
     item.mark = "changed"
-    item.lines += [
-        Line(clipped(f"was {told.what}: {told.old}", _ROOM), "was") for told in change.differences
-    ]
+    for what, old, _ in change.differences:
+        text = f"had no {what}" if old == NOTHING.text else f"was {what}: {old}"
+        item.lines.append(Line(clipped(text, _ROOM), "was"))
 
 
 def _notes(changes: list[Change]) -> list[Note]:

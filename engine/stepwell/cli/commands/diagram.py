@@ -24,6 +24,7 @@ from stepwell.cli.pictures import (
     play_trace,
 )
 from stepwell.cli.streams import ByOption, KeepGoingOption
+from stepwell.errors import StepwellError
 
 
 class Format(StrEnum):
@@ -73,6 +74,8 @@ def command(
 
     file = None if output == Path("-") else output
     wanted = form.value if form else format_of(file) if file else "dot"
+    if wanted in ("png", "pdf") and not file and sys.stdout.isatty():
+        raise StepwellError(f"{wanted.upper()} is not for a terminal; name a file with -o")
     loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=trace is None)
     figure = sketch(loaded, detail=detail.value, opened=opened, focus=focus)
     if trace is not None:

@@ -34,6 +34,7 @@ def command(
     """Write a page for reviewers that works offline: diagram, params, findings, proofs, a run."""
     from stepwell.drawing.formats import save
     from stepwell.lint import lint
+    from stepwell.proofs import verify
     from stepwell.review.page import page
     from stepwell.review.recording import Recording
 
@@ -44,9 +45,5 @@ def command(
     if trace is not None:
         recording = Recording()
         play_trace(loaded, trace, recording.follow, by=by, event=event, keep_going=keep_going)
-    verdicts = None
-    if proofs:
-        from stepwell.proofs import verify
-
-        verdicts = list(verify(loaded))
+    verdicts = list(verify(loaded)) if proofs else None
     save(output, page(loaded, lint(loaded.chart), verdicts, recording).encode())

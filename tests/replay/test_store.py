@@ -100,12 +100,14 @@ def test_a_second_writer_is_refused_and_a_timer_survives_the_kill_of_the_first(c
     assert [line["states"] for line in lines] == [["pausing"], ["pausing"], ["dialling"]]
 
 
-def test_a_stored_timer_fires_on_an_idle_pipe(stored, path):
-    stored({"id": "a", **REFUSED}, options=["--by", "id"])
+def test_stored_timers_fire_on_a_pipe_whose_rows_have_no_t(stored, path):
+    stored({"id": "a", **REFUSED}, {"id": "b", "t": 5, **REFUSED}, options=["--by", "id"])
     with piped(RECONNECT, "--store", path, "--by", "id") as peer:
-        assert peer.read()["states"] == ["pausing"]
+        assert [peer.read()["states"] for _ in "ab"] == [["pausing"], ["pausing"]]
         timer = peer.read()
-        assert (timer["t"], timer["states"]) == (0.1, ["dialling"])
+        assert (timer["run"], timer["t"], timer["states"]) == ("a", 0.1, ["dialling"])
+        timer = peer.ask({"id": "b", "event": "dropped"})
+        assert (timer["run"], timer["t"], timer["states"]) == ("b", 5.1, ["dialling"])
 
 
 def test_random_kills_lose_and_repeat_nothing():

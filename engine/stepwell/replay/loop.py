@@ -110,8 +110,9 @@ class Replay:
                         self._wall.watch(self.tracks[key])
                     track = self.tracks[key]
                 event, data = reader.event(row, layout)
-                time = row[layout.t] if layout.t else None
-                if self.live and time is None and track.last is None:
+                time = row[layout.t] if layout.t and row[layout.t] != "" else None
+                if self.live and time is None and not track.is_timed:
+                    track.last = None  # A run that was stored with a `t` goes over to wall time.
                     yield from self._fire_timers(track)
                 step = self._send(track, time, event, data)
             except (BadRow, EventError, StepError) as error:
@@ -195,12 +196,12 @@ class Replay:
 
     def _send(self, track: Track, time: object, event: str | None, data: Row) -> Step:
         run, clock = track.run, track.clock
-        before, last, origin = clock(), track.last, track.origin
-        if time is not None and time != "":
+        before, last, origin = clock(), None, None
+        if time is not None:
             decimal_comma = self._reader is not None and self._reader.decimal_comma
             last, origin = track.place(self._times.read(time, decimal_comma))
             clock.set(last)
-        elif self.live and last is None:
+        elif self.live and not track.is_timed:
             clock.set(self._wall.time_of(track))
         try:
             step = run.poll() if event is None else run.send(event, **data)
@@ -208,14 +209,14 @@ class Replay:
             clock.set(before)
             raise
         except StepError:
-            track.last, track.origin = last, origin
+            track.reach(last, origin)
             self._save(track, None, (run.now, None, {}))  # The timers before the failed step stand.
             raise
-        track.last, track.origin = last, origin
+        track.reach(last, origin)
         track.rows += 1
         if self.store:
             self._save(track, step, (step.t, event, data))
-        if self.live and last is None:
+        if self.live:
             self._wall.watch(track)
         return step
 

@@ -27,13 +27,15 @@ class Track:
     origin: float | None = None
     """The Unix time at which the run began, if its rows have timestamps or Unix times."""
     last: float | None = None
-    """The run time of the last row that had a `t`. Until there is one, a pipe uses wall time."""
+    """The run time of the last row that had a `t`. While it is None, a pipe uses wall time."""
     resumed: bool = False
     """Whether the run came from a store."""
     label: object = None
     """The key as the input gave it: a number in JSON stays a number."""
     last_emitted: Sequence[dict[str, Any]] = ()
     """For a resumed run, the emits of its last commit, which a crash may have left unprinted."""
+    is_timed: bool = False
+    """Whether this input has had a `t` for the run. An earlier input may have set `last`."""
 
     @classmethod
     def resuming(cls, key: str | None, run: Run, clock: ManualClock, record: Record) -> Track:
@@ -65,6 +67,11 @@ class Track:
         if t < (self.last or 0.0):
             raise BadRow(self._backwards(t))
         return t, origin
+
+    def reach(self, t: float | None, origin: float | None) -> None:
+        """Take on what `place` gave, if the row had a `t`."""
+        if t is not None:
+            self.last, self.origin, self.is_timed = t, origin, True
 
     def _backwards(self, t: float) -> str:
         if self.last is None:

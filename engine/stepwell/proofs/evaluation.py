@@ -42,17 +42,25 @@ class Evaluation:
             or (op == "assign" and ("context", statement.value) not in self.step.precision.names)
         )
         try:
-            first, *rest = [self.value(statement)] if op == "plugin" else self._all(statement.args)
-            if op == "let":
-                self.locals[statement.value] = first
+            if op == "plugin":
+                self.value(statement)
+            elif op == "let":
+                self.locals[statement.value] = self.value(statement.args[0])
             elif op == "assign":
+                first, *rest = self._all(statement.args)
                 old = member.context[statement.value]
                 new = self._apply("assign", old, first, *rest) if rest else first
                 member.context = {**member.context, statement.value: new}
-            elif op != "plugin":
-                self._tell(op, first, rest[0])
+            else:
+                self._tell(op, self._name(statement.args[0]), self.value(statement.args[1]))
         finally:
             self.operations.is_aside = False
+
+    def _name(self, term: Term) -> Any:
+        """A choice between names is followed each way, even on an unknown condition."""
+        while term.op == "if" and not self.operations.is_aside:
+            term = term.args[1 if self.operations.decided(self.test(term.args[0])) else 2]
+        return self.value(term)
 
     def _tell(self, verb: str, name: Any, data: Any) -> None:
         if self.operations.is_aside:  # only the host hears it

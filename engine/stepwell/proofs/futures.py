@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from stepwell.chart import State
@@ -51,12 +52,8 @@ def sure_to_reach(graph: Graph, goal: State) -> set[Node]:
         before = len(won)
         # A run that can count down for as long as it has not arrived must arrive in the end.
         for measure in _measures(set(graph.nodes) - won):
-            won |= _recurrent(
-                set(graph.nodes) - won,
-                lambda edge: _falls(edge, measure),  # noqa: B023
-                arrives,
-                lambda edge: _never_rises(edge, measure),  # noqa: B023
-            )
+            falls, holds = partial(_falls, measure=measure), partial(_never_rises, measure=measure)
+            won |= _recurrent(set(graph.nodes) - won, falls, arrives, holds)
         if len(won) == before:
             return won
 
@@ -68,13 +65,13 @@ def sure_to_go_on(graph: Graph) -> set[Node]:
 
 def _recurrent(nodes: set[Node], counts: Test, escapes: Test, allowed: Test) -> set[Node]:
     """Those that can escape, or else take edges that count again and again."""
-    while True:
-        inside = nodes
-        nodes = _attractor(
-            inside, lambda e: escapes(e) or (e.target in inside and counts(e)), allowed
-        )  # noqa: B023
-        if len(nodes) == len(inside):
-            return nodes
+
+    def wins(edge: Edge) -> bool:
+        return escapes(edge) or (edge.target in nodes and counts(edge))
+
+    while len(kept := _attractor(nodes, wins, allowed)) < len(nodes):
+        nodes = kept
+    return nodes
 
 
 def _attractor(nodes: set[Node], wins: Test, allowed: Test = lambda _: True) -> set[Node]:
@@ -126,7 +123,7 @@ def _sources(nodes: Iterable[Node]) -> dict[Node, set[Node]]:
 
 
 def endless_cycles(graph: Graph) -> Iterator[list[Edge]]:
-    """Strongly connected sets of edges that take a transition, and use up nothing that is finite."""
+    """Strongly connected sets of edges that take a transition and use up nothing finite."""
     pending = _components(graph.edges)
     while pending:
         edges = pending.pop()

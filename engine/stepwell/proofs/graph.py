@@ -12,7 +12,7 @@ from typing import Any
 from stepwell.chart import State
 from stepwell.errors import StepError
 from stepwell.proofs import linear
-from stepwell.proofs.linear import System
+from stepwell.proofs.linear import System, TooHardError
 from stepwell.proofs.moves import Move, Mover, Outcome
 from stepwell.proofs.path import Choices
 from stepwell.proofs.states import Freezer, Frozen
@@ -117,7 +117,10 @@ class Graph:
 
     def grow(self, budget: Budget) -> bool:
         """Follow one more path. False if there is none."""
-        outcome = next(self._outcomes, None)
+        try:
+            outcome = next(self._outcomes, None)
+        except TooHardError as error:
+            outcome, self.obstacle = None, str(error)
         if outcome is not None:
             budget.charge(outcome)
         self.is_finished = outcome is None

@@ -7,9 +7,9 @@ may have happened.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import ceil, floor, gcd, lcm
 from typing import NamedTuple
 
@@ -168,16 +168,18 @@ def project(system: System, keep: frozenset[object]) -> tuple[System, bool]:
     """What the system says of some of its variables, and whether that is sure to be exact."""
     exact = True
     while system != NOTHING and (others := variables(system) - keep):
-        counts = {variable: [0, 0] for variable in others}
-        for inequality in system:
-            for variable, coefficient in inequality.terms:
-                if variable in counts:
-                    counts[variable][coefficient > 0] += 1
-        # Reals go first: an inequality can be tightened once only integers are left in it.
-        chosen = min(others, key=lambda v: (v & 1, counts[v][0] * counts[v][1], v))
+        chosen = min(others, key=partial(_hardness, system))
         system, is_exact = _eliminate(system, chosen)
         exact = exact and is_exact
     return system, exact
+
+
+def _hardness(system: System, variable: int) -> tuple[int, bool, int, int]:
+    """Reals go first and integers with large coefficients last, which loses the least."""
+    factors = [c for inequality in system for v, c in inequality.terms if v == variable]
+    uppers = sum(factor > 0 for factor in factors)
+    is_lossy = min(factors) < -1 and max(factors) > 1
+    return variable & 1, is_lossy, uppers * (len(factors) - uppers), variable
 
 
 def _eliminate(system: System, variable: int) -> tuple[System, bool]:

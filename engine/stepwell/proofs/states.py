@@ -156,6 +156,8 @@ class Freezer:
     def _variable(self, value: Any, name: Name, route: Route) -> Any:
         if name not in self.names or self.widener.is_shapeless(name):
             kind = self.step.kind(value)
+            if self.step.precision.is_coarse:
+                kind = self.widener.lasting_kind((name, route), kind)
             return None if kind == "null" else Unknown(kind)
         frozen = self._value(value, (name, route))
         self.widener.note_shape(name, frozen)

@@ -322,4 +322,6 @@ class Member(Interpreter):
     def _outcome_so_far(self) -> Hashable:
         plans = [plan for _, plan in self.world.trail]
         goals = self.step.subject.goals.intersection(s for plan in plans for s in plan.entered)
-        return goals, any(plan.moves for plan in plans), self.step.is_recovering
+        moved = any(plan.moves for plan in plans)
+        # Paths join only at equal depth. Otherwise two could each hide half of a cycle.
+        return goals, moved, self.step.is_recovering, self.step.microsteps

@@ -7,11 +7,12 @@ first, so that it is a shortest one, and then roaming, for one that lies too dee
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from stepwell.chart.model import Promise, PromiseKind
+from stepwell.errors import StepwellError, printable, suggest
 from stepwell.proofs.graph import Budget, Graph
 from stepwell.proofs.inquiries import BY_KIND, Inquiry
 from stepwell.proofs.linear import TooHardError
@@ -35,11 +36,16 @@ _SHARES: dict[PromiseKind, list[tuple[float, float]]] = {
 }
 
 
-def verify(machine: Machine, bound: int = DEFAULT_BOUND) -> Iterator[Verdict]:
-    """A verdict for each promise. `bound` is the work allowed for each, in plain steps."""
-    if machine.chart.promises:
-        prover = _Prover(Subject(machine), bound)
-        yield from map(prover.decide, range(len(machine.chart.promises)))
+def verify(
+    machine: Machine, bound: int = DEFAULT_BOUND, names: Sequence[str] | None = None
+) -> Iterator[Verdict]:
+    """A verdict for each promise, or each one named. `bound` is the work allowed for each."""
+    known = [promise.name for promise in machine.chart.promises]
+    for name in names or ():
+        if name not in known:
+            raise StepwellError(printable(f"unknown promise '{name}'{suggest(name, known)}"))
+    if places := [place for place, name in enumerate(known) if names is None or name in names]:
+        yield from map(_Prover(Subject(machine), bound).decide, places)
 
 
 @dataclass
@@ -76,21 +82,20 @@ class _Prover:
             try:
                 verdict = self._take_turn(lane, graph, inquiry)
             except TooHardError:
-                verdict, _ = None, lane.precisions.pop(0)
-            if verdict:
-                return verdict
+                lane.precisions.pop(0)
+            else:
+                if verdict:
+                    return verdict
             lane.spent += (before - budget.left) / lane.pace
         return inquiry.verdict("undecided", inquiry.doubt or self._why_not(list(used), budget))
 
     def _covering(self, promise: Promise) -> list[Precision]:
-        subject, relevance = self.subject, self.subject.relevance
+        relevance = self.subject.relevance
         promised = reads([promise.expression.term] if promise.expression else [])
         rough = Precision(relevance.behind(promised) - {NOW, ELAPSED}, patience=8, is_coarse=True)
         fine = Precision(relevance.behind(promised | relevance.decisive), patience=8)
         # A value that decides nothing can still make a step fail, and a failure can matter.
         whole = replace(fine, names=relevance.behind(relevance.everything))
-        if not (subject.handles_errors or subject.has_timers or promise.kind != "never"):
-            whole = fine
         untimed = replace(rough, names=fine.names - {NOW, ELAPSED})
         patient = [replace(fine, patience=64), replace(whole, patience=512)]
         return list(dict.fromkeys([rough, untimed, fine, whole, *patient]))
@@ -117,10 +122,9 @@ class _Prover:
         until = budget.left - _TURN
         while budget.left > until and graph.grow(budget):
             pass
-        if graph.is_finished and len(graph.nodes) == 1 and inquiry.promise.kind != "ends":
-            if graph.failed_start and graph.covers_every_run:
-                reason = f"the machine fails as it starts: {graph.failed_start.message}"
-                return inquiry.verdict("undecided", reason)
+        if graph.failed_start and graph.covers_every_run and len(graph.nodes) == 1:
+            reason = f"the machine fails as it starts: {graph.failed_start.message}"
+            return inquiry.verdict("undecided", reason)
         verdict = inquiry.glance(graph)
         if not verdict and (graph.is_finished or len(graph.nodes) >= lane.studied_at):
             lane.studied_at = 3 * len(graph.nodes)

@@ -71,7 +71,6 @@ class Subject:
         transitions = [transition for chart in charts for transition in chart.transitions]
         self.handles_errors = any("error" in transition.events for transition in transitions)
         self.has_holds = any(transition.hold for transition in transitions)
-        self.has_timers = any(state.timers for chart in charts for state in chart.states)
 
     def compiled(self, term: Term) -> Compiled | None:
         """One object for all terms of one meaning. None for a term that needs more."""

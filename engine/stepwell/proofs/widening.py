@@ -14,6 +14,7 @@ from itertools import combinations
 from math import gcd, lcm
 from typing import Any
 
+from stepwell.expressions.terms import Kind
 from stepwell.proofs import linear
 from stepwell.proofs.linear import Range, Rational, Sum, System
 from stepwell.proofs.relevance import ELAPSED, NOW, Name, Relevance
@@ -33,6 +34,7 @@ class Widener:
         self._patience = patience
         self._seen: dict[Place, set[Any]] = defaultdict(set)
         self._shapes: dict[Name, set[Hashable]] = defaultdict(set)
+        self._kinds: dict[Place, Kind] = {}
         self._alike: Counter[Hashable] = Counter()
         self._thresholds = cache(relevance.thresholds)
         self._are_compared = cache(relevance.are_compared)
@@ -54,6 +56,12 @@ class Widener:
     def is_shapeless(self, name: Name) -> bool:
         patience = self._patience
         return patience is not None and len(self._shapes[name]) > _SHAPES_PER_VALUE * patience
+
+    def lasting_kind(self, place: Place, kind: Kind) -> Kind:
+        """A value that has been of two kinds is from then on of none in particular."""
+        if self._kinds.setdefault(place, kind) != kind:
+            self._kinds[place] = None
+        return self._kinds[place]
 
     def _is_restless(self, place: Place) -> bool:
         return self._patience is not None and len(self._seen[place]) > self._patience

@@ -38,6 +38,9 @@ def command(
         int | None,
         typer.Option(min=1, metavar="STEPS", help="The work allowed for each promise."),
     ] = None,
+    names: Annotated[
+        list[str] | None, typer.Option("--promise", metavar="NAME", help="Only this promise.")
+    ] = None,
     settings: SetOption = None,
     tunings: ParamsOption = None,
     plugins: PluginOption = None,
@@ -57,7 +60,7 @@ def command(
         print(f"taking these for plugins, with any result: {', '.join(missing)}", file=sys.stderr)
     verdicts = []
     files: set[str] = set()
-    for verdict in verify(loaded, bound or DEFAULT_BOUND):
+    for verdict in verify(loaded, bound or DEFAULT_BOUND, names or None):
         verdicts.append(verdict)
         file = _write(verdict, traces, files) if traces and verdict.result == "broken" else None
         print(json.dumps(verdict.as_data()) if as_json else _told(verdict, file), flush=True)

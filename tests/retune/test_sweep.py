@@ -138,6 +138,7 @@ def test_a_mistake_is_refused_before_the_work(cli, write, options, message):
         ("c.csv", "t,level\n0,1\n1,high\n", "c.csv:3:"),
         ("a.labels.json", '[{"start": 9000, "end": 9100}]', "lies outside"),
         ("a.labels.json", '[{"start": 9, "end": 1}]', "ends before it starts"),
+        ("a.labels.json", "", "this file is empty"),
         ("a.labels.json", '[{"start": 9}]', "has no 'end'"),
     ],
 )

@@ -11,11 +11,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from stepwell.errors import Position, Problems
+from stepwell.errors import FileError, Position, Problem, Problems
 from stepwell.rows import BadRow, Row, open_rows
 from stepwell.rows.names import fold
 from stepwell.rows.times import Times
-from stepwell.text import read_text
 from stepwell.values import show
 
 FIGURES = (
@@ -43,8 +42,11 @@ def labels_beside(recording: Path) -> Path | None:
 
 def read_faults(path: Path, by: str | None) -> list[Fault]:
     """Rows with `start` and `end`, in any format that a recording can have."""
-    with suppress(ValueError, RecursionError):
-        document = json.loads(read_text(path))
+    with suppress(OSError, ValueError, RecursionError):
+        if not (content := path.read_bytes()).strip():
+            message = "this file is empty; write [] in it if the recording has no faults"
+            raise FileError(Problem(message, Position(str(path))))
+        document = json.loads(content)
         if isinstance(document, dict) and document.get("faults") == []:
             return []  # with no row in the list, the reader would take the whole object for one
     faults, problems, times = [], Problems(), Times()

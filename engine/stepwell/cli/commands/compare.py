@@ -42,7 +42,7 @@ def command(
     sources: Annotated[
         list[str],
         typer.Argument(
-            metavar="[OTHER] RECORDING...",
+            metavar="[AFTER] RECORDING...",
             help="The machine after, if it is another; then files as for `run`, or folders.",
         ),
     ],

@@ -11,6 +11,7 @@ include:
 
 params:
   review_every: {default: 15s, min: 100ms, description: How often the rules run within a stay.}
+  longest_rest: {default: 1min, min: 0s, description: The most between reviews while it makes headway.}
   silent_after: {default: 10min, min: 0s, description: Reviews thin out when observations stop.}
   hands_on: {default: false, description: Carry break-outs out; an emulator turns this on.}
   start_tier:
@@ -76,6 +77,7 @@ define:
     - headway.forget()
     - name = ""
     - excess = 0.0
+    - next_judged = 0.0
     - review
 
 type: parallel

@@ -35,6 +35,7 @@ params:
 context:
   standing: {}  # type: its latest report
   period: 2     # stays in a lap of the cycle that the latest stays follow best
+  next_judged: 0.0
   excess: 0.0   # the running sum behind `trend`
 
 define:
@@ -62,14 +63,17 @@ define:
     active("stuck") and not habitual
     and any(type in standing for type in ["oscillation", "repetition", "switch_rate"])
 
-  count_lost(losing): ["stays.lose(losing, now)", send("judge")]
+  count_lost(losing): ["stays.lose(losing, now)", judge_again]
+  judge_again: [next_judged = 0.0, send("judge")]
   lost(window): stays.lost(window, now) if active("stuck") else 0
   losses(window): f"Being stuck has cost {lasting(lost(window))} of the {window}"
   spent: stays.total("session", now) if cumulative_limit else 0
   budget: '{"HIGH": cumulative_limit}'
-  next_review: >-
-    clamp(cumulative_limit - spent, 100ms, review_every) if spent < cumulative_limit
-    else review_every
+
+  # While the agent makes headway, reviews wait until a stall or a long stay could first show.
+  leeway: min(soonest_stall - loop_drought, long - length if length < long else longest_rest)
+  rest: max(review_every, min(leeway, longest_rest)) if moving and not recovering else review_every
+  next_review: clamp(cumulative_limit - spent, 100ms, rest) if spent < cumulative_limit else rest
 
   # An anomaly starts or worsens at a threshold and ends well below it, so it does not flicker.
   grade(value, limits): max([0] + [ranks[level] for level in limits if value >= limits[level]])
@@ -98,6 +102,7 @@ on:
     - if: news("cumulative_limit", spent, budget)
       do: report("cumulative_limit", spent, budget, f"{name} has used up its {lasting(cumulative_limit)}")
     - {if: moving and all_is_well, description: The rules below need a lack of headway.}
+    - {if: now < next_judged, description: Quick stays don't each need all the rules.}
     - if: news("oscillation", laps if period == 2 else 0, laps_allowed)
       do: report("oscillation", laps if period == 2 else 0, laps_allowed, cycle)
     - if: news("repetition", laps if period > 2 else 0, laps_allowed)
@@ -114,4 +119,4 @@ on:
       do: report("cumulative_day", lost("day"), lost_limits["day"], losses("day"))
     - if: news("cumulative_session", lost("session"), lost_limits["session"])
       do: report("cumulative_session", lost("session"), lost_limits["session"], losses("session"))
-    - {if: not all_is_well, do: [send("respond"), send("weigh")]}
+    - {if: not all_is_well, do: [next_judged = now + review_every / 2, send("respond"), send("weigh")]}

@@ -24,7 +24,8 @@ define:
 
   # `share` is 1 to find a stall, and `release` to keep it.
   loop_drought: headway.drought(now, loop_leaks)
-  lately_fresh: name and loop_drought < min(frozen_after, barren_after, loop_after)
+  soonest_stall: min(frozen_after, barren_after, loop_after)
+  lately_fresh: name and loop_drought < soonest_stall
   only_junk(seconds): headway.stray_share(now, span(seconds)) <= junk_share
   frozen(share): headway.still(now) >= share * span(frozen_after) and only_junk(frozen_after)
   barren(share): headway.drought(now) >= share * span(barren_after) and only_junk(barren_after)

@@ -94,6 +94,7 @@ define:
 
   # Confidence falls at once to what is deserved, and recovers slowly.
   deserved: max(0.0, 100.0 - failures * failure_cost - sum(response(type)["cost"] for type in standing))
+  recovering: confidence < 100 and confidence < deserved
   worst: max([0] + [ranks[standing[type]["severity"]] for type in standing])
   ceiling: >-
     ceilings["calm" if active("calm") else "beyond_help" if active("beyond_help") else
@@ -112,7 +113,7 @@ on:
           value=round(event.value, 1), threshold=round(standing[event.type]["threshold"], 1),
           why=get(endings, event.type, "It is over"))
         - standing = without(standing, event.type)
-        - send("judge")
+        - judge_again
     - do:
         - >-
           standing[event.type] = {"severity": severities[event.rank], "value": round(event.value, 1),
@@ -121,7 +122,7 @@ on:
           emit("anomaly", type=event.type, severity=severities[event.rank], value=round(event.value, 1),
           threshold=round(standing[event.type]["threshold"], 1), why=event.why, mode=mode, sub_mode=sub_mode)
         - send("act", actions=response(event.type)["actions"], cause=event.type)
-        - send("judge")
+        - judge_again
   act:
     if: event.actions
     do:

@@ -54,7 +54,11 @@ def test_times_are_on_the_traces_own_clock(watch):
 def test_bundles_change_nothing(benchmarks, write):
     import traces
 
-    rows = [row._asdict() for row in traces.generate(4, 2, 1)[0]]
+    agent = traces.Agent(seed=4)
+    agent.play_until(1500)
+    agent.inject("oscillation", 600)
+    agent.play_until(agent.t + 300)
+    rows = [row._asdict() for row in agent.observations]
     for source in (rows, SAMPLE):
         (quick, bundled), (slow, plain) = lines_of(source), lines_of(source, every_row=True)
         assert of_kind(quick, "anomaly")

@@ -54,17 +54,19 @@ class BundlingReplay(Replay):
         t_column, progress_column = columns.get("t", ""), columns.get("progress", "")
         header = self.rows.header if self.rows else None
         comma = header is not None and header.decimal_comma
+        in_seconds = track.origin is None  # so a plain number needs no reading
         times: list[float] = []
         values: list[Any] = []
         for numbered in rows:
             row = numbered[1]
             if type(row) is not dict or row.keys() != keys or stay(row) != same:
                 break
-            value = row.get(progress_column)
-            try:
-                t, _ = track.place(self._times.read(row.get(t_column), comma))
-            except BadRow:
-                break
+            t, value = row.get(t_column), row.get(progress_column)
+            if not (in_seconds and type(t) is float and t >= track.last):
+                try:
+                    t, _ = track.place(self._times.read(t, comma))
+                except BadRow:
+                    break
             # The engine rounds time, so a row within a millisecond of the timer goes alone.
             if t > due - 1e-3 or type(value) not in SCALARS or len(times) == _MOST_ROWS:
                 break
@@ -72,7 +74,7 @@ class BundlingReplay(Replay):
             times.append(t)
             values.append(cells.guess(value, comma) if header and value else value)
         else:
-            numbered = None  # type: ignore[assignment]
+            numbered = None
         if times:
             track.clock.set(times[-1])
             track.run.send("sightings", times=times, values=values)

@@ -178,7 +178,7 @@ def _name(mode: Any) -> Any:
 
 def _comparable(progress: Any) -> Any:
     """Bytes and arrays become a digest, so that a whole screen is not copied into the run."""
-    if hasattr(progress, "tobytes") and getattr(progress, "ndim", 1):
+    if hasattr(progress, "tobytes") and getattr(progress, "ndim", None) != 0:
         progress = progress.tobytes()
     if isinstance(progress, bytes | bytearray):
         return blake2b(progress, digest_size=8).hexdigest()

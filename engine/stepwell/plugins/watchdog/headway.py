@@ -41,6 +41,13 @@ class Settings(NamedTuple):
 class Headway:
     """Follows progress values, in bounded memory. Times are seconds on any one clock."""
 
+    _log: list[Sighting]  # only ever appended to, so that a savepoint is its length
+    _held: tuple[Sighting, ...]  # unknown values that are not yet believed
+    _value: str | None
+    _blank_at: float | None
+    _fresh_at: tuple[float, ...]
+    _rows: int
+
     def __init__(self) -> None:
         self._settings = Settings()
         self._clear()
@@ -178,15 +185,15 @@ class Headway:
 
     def _clear(self) -> None:
         self._remember([])
-        self._held: tuple[Sighting, ...] = ()
-        self._value: str | None = None
+        self._held = ()
+        self._value = None
         self._stepped_at = 0.0
-        self._blank_at: float | None = None
-        self._fresh_at: tuple[float, ...] = ()
+        self._blank_at = None
+        self._fresh_at = ()
         self._rows = 0
 
     def _remember(self, sightings: list[Sighting]) -> None:
-        self._log = sightings  # only ever appended to, so that a savepoint is its length
+        self._log = sightings
         self._known = {s.value for s in sightings}
 
     def _since(self, t: float) -> list[Sighting]:

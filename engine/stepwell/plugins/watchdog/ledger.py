@@ -43,6 +43,8 @@ class Ledger(NamedTuple):
 
     def over(self, lengths: dict[str, float]) -> Ledger:
         """The ledger with these windows. One whose length has changed starts empty."""
+        if lengths == {name: window.length for name, window in self.windows.items()}:
+            return self
         if min(lengths.values(), default=1) <= 0:
             raise ValueError("a window must be longer than 0s")
         kept = {name: w for name, w in self.windows.items() if w.length == lengths.get(name)}

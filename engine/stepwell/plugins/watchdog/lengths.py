@@ -6,6 +6,7 @@ skewness. The prior counts as a few stays, and as fewer the more the stays contr
 
 from __future__ import annotations
 
+from functools import lru_cache
 from math import exp, log, sqrt
 from statistics import NormalDist, median
 from typing import NamedTuple
@@ -78,19 +79,7 @@ class Profile(NamedTuple):
     updated: float = 0.0
 
     def curve(self, learner: Learner) -> Curve:
-        """The prior and the stays, each with its due weight."""
-        n, mean, second, third = self.logs
-        level, spread = self.prior.level, max(self.prior.spread, learner.least_spread)
-        if n:
-            level = _blend(level, learner.prior_level, mean, n, 1 + spread**2 / n)
-        if n <= 1:
-            return Curve(level, spread)
-        seen = max(sqrt(second * n / (n - 1)), learner.least_spread)
-        noise = 0.05 + 4 / (n - 1)
-        spread = exp(_blend(log(spread), learner.prior_spread, log(seen), n - 1, noise))
-        skew = max(-1.5, min(third / seen**3, 1.5))
-        evidence = (skew**2 * n / 24) ** 2  # 1 at two standard errors
-        return Curve(level, spread, skew * evidence / (1 + evidence))
+        return _curve(self.prior, self.logs, learner)
 
     def plus(self, seconds: float, learner: Learner) -> Profile:
         """The profile after one more stay."""
@@ -137,6 +126,23 @@ class Profile(NamedTuple):
         if abs(z) <= learner.trend:
             return "stable", slope
         return "increasing" if z > 0 else "decreasing", slope
+
+
+@lru_cache(maxsize=64)
+def _curve(prior: Curve, logs: Moments, learner: Learner) -> Curve:
+    """The prior and the stays, each with its due weight."""
+    n, mean, second, third = logs
+    level, spread = prior.level, max(prior.spread, learner.least_spread)
+    if n:
+        level = _blend(level, learner.prior_level, mean, n, 1 + spread**2 / n)
+    if n <= 1:
+        return Curve(level, spread)
+    seen = max(sqrt(second * n / (n - 1)), learner.least_spread)
+    noise = 0.05 + 4 / (n - 1)
+    spread = exp(_blend(log(spread), learner.prior_spread, log(seen), n - 1, noise))
+    skew = max(-1.5, min(third / seen**3, 1.5))
+    evidence = (skew**2 * n / 24) ** 2  # 1 at two standard errors
+    return Curve(level, spread, skew * evidence / (1 + evidence))
 
 
 def _blend(prior: float, weight: float, seen: float, n: float, noise: float) -> float:

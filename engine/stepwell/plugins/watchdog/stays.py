@@ -123,12 +123,12 @@ class Stays:
 
     def share(self, window: float, now: float) -> float:
         """The share of the window that was spent in the running stay's mode, in any sub-mode."""
-        stays, end, seconds = self._record.stays, now, 0.0
+        stays, end, seconds, edge = self._record.stays, now, 0.0, now - window
+        running = stays[-1].mode if stays else ""
         for _, mode, start, _ in reversed(stays):
-            start = max(start, now - window)
-            if mode == stays[-1].mode:
-                seconds += end - start
-            if start == now - window:
+            if mode == running:
+                seconds += end - (start if start > edge else edge)
+            if start <= edge:
                 break
             end = start
         return seconds / max(window, 1e-9)
@@ -159,8 +159,8 @@ class Stays:
         stays = self._record.stays[-1 - period * laps :]
         logs = [log(b.start - a.start + 1e-3) for a, b in pairwise(stays)]
         places = [logs[place::period] for place in range(min(period, len(logs)))]
-        squares = sum((x - sum(xs) / len(xs)) ** 2 for xs in places for x in xs)
-        return sqrt(squares / max(1, len(logs) - period))
+        squares = sum([sum([x * x for x in xs]) - sum(xs) ** 2 / len(xs) for xs in places])
+        return sqrt(max(0.0, squares) / max(1, len(logs) - period))
 
     def savepoint(self) -> Record:
         return self._record

@@ -46,6 +46,7 @@ def generated(rng):
         timed = {"after": {rng.choice(["1s", "2s"]): transition(["m", "n"])}}
         return {"on": on, **(timed if rng.random() < 0.3 else {})}
 
+    bad = f"active('{rng.choice(STATES)}') and {rng.choice('mn')} == {rng.randint(0, 3)}"
     return {
         "context": {"m": 0, "n": 1},
         "events": {"go": {}, "put": {"x": {"type": "int", "min": 0, "max": 3}}},
@@ -54,9 +55,7 @@ def generated(rng):
             "d": rng.choice([state(), {"type": "final"}]),
         },
         "promises": {
-            "never": {
-                "never": f"active('{rng.choice(STATES)}') and {rng.choice('mn')} == {rng.randint(0, 3)}"
-            },
+            "never": {"never": bad},
             "can_reach": {"can_reach": "d"},
             "can_always_reach": {"can_always_reach": rng.choice("ad")},
             "ends": {"ends": True},

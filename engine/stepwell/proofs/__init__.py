@@ -7,7 +7,8 @@ plugin's result or a moment in time can have. In the order in which they build o
     arithmetic .. evaluation     expressions over symbols
     subject, inputs, stepping    the interpreter over symbols
     states, widening, moves      sets of states, and the steps between them
-    graph, futures, traces       an exploration, and what follows from it
+    graph, futures               an exploration, and what follows from it
+    traces, replays              real runs along its paths
     inquiries, strategy          verdicts
 """
 

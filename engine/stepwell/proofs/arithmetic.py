@@ -73,7 +73,7 @@ class Arithmetic:
 
     def _before_rounding(self, known: Inequality) -> Inequality | None:
         """If a rounded result is below some float, so is the sum that it rounds."""
-        if len(known.terms) != 1 or abs(known.bound) > _LARGEST:
+        if len(known.terms) != 1 or _is_huge(known.bound):
             return None
         [(variable, sign)] = known.terms
         if variable not in self.path.roundings:
@@ -167,7 +167,7 @@ class Arithmetic:
             return Number(total, sort)
         if key not in path.memory:
             low, high = (
-                None if bound is None or abs(bound) > _LARGEST else rational(float(bound))
+                None if bound is None or _is_huge(bound) else rational(float(bound))
                 for bound in path.bounds(total)[:2]
             )
             path.memory[key] = result = path.number("float", Range(low, high), is_input=False)
@@ -184,7 +184,11 @@ def _is_single(total: Sum) -> bool:
     return len(total.terms) == 1 and total == linear.alone(total.terms[0][0])
 
 
+def _is_huge(value: Rational) -> bool:
+    return not -_LARGEST < value < _LARGEST
+
+
 def _to_float(value: Rational) -> float:
-    if abs(value) > _LARGEST:
+    if _is_huge(value):
         raise FailureError("the result is too large for a number")
     return float(value)

@@ -158,7 +158,7 @@ class Evaluation:
 
     def _logic(self, term: Term) -> Any:
         *first, last = term.args
-        possible = []
+        possible: list[Any] = []
         for arg in first:
             value = self._perhaps(self.value, arg, Unknown()) if possible else self.value(arg)
             truth = self.operations.truth(value)

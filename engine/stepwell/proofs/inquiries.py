@@ -18,9 +18,10 @@ from stepwell.proofs.evaluation import MissingFieldError
 from stepwell.proofs.graph import Budget, Edge, Graph, Node
 from stepwell.proofs.linear import System
 from stepwell.proofs.moves import Move
+from stepwell.proofs.replays import Replayed, replay
 from stepwell.proofs.stepping import RAISES
 from stepwell.proofs.subject import Precision, Subject
-from stepwell.proofs.traces import Replayed, Trace, replay, traces_along
+from stepwell.proofs.traces import Trace, traces_along
 from stepwell.proofs.verdict import Result, Verdict
 from stepwell.runtime import semantics, snapshots
 from stepwell.runtime.interpreter import Interpreter

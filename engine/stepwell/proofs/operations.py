@@ -80,7 +80,8 @@ class Operations:
 
     def _is_text(self, operands: Sequence[Any]) -> bool:
         [first, *rest] = operands
-        return not rest and self.path.facts.get(first, Facts())[:2] == ({"str"}, None)
+        is_open = isinstance(first, Free) and self.path.facts[first].choices is None
+        return not rest and is_open and self.path.kind(first) == "str"
 
     def _estimated(self, operation: Operation, operands: Sequence[Any], kind: str | None) -> Any:
         path, key = self.path, (operation, key_of(operands))
@@ -334,10 +335,11 @@ _CALCULATING: dict[str, Callable[..., Any]] = {
     "int": lambda do, a: do.ceil(a) if a.sort != "int" and do.less(a, 0) else do.floor(a),
     "float": lambda do, a: Number(a.sum, "float") if a.sort == "int" else a,
 }
-_BY_CASES: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys([*_COMPARING, *_CALCULATING, "sum", "clamp"], Operations._numeric),
-    **dict.fromkeys(["==", "!="], Operations._equality),
-    **dict.fromkeys(["bool", "any", "all"], Operations._truthfulness),
-    **dict.fromkeys(["index", "get"], Operations._look_up),
-    "in": Operations._contains,
-}
+_METHODS: list[tuple[Callable[..., Any], list[str]]] = [
+    (Operations._numeric, [*_COMPARING, *_CALCULATING, "sum", "clamp"]),
+    (Operations._equality, ["==", "!="]),
+    (Operations._truthfulness, ["bool", "any", "all"]),
+    (Operations._look_up, ["index", "get"]),
+    (Operations._contains, ["in"]),
+]
+_BY_CASES = {name: method for method, names in _METHODS for name in names}

@@ -65,7 +65,9 @@ class Frozen:
 def thaw(frozen: Frozen, step: Step) -> Member:
     world = SharedWorld(step)
     world.now = step.time(Unknown("number") if step.precision.is_coarse else frozen.now)
-    members = {(): Member(step.subject.table, world)} if not frozen.frames else {}
+    if not frozen.frames:
+        return Member(step.subject.table, world)
+    members: dict[Route, Member] = {}
     for frame in frozen.frames:
         member = _member(frame, members, world)
         member.config, member.context, member.event = [*frame.config], frame.context, frame.event
@@ -78,7 +80,7 @@ def thaw(frozen: Frozen, step: Step) -> Member:
     return members[()]
 
 
-def _member(frame: Frame, members: dict[Any, Member], world: SharedWorld) -> Member:
+def _member(frame: Frame, members: dict[Route, Member], world: SharedWorld) -> Member:
     if frame.route:
         parent, invoker = members[frame.route[:-1]], frame.route[-1]
         member = Member(parent.table.children[invoker], world, parent, invoker, frame.given)
@@ -114,7 +116,7 @@ class Freezer:
         timers = tuple((self._time(due, (NOW, r, timer)), r, timer) for due, r, timer in armed)
         present = self._time(world.now, (NOW,)) if NOW in self.names else 0
         facts = tuple(self._facts(free) for free in self._frees)
-        key = key_of([frames, timers, present]), tuple(key_of(f[:3]) + f[3:] for f in facts)
+        key = key_of([frames, timers, present]), key_of(facts)
         system = self.widener.widened(self._system(), self._leaves, key)
         return Frozen(frames, timers, present, facts, system, len(self._slots), self._leaves, key)
 
@@ -185,9 +187,9 @@ class Freezer:
         if isinstance(value, Number):
             stride = gcd(*(int(c) for _, c in value.sum.terms)) if value.sort == "int" else 1
             value = self._slot(value, stride)
-        elif stride := self.widener.stride(place, value):
+        elif spacing := self.widener.stride(place, value):
             sort: Sort = "int" if isinstance(value, int) else "float"
-            value = self._slot(Number(Sum((), rational(value)), sort), stride)
+            value = self._slot(Number(Sum((), rational(value)), sort), spacing)
         self._leaves[place] = value
         return value
 

@@ -123,7 +123,7 @@ class Step(Path):
         return Time(value, self.operations)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Time:
     """It does just what the interpreter does with the floats of its clock."""
 
@@ -310,11 +310,10 @@ class Member(Interpreter):
         self.step.work += 10 * len(members)
         return key_of([
             signal(*arguments),
-            [(a.due.value, numbered[a.interpreter], a.timer) for a in self.world.timers],
+            [(a.due, numbered[a.interpreter], a.timer) for a in self.world.timers],
             *(
                 [m.config, m.context, m.event, m.given, m.history, m.result, m.ending, m.invoker,
-                 {key: time.value for key, time in (*m.holds.items(), *m.entered.items())},
-                 [signal(*item) for item in m.queue]]
+                 m.holds, m.entered, [signal(*item) for item in m.queue]]
                 for m in members
             ),
         ])  # fmt: skip

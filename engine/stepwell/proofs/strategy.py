@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 DEFAULT_BOUND = 30_000
 
 _TURN = 50
+_COARSE_PACE = 8  # a coarse graph soon ends or is given up, and most proofs need no other
 # For each lane, how late it starts (as a share of the bound) and how fast it then goes. The lanes
 # are: covering, searching, roaming, and searching with the values that can only make a step fail.
 _SHARES: dict[PromiseKind, list[tuple[float, float]]] = {
@@ -86,7 +87,8 @@ class _Prover:
             else:
                 if verdict:
                     return verdict
-            lane.spent += (before - budget.left) / lane.pace
+            pace = lane.pace * (_COARSE_PACE if graph.precision.is_coarse else 1)
+            lane.spent += (before - budget.left) / pace
         return inquiry.verdict("undecided", inquiry.doubt or self._why_not(list(used), budget))
 
     def _covering(self, promise: Promise) -> list[Precision]:

@@ -1,15 +1,12 @@
-"""From a path through a graph to rows for `run`, and what the real engine makes of those rows."""
+"""From a path through a graph to rows for `run`."""
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-from stepwell.binding import HOOKS
-from stepwell.errors import StepwellError
 from stepwell.expressions.kinds import annotated_kind
 from stepwell.proofs import linear
 from stepwell.proofs.graph import Edge, Graph
@@ -19,13 +16,6 @@ from stepwell.proofs.path import DeadPathError
 from stepwell.proofs.stepping import RAISES, Call, Step
 from stepwell.proofs.symbols import MISSING, Free, Number, Unknown
 from stepwell.proofs.widening import Place
-from stepwell.replay import Replay
-from stepwell.runtime.interpreter import Interpreter
-
-if TYPE_CHECKING:
-    from stepwell.machine import Machine
-    from stepwell.runtime.run import Run
-    from stepwell.runtime.step import Step as Report
 
 Row = dict[str, Any]
 
@@ -50,6 +40,13 @@ def traces_along(
             return
 
 
+class _Solved(NamedTuple):
+    before: dict[Place, Any]  # the values that the step starts from
+    delay: Rational
+    data: dict[str, Any]
+    calls: list[tuple[Call, Any]]
+
+
 class _Solver:
     """Works backwards: each step must leave the values that the step after it needs."""
 
@@ -68,11 +65,11 @@ class _Solver:
         steps = []
         for edge in reversed(edges):
             outcome = self.graph.mover.follow(edge.source.states, edge.move, edge.choices)
-            wanted, *played = self._step(edge, outcome, wanted)
-            steps.append((edge.move, *played))
+            steps.append((edge.move, solved := self._step(edge, outcome, wanted)))
+            wanted = solved.before
         trace = Trace(needs_plugins=self.needs_plugins)
-        now = 0
-        for move, delay, data, calls in reversed(steps):
+        now: Rational = 0
+        for move, (_, delay, data, calls) in reversed(steps):
             now += delay
             trace.calls += calls
             if move.kind in ("event", "timer", "wait"):
@@ -84,7 +81,7 @@ class _Solver:
             trace.rows = [{k: v for k, v in row.items() if k != "t"} for row in trace.rows]
         return trace
 
-    def _step(self, edge: Edge, outcome: Outcome, wanted: dict[Place, Any]) -> tuple[Any, ...]:
+    def _step(self, edge: Edge, outcome: Outcome, wanted: dict[Place, Any]) -> _Solved:
         step = outcome.step
         for place, value in wanted.items():
             if place in outcome.origins and not step.is_missing(outcome.origins[place]):
@@ -92,15 +89,20 @@ class _Solver:
         fields = self._given_fields(edge, outcome)
         self.needs_plugins |= any(r is RAISES or _is_narrowed(step, r) for _, r in step.calls)
         results = [self._result(step, call, result) for call, result in step.calls]
-        leaves = {p: leaf for p, leaf in edge.source.states.leaves.items() if _is_open(step, leaf)}
-        grounded = [
-            {key: self._grounded(step, value) for key, value in values.items()}
-            for values in (leaves, fields, dict(enumerate(results)))
-        ]
+        leaves = {
+            place: self._grounded(step, leaf)
+            for place, leaf in edge.source.states.leaves.items()
+            if _is_open(step, leaf)
+        }
+        fields = {name: self._grounded(step, value) for name, value in fields.items()}
+        results = [self._grounded(step, result) for result in results]
         point = self._solution(step.system)
-        leaves, fields, by_order = ({k: _fixed(v, point) for k, v in g.items()} for g in grounded)
-        calls = [(call, _plain(by_order[order])) for order, (call, _) in enumerate(step.calls)]
-        return leaves, outcome.delay.value(point), {k: _plain(v) for k, v in fields.items()}, calls
+        return _Solved(
+            {place: _fixed(leaf, point) for place, leaf in leaves.items()},
+            outcome.delay.value(point),
+            {name: _plain(_fixed(value, point)) for name, value in fields.items()},
+            [(c, _plain(_fixed(r, point))) for (c, _), r in zip(step.calls, results, strict=True)],
+        )
 
     def _given_fields(self, edge: Edge, outcome: Outcome) -> dict[str, Any]:
         """Without those that may as well be left out."""
@@ -179,71 +181,3 @@ def _plain(value: Any) -> Any:
     if hasattr(number, "denominator") and not isinstance(number, bool):
         return int(number) if number.denominator == 1 else float(number)
     return number
-
-
-# Replaying
-
-
-class _Stub:
-    """A plugin that gives the results of a trace, and then zeros."""
-
-    def __init__(self, results: dict[str | None, deque[Any]]) -> None:
-        self._results = results
-
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
-        return self._next(None)
-
-    def __getattr__(self, method: str) -> Callable[..., Any]:
-        if method in HOOKS or method.startswith("_"):
-            raise AttributeError(method)
-        return lambda *args, **keywords: self._next(method)
-
-    def _next(self, method: str | None) -> Any:
-        result = self._results[method].popleft() if self._results[method] else 0
-        if result is RAISES:
-            raise RuntimeError("it failed")
-        return result
-
-
-@dataclass
-class Replayed:
-    run: Run | None = None
-    rows: int = 0  # how many it took
-    is_seen: bool = False
-    errors: list[str] = field(default_factory=list)
-
-
-def replay(
-    machine: Machine,
-    trace: Trace,
-    sought: Callable[[Interpreter, Report | None], bool] = lambda *_: False,
-) -> Replayed:
-    """Play a trace as `stepwell run --keep-going` does, until something is seen after a step."""
-    results: dict[str, dict[str | None, deque[Any]]] = {
-        name: defaultdict(deque) for name in machine._plugins
-    }
-    for (name, method), result in trace.calls:
-        results[name][method].append(result)
-    replayed = Replayed()
-
-    def look(step: Report | None) -> None:
-        if replayed.run and not replayed.is_seen:
-            replayed.is_seen = sought(replayed.run._root, step)
-
-    def on_start(track: Any) -> None:
-        replayed.run = track.run
-        track.run.on_step(look)
-
-    stubs = {name: _Stub(queues) for name, queues in results.items()}
-    player = Replay(machine, keep_going=True, plugins=lambda: stubs, on_start=on_start)
-    try:
-        for outcome in player.play(trace.rows):
-            replayed.rows = outcome.line
-            if outcome.problem:
-                replayed.errors.append(outcome.problem.message)
-            look(outcome.step)
-            if replayed.is_seen:
-                break
-    except StepwellError as error:
-        replayed.errors.append(str(error))
-    return replayed

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from stepwell.cli.options import (
     load_machine,
 )
 from stepwell.cli.pictures import EventOption, TraceOption, play_trace
-from stepwell.cli.streams import ByOption, KeepGoingOption
+from stepwell.cli.streams import ByOption, KeepGoingOption, notice
 from stepwell.errors import StepwellError, printable
 
 
@@ -45,5 +46,7 @@ def command(
     if trace is not None:
         recording = Recording()
         play_trace(loaded, trace, recording.follow, by=by, event=event, keep_going=keep_going)
+    if proofs and loaded.chart.promises and sys.stderr.isatty():
+        notice("proving the promises, which can take a while; --no-proofs skips that")
     verdicts = list(verify(loaded)) if proofs else None
     save(output, page(loaded, lint(loaded.chart), verdicts, recording).encode())

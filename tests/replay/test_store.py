@@ -248,7 +248,7 @@ def test_another_file_is_not_overwritten(stored, path):
 
 
 def test_journal_names_what_is_missing(cli, stored, path):
-    assert cli("journal", path)[0] == 2
+    assert "no such file" in cli("journal", path)[2]
     assert not path.exists()
     stored({"id": "alpha", **REFUSED}, options=["--by", "id"])
     assert "did you mean 'alpha'" in cli("journal", path, "--run", "alhpa")[2]

@@ -55,6 +55,8 @@ class StoreError(StepwellError):
 class Database:
     def __init__(self, path: Path, *, create: bool) -> None:
         self.path = path
+        if not (create or path.exists()):
+            raise StoreError(path, "there is no such file")
         with self._explained():
             address = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
             self._sql = sqlite3.connect(address, uri=True, check_same_thread=False)

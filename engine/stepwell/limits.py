@@ -22,4 +22,4 @@ INTEGER_BITS = 4096
 
 MICROSTEPS = 100_000  # eventless transitions and internal events in one step
 TIMERS_AT_ONE_INSTANT = 20_000
-TIMERS_IN_ONE_CALL = 1_000_000
+TIMERS_IN_ONE_CALL = 250_000

@@ -200,7 +200,5 @@ states:
 promises:
   keeps_to_its_resets:
     never: resets > max_resets
-  may_give_up:
-    can_reach: gave_up
-  may_always_recover:
-    can_always_reach: healthy
+  may_climb:
+    can_reach: climbing

@@ -72,7 +72,7 @@ states:
               do: ["press(afterwards[0])", "afterwards = afterwards[1:]"]
             - {to: letting_go, do: note_ground}
       letting_go:
-        description: So may the ladder's, and the agent must not get the credit.
+        description: The last press may yet reach new ground, which is not the agent's doing.
         on:
           look: {to: agents_turn, do: note_ground}
 

@@ -104,6 +104,8 @@ def test_a_problem_shows_its_line(write):
         ("include: nowhere.yaml", "no file"),
         ("promises: {p: {never: true, ends: true}}", "exactly one"),
         ("states:\n\ta:", "tab"),
+        ("states:\n\xa0\xa0a:", "2:1: this is a non-breaking space"),
+        ("machine:\xa0x", "1:9: this is a non-breaking space"),
         ("states:\n  a:\n  a:", "already given on line 2"),
         ("entry: !!python/object/apply:os.system [x]", "tags are not allowed"),
         ("- a list", "is a mapping"),

@@ -24,6 +24,8 @@ from stepwell.text.traps import explain_syntax_error, report_cut
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+# One that indents a key, or follows it. Anywhere else it is text.
+_HARD_SPACE = re.compile(r"^[ -]*+(?:[\w-]++:(?=\xa0)|(?=\xa0[\xa0 -]*+[\w-]++:))", re.MULTILINE)
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in "str int float bool null seq map".split()}  # noqa: SIM905
 
 
@@ -55,6 +57,9 @@ def parse_yaml(text: str, file: str, problems: Problems) -> Node:
     if control := _CONTROL.search(text):
         message = f"YAML does not allow the character {control.group()!r}; remove it"
         raise FileError(Problem(message, _position_after(text[: control.start()], file)))
+    if "\xa0" in text and (space := _HARD_SPACE.search(text)):
+        message = "this is a non-breaking space, as web pages have; replace each by a plain space"
+        raise FileError(Problem(message, _position_after(text[: space.end()], file)))
     try:
         builder = _Builder(text, file)
         root = builder.build(YAML(typ="safe").parse(text))

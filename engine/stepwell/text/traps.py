@@ -39,8 +39,6 @@ def explain_syntax_error(at: Position, problem: str) -> str:
     line = at.text
     if "\t" in line[: len(line) - len(line.lstrip())]:
         return "this line is indented with a tab; YAML needs spaces"
-    if "\xa0" in line:
-        return "this line has a non-breaking space, as web pages do; type a plain space instead"
     if re.match(r"\s*\*\s*:", line):
         return "a bare * starts an alias in YAML; quote it: '*'"
     before = line[: at.column - 1]

@@ -9,10 +9,10 @@ Times are CPU times. `replay` and `memory` need Linux or macOS.
 """
 
 import argparse
-import gc
 import json
 import math
 import os
+import pickle
 import shlex
 import statistics
 import subprocess
@@ -33,8 +33,12 @@ SEED = 1000
 
 def latency(_options):
     """Each call of `observe`, by what it had to do; then the size of what is kept."""
-    dog, times, clock = stepwell.Watchdog(), defaultdict(list), 0.0
-    for t, mode, sub_mode, progress in traces.generate(SEED, 6, 2)[0]:
+    machine, rows = stepwell.load("watchdog"), traces.generate(SEED, 6, 2)[0]
+    warm = stepwell.Watchdog(machine=machine)  # A machine compiles each path on its first use.
+    for t, *observation in rows:
+        warm.observe(*observation, t=t)
+    dog, times, clock = stepwell.Watchdog(machine=machine), defaultdict(list), 0.0
+    for t, mode, sub_mode, progress in rows:
         reviews = t >= (dog.run.next_due or 0)
         began = process_time()
         advice = dog.observe(mode, sub_mode, progress, t=t)
@@ -56,7 +60,7 @@ def latency(_options):
         p50, p99 = statistics.median(spent), statistics.quantiles(spent, n=100)[98]
         print(f"{name:28} median {p50 * 1e3:5.2f} ms   p99 {p99 * 1e3:5.2f} ms")
     print(f"CPU at one row a second: {share:.3%}")
-    _sizes(dog.run.machine)
+    _sizes(machine)
 
 
 def _sizes(machine, names=120, stays=3600):
@@ -65,16 +69,18 @@ def _sizes(machine, names=120, stays=3600):
         dog = stepwell.Watchdog(machine=machine, profiles=path)
         for stay in range(stays):
             dog.observe(f"mode {stay % names}", progress=stay, t=30 * stay + random.random())
-        began = process_time()
         dog.close()
-        saving, snapshot = process_time() - began, dog.run.snapshot()
-        print(f"{names} modes: a file of {path.stat().st_size / 1e3:.0f} KB, "
-              f"saved in {saving * 1e3:.0f} ms")  # fmt: skip
-    text = json.dumps(snapshot)
-    tracemalloc.start()
-    run = machine.restore(json.loads(text))
-    gc.collect()
-    print(f"{run.machine.name} holds {tracemalloc.get_traced_memory()[0] / 1e3:.0f} KB for them")
+        began = process_time()
+        dog.observe("one more", t=30 * stays)
+        dog.close()
+        saving, size = process_time() - began, path.stat().st_size
+    print(f"{names} modes: a file of {size / 1e3:.0f} KB, saved in {saving * 1e3:.0f} ms")
+    for name in ("profiles", "stays", "headway"):
+        pickled = pickle.dumps(dog.run.plugins[name])
+        tracemalloc.start()
+        copy = pickle.loads(pickled)
+        print(f"{type(copy).__name__} holds {tracemalloc.get_traced_memory()[0] / 1e3:.0f} KB")
+        tracemalloc.stop()
 
 
 def replay(options):

@@ -80,6 +80,8 @@ class Watchdog:
         host's; give it always or never. `reason` says why the last stay ended, if it has.
         """
         event, fields = "observe", {"mode": _name(mode), "reason": reason}
+        if isinstance(mode, str) and not mode.strip():
+            raise EventError("the mode is blank; give it a name")
         if isinstance(mode, Mapping):
             t = mode.get("t") if t is None else t
             event, fields = self._read(mode, reason)

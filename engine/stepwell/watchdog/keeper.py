@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 
 from stepwell.errors import FileError, Problem
 from stepwell.watchdog.advice import log
+from stepwell.watchdog.profile_file import ProfileFile
 
 if TYPE_CHECKING:
     from stepwell import Run
@@ -27,18 +28,18 @@ _BRIEF_WAIT = 0.05  # in the agent's loop; the next save makes up for one that i
 
 
 class Keeper:
-    def __init__(self, path: str, profiles: Profiles, every: float) -> None:
-        from stepwell.watchdog.profile_file import ProfileFile
+    """Loads the file into a `profiles` plugin, and saves what the plugin learns from then on."""
 
+    def __init__(self, path: str, profiles: Profiles, every: float) -> None:
         self._path, self._profiles, self._every = (
             Path(path).expanduser().absolute(),
             profiles,
             every,
         )
-        self._read = ProfileFile.read
+        self._last_saved: tuple[bytes, ProfileFile] | None = None
         self._due = 0.0
         self._complaint = ""
-        self._adopt(self._read(self._path).knowledge(profiles.knowledge.learner))
+        self._adopt(ProfileFile.read(self._path).knowledge(profiles.knowledge.learner))
         with self._locked(_LOCK_WAIT):  # A place that can't be written shows now, not hours on.
             pass
 
@@ -70,11 +71,20 @@ class Keeper:
         if not lessons:
             return
         with self._locked(wait) as target:
-            file = self._read(self._path)
+            file = self._current(target)
             merged = file.learn(lessons, own, time.time())
-            _replace(target, file.text())
+            content = file.text().encode()
+            _replace(target, content)
+        self._last_saved = content, file
         self._adopt(merged)
         self._complaint = ""
+
+    def _current(self, target: Path) -> ProfileFile:
+        """The file as it is. Unless someone else has written it since, it need not be parsed."""
+        saved, self._last_saved = self._last_saved, None
+        if saved and target.exists() and target.read_bytes() == saved[0]:
+            return saved[1]
+        return ProfileFile.read(self._path)
 
     def _adopt(self, found: Knowledge) -> None:
         own = self._profiles.knowledge
@@ -97,11 +107,11 @@ class Keeper:
             raise FileError(Problem(f"cannot write {self._path}: {cause}")) from error
 
 
-def _replace(target: Path, text: str) -> None:
+def _replace(target: Path, content: bytes) -> None:
     draft = target.with_name(f".{target.name}.new")  # the lock makes it ours
     try:
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text)
+        with draft.open("wb") as file:
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():

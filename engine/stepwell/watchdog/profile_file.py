@@ -10,12 +10,12 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from stepwell.errors import FileError, Position, Problem
 from stepwell.plugins.watchdog.lengths import Curve, Learner, Moments, Profile
@@ -23,6 +23,7 @@ from stepwell.plugins.watchdog.profiles import Knowledge, Lesson
 from stepwell.rows import cells
 from stepwell.rows.names import Names
 from stepwell.rows.source import is_remark
+from stepwell.rows.times import unix_seconds
 
 VERSION = 1
 MOST_BYTES = 1 << 25
@@ -38,14 +39,14 @@ _Log = Annotated[float, Field(ge=-100, le=100)]
 _Spread = Annotated[float, Field(ge=0, le=1e4)]
 
 
-class _Estimate(BaseModel):
+class _Estimate(BaseModel, defer_build=True):
     prior: tuple[_Log, _Spread, _Log]
     logs: tuple[_Size, _Log, _Spread, _Number]
     plain: tuple[_Size, _Size, _Size, float]
     recent: tuple[_Size, ...]
 
 
-class Entry(BaseModel):
+class Entry(BaseModel, defer_build=True):
     """One profile. Keys that it doesn't know are kept in the file."""
 
     sample_count: Annotated[int, BeforeValidator(_number), Field(ge=0, le=10**15)]
@@ -57,7 +58,7 @@ class Entry(BaseModel):
     p75_duration: _Size | None = None
     p95_duration: _Size
     p99_duration: _Size | None = None
-    last_updated: _Size | None = None
+    last_updated: Annotated[_Size, AfterValidator(unix_seconds)] | None = None
     trend: str = "insufficient_data"
     trend_slope: _Number | None = None
     estimate: _Estimate | None = None
@@ -127,16 +128,20 @@ class ProfileFile:
             self._written[name] = self._written.get(name, {}) | _entry(
                 name, profiles[name], learner
             )
+            self.entries[name] = Entry.model_validate(self._written[name])
         self.outcomes = outcomes
         return Knowledge(profiles, outcomes, learner)
 
     def text(self) -> str:
-        content = {
-            "version": VERSION,
-            "profiles": dict(sorted(self._written.items())),
-            "breakouts": dict(sorted(self.outcomes.items())),
-        }
-        return json.dumps(content, indent=2) + "\n"
+        """A line for each entry, which is easy to scan and to diff, and quick to write."""
+        profiles, breakouts = _table_text(self._written), _table_text(self.outcomes)
+        parts = f'"version": {VERSION}', f'"profiles": {profiles}', f'"breakouts": {breakouts}'
+        return "{\n  " + ",\n  ".join(parts) + "\n}\n"
+
+
+def _table_text(table: Mapping[str, Any]) -> str:
+    lines = [f"\n    {json.dumps(name)}: {json.dumps(table[name])}" for name in sorted(table)]
+    return "{" + ",".join(lines) + "\n  }"
 
 
 def _entry(name: str, profile: Profile, learner: Learner) -> dict[str, Any]:

@@ -34,6 +34,8 @@ class Sorter:
         self._in_game = False  # a row with neither mode nor game keys is like the one before
 
     def __call__(self, row: Row) -> Row:
+        if type(row.get("sub_mode")) is int:
+            row = {**row, "sub_mode": str(row["sub_mode"])}
         if type(mode := row.get("mode")) is str and mode.strip():
             self._in_game = False
             return row

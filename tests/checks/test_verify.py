@@ -149,6 +149,10 @@ BROKEN = {
     "a cycle": (2, timed("{a: {on: {e: b}}, b: {on: {e: a}}}", ENDS)),
     "a ticking timer": (1, timed("{a: {after: {1s: a}}}", ENDS)),
     "an endless step": (1, timed("{a: {on: {e: b}}, b: {always: b}}", ENDS)),
+    "a cycle that keeps a log": (
+        None,
+        timed("{a: {on: {e: {do: ['log += [1]', 'n = log[-1]']}}}}", ENDS, "{n: 0, log: []}"),
+    ),
     "a counter with no end": (None, counter("n += 1", "n >= 0", "{ends: true}")),
 }
 
@@ -204,6 +208,9 @@ PROVED = {
         "{n: 0}",
     ),
     "ignored events are no transitions": timed("{a: {on: {e: b}}, b: }", ENDS),
+    "a cycle that runs out of items": timed(
+        "{a: {on: {e: {do: ['n += 1', 'm = [1, 2, 3][n]']}}}}", ENDS, "{n: 0, m: 0}"
+    ),
     "a deadline": timed("{a: {after: {1s: {if: now < 30, to: a}}}}", ENDS),
 }
 

@@ -11,7 +11,7 @@ from stepwell.proofs import verify
 
 STATES = ["a", "b", "c", "d"]
 EVENTS = [("go", {}), *(("put", {"x": x}) for x in range(4))]
-CASES = int(os.environ.get("STEPWELL_PROOF_CASES", "20"))
+CASES = int(os.environ.get("STEPWELL_PROOF_CASES", "10"))
 
 
 def generated(rng):

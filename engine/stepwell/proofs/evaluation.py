@@ -39,6 +39,7 @@ class Evaluation:
         self.operations.is_aside = (
             op == "plugin"
             or (op == "emit" and member.parent is None)
+            or (op == "let" and ("local", statement.value) not in self.step.precision.names)
             or (op == "assign" and ("context", statement.value) not in self.step.precision.names)
         )
         try:

@@ -100,6 +100,7 @@ class Graph:
         self.obstacle: str | None = None  # why some runs may be missing from it
         self.spinning: list[Edge] = []  # steps that may never settle
         self.failed_start: StepError | None = None
+        self.was_lenient = False
         self._roams = roams
         self._alike: dict[Hashable, list[Node]] = defaultdict(list)
         self._visits: Counter[Hashable] = Counter()
@@ -113,7 +114,7 @@ class Graph:
 
     @property
     def covers_every_run(self) -> bool:
-        return self.is_finished and self.obstacle is None
+        return self.is_finished and self.obstacle is None and not self.was_lenient
 
     def grow(self, budget: Budget) -> bool:
         """Follow one more path. False if there is none."""
@@ -153,6 +154,7 @@ class Graph:
             )
         if step.spins or isinstance(outcome.obstacle, EndlessStepError):
             self.spinning.append(edge)
+        self.was_lenient |= step.was_lenient
         if move.kind == "start" and outcome.failure:
             self.failed_start = outcome.failure
         if step.may_fail or step.is_sampled or not (outcome.target or step.is_dead):

@@ -28,8 +28,9 @@ from stepwell.runtime.interpreter import Interpreter
 from stepwell.runtime.step import Step
 from stepwell.runtime.world import World
 
+_LAPS = 50
 _SUSPECTS = 6  # looked into at a time
-_SHARE_OF_A_SUSPECT = 0.1  # of the budget that is left
+_SHARE_OF_A_SUSPECT = 0.3  # of the budget that is left
 _NEVER_SETTLES = ("never settles", "timers restart each other")
 
 
@@ -248,7 +249,7 @@ class Ends(Inquiry):
             for trace, replayed in self._replays(graph, [*approach, *cycle]):
                 if verdict := self._spins(trace, replayed):
                     return verdict
-                if replayed.run and self._goes_on(replayed, graph.precision):
+                if replayed.run and self._goes_on(replayed, graph, approach, cycle):
                     reason = f"a run can go round for ever: {', '.join(map(_told, cycle))}"
                     return self._found("broken", reason, trace, replayed)
         return None
@@ -258,9 +259,16 @@ class Ends(Inquiry):
             return self.verdict("broken", "a step goes on until the engine stops it", trace)
         return None
 
-    def _goes_on(self, replayed: Replayed, precision: Precision) -> bool:
-        graphs = self._onward(replayed, precision)
-        return any(graph.nodes[0] in futures.sure_to_go_on(graph) for graph in graphs)
+    def _goes_on(
+        self, replayed: Replayed, graph: Graph, approach: list[Edge], cycle: list[Edge]
+    ) -> bool:
+        """A growing log cannot be followed for ever, so its steps are only seen not to fail."""
+        graphs = self._onward(replayed, graph.precision)
+        onward = next((g for g in graphs if g.nodes[0] in futures.sure_to_go_on(g)), None)
+        if onward is None or not onward.was_lenient:
+            return onward is not None
+        laps = self._replays(graph, [*approach, *cycle * _LAPS])
+        return any(again.errors == replayed.errors for _, again in laps)
 
 
 def _told(edge: Edge) -> str:

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 Call = tuple[str, str | None]  # a plugin, and its method
 RAISES = object()  # in place of a call's result
 
-_LONG_STEP = 24  # microsteps, from which on a step is watched for a cycle
+_LONG_STEP = 5  # microsteps, from which on a step is watched for a cycle
 _LONGEST_STEP = 3000
 
 
@@ -73,6 +73,7 @@ class Step(Path):
         self.microsteps = 0
         self.spins = False
         self.is_dead = False
+        self.was_lenient = False
         # A failed event changes nothing, unless it is handled. A failed timer is spent.
         self.failure_matters = subject.handles_errors
         self.in_hold_guard = False
@@ -80,6 +81,12 @@ class Step(Path):
         self.is_recovering = False
         self.member: Member | None = None
         self._spared: set[Hashable] = set()
+
+    def risk(self) -> None:
+        if self.precision.is_lenient and self.operations.is_aside:
+            self.was_lenient = True
+        else:
+            super().risk()
 
     def fails_here(self) -> bool:
         """A step is rolled back whole, so only a machine's first chance to fail needs following."""

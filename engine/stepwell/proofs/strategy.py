@@ -100,7 +100,8 @@ class _Prover:
         whole = replace(fine, names=relevance.behind(relevance.everything))
         untimed = replace(rough, names=fine.names - {NOW, ELAPSED})
         patient = [replace(fine, patience=64), replace(whole, patience=512)]
-        return list(dict.fromkeys([rough, untimed, fine, whole, *patient]))
+        lenient = replace(fine, is_lenient=promise.kind == "ends")
+        return list(dict.fromkeys([rough, untimed, lenient, fine, whole, *patient]))
 
     def _lanes(self, kind: PromiseKind, covering: list[Precision]) -> list[_Lane]:
         merges = kind in ("never", "can_reach")

@@ -29,6 +29,7 @@ class Precision:
     patience: int | None = None  # a number that takes more values than this becomes a range
     is_coarse: bool = False  # fields, plugin results and time are all unknown
     is_search: bool = False  # what cannot be solved for is sampled, to find a run
+    is_lenient: bool = False  # what decides nothing is taken not to fail, to find a cycle
     merges: bool = True  # a set of states that lies within a known one is not explored again
 
 

@@ -1,0 +1,47 @@
+"""Every shipped promise is proved, and `verify` notices when a machine is broken on purpose."""
+
+import re
+import shutil
+
+import pytest
+
+import stepwell
+from stepwell.proofs import verify
+from stepwell.shipped import MACHINES, shipped_names
+
+# A machine, a pattern in its file with what replaces it, and the kind of promise that then breaks.
+BREAKAGES = [
+    ("st", r"indicator = true", "indicator = false", "never"),
+    ("pp", r"to: active\b", "to: observing", "can_reach"),
+    ("oz", r"to: active\b", "to: observing", "can_reach"),
+    ("ap5", r"to: active\b", "to: observing", "can_reach"),
+    ("escalation", r"< level\b", "< level < 4", "can_always_reach"),
+    ("doubt", r"revisions \+= 1", "revisions += 0", "ends"),
+    ("doubt", r"to: halted\b", "to: physical_retry", "never"),
+    ("tool_loop", r"waits < max_waits", "waits < max_waits + 1", "never"),
+    ("ladder", r"attempt < attempts", "attempt <= attempts", "never"),
+    ("breakout", r"to: healthy\b", "to: healthy, do: resets += 2", "never"),
+]
+SMALLER = {"tool_loop": {"max_waits": 1}}
+
+
+def only(kind, path):
+    """The machine with just its promises of one kind."""
+    machine = stepwell.load(path, params=SMALLER.get(path.stem))
+    kept = [promise.name for promise in machine.chart.promises if promise.kind == kind]
+    return verify(machine, names=kept)
+
+
+@pytest.mark.parametrize("name", shipped_names())
+def test_every_shipped_promise_is_proved(name):
+    verdicts = verify(stepwell.load(name))
+    assert [(v.promise.name, v.reason) for v in verdicts if v.result != "proved"] == []
+
+
+@pytest.mark.parametrize(("name", "pattern", "replacement", "kind"), BREAKAGES)
+def test_a_broken_machine_is_caught(tmp_path, name, pattern, replacement, kind):
+    path = shutil.copytree(MACHINES, tmp_path / "machines") / f"{name}.yaml"
+    text, changes = re.subn(pattern, replacement, path.read_text(encoding="utf-8"))
+    assert changes, "the machine has been edited; give this test a new pattern"
+    path.write_text(text, encoding="utf-8")
+    assert any(verdict.result == "broken" for verdict in only(kind, path))

@@ -115,6 +115,8 @@ def _conform_table(table: Any, model: list[Any] | dict[Any, Any]) -> Any:
     models = model if isinstance(model, dict) else dict(enumerate(model))
     kinds = {type_of(item) for item in models.values()}
     usual = next(iter(models.values())) if len(kinds) == 1 else None
+    if "duration" in kinds and kinds <= {"duration", "int", "float"} and isinstance(model, list):
+        usual = Duration(0)  # as in [0, 5min]
 
     def conform(key: Any, item: Any) -> Any:
         like = models.get(key, usual) if isinstance(model, dict) else usual

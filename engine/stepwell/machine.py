@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from stepwell.binding import Plugin, Plugins, by_name
@@ -73,7 +74,10 @@ class Machine:
 
     @property
     def params(self) -> dict[str, Any]:
-        """Every param's value, a child machine's as `child.param`. Durations are seconds."""
+        """Every param's value, a child machine's as `child.param`. Durations are seconds.
+
+        What a parent gives its child is computed in a run, and doesn't show here.
+        """
         settings = self._tuning.settings
         return {
             name: copy_value(settings[name].value if name in settings else param.default)
@@ -83,12 +87,12 @@ class Machine:
     def retuned(self, params: Params, origin: str = "params=") -> Machine:
         """The same machine with these values on top. `origin` says where a mapping came from."""
         tuning = self._tuning.changed(self.chart, params, origin)
-        layer = dict(params) if isinstance(params, Mapping) else params
+        layer = dict(params) if isinstance(params, Mapping) else Path(params).absolute()
         return Machine(self._table, self._hosts, tuning, (*self._layers, (layer, origin)))
 
     def reloaded(self) -> Machine:
         """The machine as its files, tuning files included, are now."""
-        machine = Machine.of(load_chart(self.chart.path, self._hosts), self._hosts)
+        machine = Machine.of(load_chart(self.chart.home, self._hosts), self._hosts)
         for params, origin in self._layers:
             machine = machine.retuned(params, origin)
         return machine

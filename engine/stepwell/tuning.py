@@ -130,5 +130,7 @@ def _merged(old: Any, keys: list[str], new: Any) -> Any:
         new = {key: None}
     if not (isinstance(old, dict) and isinstance(new, Mapping)):
         return new
+    spelt = {str(key).lower(): key for key in old if not isinstance(key, str)}  # JSON's are text
+    new = {key if key in old else spelt.get(str(key).lower(), key): new[key] for key in new}
     merged = old | {key: _merged(old.get(key), [], item) for key, item in new.items()}
     return {key: item for key, item in merged.items() if key not in new or item is not None}

@@ -120,3 +120,16 @@ def test_include_merges_declarations_and_the_own_handler_comes_first(start, writ
     write("params: {step: 2}\ncontext: {n: 0}\non: {go: {do: n += step}}", "part.yaml")
     run = start("include: part.yaml\non: {go: {if: n > 0, do: n = -1}}")
     assert [run.send("go") and run.context["n"] for _ in range(2)] == [2, -1]
+
+
+def test_a_restarted_child_does_not_hear_the_one_before_it(start, write):
+    write("states: {a: {exit: emit('bye'), on: {bye: z}}, z: {type: final}}", "parting.yaml")
+    run = start("states: {a: {invoke: parting.yaml, on: {again: a}, done: b}, b: }")
+    run.send("again")
+    assert run.states == ["a.a"]
+
+
+def test_a_table_is_retuned_with_the_text_that_json_has(load):
+    params = {"by_level": {"1": "9s"}, "waits": [0, "4s"]}
+    machine = load("params: {by_level: {1: 2s, 2: 3s}, waits: [0, 5min]}", params=params)
+    assert machine.params == {"by_level": {1: 9, 2: 3}, "waits": [0, 4]}

@@ -108,6 +108,13 @@ def test_a_problem_shows_its_line(write):
         ("machine:\xa0x", "1:9: this is a non-breaking space"),
         ("states:\n  a:\n  a:", "already given on line 2"),
         ("entry: !!python/object/apply:os.system [x]", "tags are not allowed"),
+        ("always: {if: len(3)}", r"len\(\) takes a list, not a number"),
+        ("events: {go: {a: str}}\non: {go: {if: event.a > 3}}", "does not work on text"),
+        ("events: {go: {a: str}}\non:\n  go:\n    if: event['b']", "has no field 'b'"),
+        ("events: {go: {a: int}}\nentry: send('go', a='x')", "must be a whole number"),
+        ("events: {assess: }\ninvoke: escalation", "needs the field 'confidence' of 'assess'"),
+        ("always:\n  if: len({1, 1}) > 1", "no sets"),
+        ("entry: 'emit(''a'', k=''b'', v=nope)'", "1:32: unknown name 'nope'"),
         ("- a list", "is a mapping"),
     ],
 )
@@ -132,7 +139,17 @@ def doubling(line, levels):
         "always:\n  if: " + "1 + " * 5000 + "1",
         "description: " + "x" * 9_000_000,
     ],
-    ids=["aliases", "defines", "arguments", "actions", "nesting", "depth", "brackets", "length", "size"],
+    ids=[
+        "aliases",
+        "defines",
+        "arguments",
+        "actions",
+        "nesting",
+        "depth",
+        "brackets",
+        "length",
+        "size",
+    ],
 )
 def test_past_a_limit_comes_a_refusal(problems, text):
     assert "limit" in problems(text)[0]
@@ -161,6 +178,17 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding, newline)
 
 def test_a_machine_may_be_json_with_its_escapes(start):
     assert start(json.dumps({"context": {"mood": "🙂"}})).context == {"mood": "🙂"}
+
+
+def test_what_looks_odd_but_is_meant(start):
+    run = start("""
+        params: {n: {default: 1, choices: [1, auto]}, table: {0.5: half}}
+        context: {seen: null}
+        entry: 'seen = [n in {1, 2}, table[0.5]]'
+        states:
+          हिंदी: {always: , done: , exit: null}
+    """)
+    assert (run.states, run.context) == (["हिंदी"], {"seen": [True, "half"]})
 
 
 def test_the_schema_is_current():

@@ -86,3 +86,9 @@ def test_a_plugin_gets_copies_and_must_give_json(start):
     with pytest.raises(stepwell.StepError, match=r"odd.*not a JSON value"):
         run.send("b")
     assert run.context == {"xs": [1]}
+
+
+def test_the_middle_of_a_chained_comparison_is_computed_once(start):
+    rolls = iter([1, 5])
+    run = start("context: {x: 0}\nentry: x = 0 < roll() < 2", plugins={"roll": lambda: next(rolls)})
+    assert run.context == {"x": True}

@@ -43,8 +43,8 @@ def test_a_failing_error_handler_raises_and_changes_nothing(start):
 def test_a_timer_whose_step_fails_is_spent(start, clock):
     run = start(FAILING)
     clock.advance(5)
-    with pytest.raises(stepwell.StepError):
-        run.poll()
+    with pytest.raises(stepwell.StepError, match="the event 'other' was not handled"):
+        run.send("other")
     assert (run.states, run.next_due) == (["a"], None)
 
 

@@ -101,3 +101,12 @@ def test_a_stored_snapshot_of_version_1_still_opens(clock):
     clock.advance(2)
     assert run.send("nudge").emitted[0].data == {"here": 4, "table": {1: "one"}}
     assert run.states == ["work.second"]
+
+
+@pytest.mark.parametrize(("timer", "due"), [("1h: boiled", 10), ("1h: heating", 3600)])
+def test_an_edited_timer_is_the_same_one_only_if_it_leads_to_the_same_place(
+    start, load, timer, due
+):
+    snapshot = start(TIMER).snapshot()
+    edited = load(f"machine: kettle\nstates: {{heating: {{after: {{{timer}}}}}, boiled: }}")
+    assert edited.restore(snapshot).next_due == due

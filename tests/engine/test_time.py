@@ -7,7 +7,9 @@ def said(step):
     return [(emit.name, emit.t) for emit in step.emitted]
 
 
-def test_ten_advances_of_a_tenth_reach_one_second(start, clock):
+@pytest.mark.parametrize("origin", [0, 1_700_000_000.3])
+def test_ten_advances_of_a_tenth_reach_one_second(start, clock, origin):
+    clock.set(origin)
     run = start("states: {a: {after: {1s: b}}, b: }")
     for _ in range(10):
         assert run.states == ["a"]

@@ -19,7 +19,7 @@ from stepwell.definition.models import (
 )
 from stepwell.errors import Problems, suggest
 from stepwell.expressions import Compiler, Expression, Scope
-from stepwell.expressions.terms import IN_WORDS
+from stepwell.expressions.terms import IN_WORDS, KINDS, Kind
 from stepwell.text import Scalar
 
 _BEHAVIOUR = ("initial", "states", "entry", "exit", "on", "after", "always", "done", "invoke")
@@ -200,15 +200,22 @@ class Builder:
     ) -> tuple[Transition, ...]:
         events = self.descriptors(key) if key is not None and trigger == "on" else ()
         added: list[Transition] = []
+        self.scope.field_kinds = self.field_kinds(events)
         for definition in definitions:
             at = key.at if key is not None and len(definitions) == 1 else definition.at
             index = len(self.chart.transitions) + len(added)
             transition = Transition(state, trigger, str(key or ""), at, index, events)
             self.fill_transition(transition, definition)
             added.append(transition)
+        self.scope.field_kinds = {}
         state.transitions += added
         self.chart.transitions += added
         return tuple(added)
+
+    def field_kinds(self, events: tuple[str, ...]) -> dict[str, Kind]:
+        declared = (self.chart.events or {}).get(events[0]) if len(events) == 1 else None
+        fields = declared.fields.values() if declared else ()
+        return {f.name: KINDS.get(f.type) for f in fields if f.required or f.default is not None}
 
     def descriptors(self, key: Scalar) -> tuple[str, ...]:
         names = [name.removesuffix(".*").removesuffix(".") or "*" for name in key.split()]

@@ -109,7 +109,7 @@ def _implied_type(default: Any, choices: tuple[Any, ...], bounds: tuple[Any, ...
             kinds.add("float")
         kinds |= given
         return next((kind for kind in ("duration", "float", "int") if kind in kinds), "any")
-    return kinds.pop() if len(kinds) == 1 else "str"
+    return kinds.pop() if len(kinds) == 1 else "any"
 
 
 def read_defines(body: MachineDef, problems: Problems) -> list[Define]:
@@ -156,6 +156,8 @@ def check_names(
 ) -> None:
     """Params, context, definitions and plugins share one set of names."""
     taken = dict.fromkeys(plugins, "a plugin")
+    for verb in sorted(taken.keys() & VERBS):
+        problems.add(body.at, f"a plugin cannot be called '{verb}', a word of the language")
     named = [
         *((name, "a param") for name in body.params),
         *((name, "in context") for name in body.context),

@@ -149,6 +149,10 @@ class Chart:
     promises: list[Promise]
     # What it can emit, with the fields of each. None stands for what is known only in a run.
     emits: dict[str | None, set[str | None]] = field(default_factory=dict)
+    home: Path = field(init=False)  # `path`, for when the working folder has changed
+
+    def __post_init__(self) -> None:
+        self.home = self.path.absolute()
 
     def __repr__(self) -> str:
         return f"<Chart {self.name}>"
@@ -189,4 +193,4 @@ def descriptors_of(event: str) -> list[str]:
     """The keys of `on` that match an event: `a.b` is matched by `a.b`, `a` and `*`."""
     parts = event.split(".", 64)
     names = [".".join(parts[:length]) for length in range(len(parts), 0, -1)]
-    return names if parts[0] == "error" else [*names, "*"]
+    return names if parts[0] in ("error", "done") else [*names, "*"]

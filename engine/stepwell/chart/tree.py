@@ -6,13 +6,17 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
+from unicodedata import category
 
 from stepwell.chart.model import State, StateKind
 from stepwell.definition.models import BehaviourDef
 from stepwell.errors import Position, Problems, suggest
 from stepwell.text import Scalar
 
-_NAME = re.compile(r"[\w-]+")
+
+def _is_name(text: str) -> bool:
+    """Many scripts write their vowels as marks, which Python doesn't count as letters."""
+    return bool(text) and all(c.isalnum() or c in "_-" or category(c)[0] == "M" for c in text)
 
 
 class Tree:
@@ -37,7 +41,7 @@ class Tree:
             self._by_path[path] = state
             self._by_name[name].append(state)
         for key, child_definition in definition.states.items():
-            if not _NAME.fullmatch(key):
+            if not _is_name(key):
                 self._problems.add(
                     key.at, f"'{key}' cannot name a state; use letters, digits, _, -"
                 )

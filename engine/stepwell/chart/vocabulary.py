@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from stepwell.chart.model import Chart, Transition, descriptors_of
+from stepwell.chart.model import Chart, Invoke, Transition, descriptors_of
 from stepwell.errors import Problems, suggest
 from stepwell.expressions import Term
 from stepwell.fields import EventType
@@ -57,6 +57,8 @@ def check(chart: Chart, problems: Problems) -> None:
         for transition in chart.transitions:
             _check_handled(transition, fields, problems)
     _check_fields(chart, fields, problems)
+    for invoke in chart.invokes():
+        _check_child(invoke, arriving, problems)
     for term in _terms(chart, "send"):
         if term.args[0].op == "const" and term.args[0].value in (chart.events or {}):
             _check_send(term, (chart.events or {})[term.args[0].value], problems)
@@ -91,6 +93,15 @@ def _check_fields(chart: Chart, fields: Messages, problems: Problems) -> None:
                 problems.add(term.at, f"{lack} '{term.value}'{hint}")
 
 
+def _check_child(invoke: Invoke, arriving: Messages, problems: Problems) -> None:
+    for name, event in (invoke.chart.events or {}).items():
+        brought = arriving.get(name, {None}) | arriving.get(None, set())
+        for field in event.fields.values():
+            if field.required and not {field.name, None} & brought:
+                needs = f"'{invoke.chart.name}' needs the field '{field.name}' of '{name}'"
+                problems.add(invoke.at, f"{needs}, which here never has it; add it to the event")
+
+
 def _check_send(term: Term, event: EventType, problems: Problems) -> None:
     given = {_key(entry): entry for entry in term.args[1].args}
     unknown = [name for name in given if name is not None and name not in event.fields]
@@ -98,6 +109,11 @@ def _check_send(term: Term, event: EventType, problems: Problems) -> None:
         hint = suggest(name, event.fields)
         problems.add(given[name].at, f"'{event.name}' has no field '{name}'{hint}")
     for name, field in event.fields.items():
+        if name in given and (value := given[name].args[1]).op == "const" and value.kind != "null":
+            try:
+                field.check(value.value)
+            except ValueError as error:
+                problems.add(given[name].at, f"field '{name}' of '{event.name}' {error}")
         if field.required and not unknown and not {name, None} & set(given):
             problems.add(term.at, f"'{event.name}' needs the field '{name}'")
 

@@ -92,6 +92,13 @@ _WrittenTransitions = TransitionDef | Typed | list[TransitionDef | Typed]
 Transitions = Annotated[
     tuple[TransitionDef, ...], BeforeValidator(_listed, json_schema_input_type=_WrittenTransitions)
 ]
+# Under `on`, an empty value takes the event and does nothing. Here it means no transition.
+OptionalTransitions = Annotated[
+    tuple[TransitionDef, ...],
+    BeforeValidator(
+        lambda node: [] if node == "" else _listed(node), json_schema_input_type=_WrittenTransitions
+    ),
+]
 Handlers = Annotated[dict[Key, Transitions], table(_WrittenTransitions)]
 
 
@@ -149,8 +156,10 @@ class BehaviourDef(Section):
     exit: Texts = _key("Actions to run on leaving it.", ())
     on: Handlers = _key("Transitions by event name. The first enabled one wins.", {})
     after: Handlers = _key("Transitions by delay: a duration or an expression.", {})
-    always: Transitions = _key("Transitions that need no event.", ())
-    done: Transitions = _key("Transitions for when its children or its child machine end.", ())
+    always: OptionalTransitions = _key("Transitions that need no event.", ())
+    done: OptionalTransitions = _key(
+        "Transitions for when its children or its child machine end.", ()
+    )
     invoke: Annotated[InvokeDef | None, written_as(InvokeDef | str)] = _key(
         "A child machine that runs while it is active."
     )

@@ -10,6 +10,14 @@ from stepwell.expressions.terms import IN_WORDS, KINDS, Kind, Term
 _NUMERIC: tuple[Kind, ...] = ("number", "bool")
 _SEQUENCES: tuple[Kind, ...] = ("str", "list")
 _ANY: tuple[Kind, ...] = ("number", "str", "list", "map")
+_COLLECTIONS: tuple[Kind, ...] = ("list", "map", "str")
+_TAKEN_BY: dict[tuple[Kind, ...], str] = {
+    _NUMERIC: "abs ceil duration exp floor isfinite isnan log range round sqrt",
+    _COLLECTIONS: "all any enumerate get join len reversed sorted sum without zip",
+    ("str",): "endswith lower split startswith strip upper",
+    ("map",): "items keys values",
+}
+_TAKES = {name: kinds for kinds, names in _TAKEN_BY.items() for name in names.split()}
 
 
 def result_of(op: str, left: Kind, right: Kind) -> Kind:
@@ -59,6 +67,14 @@ def check_call(signature: inspect.Signature, args: Sequence[Term]) -> None:
             continue
         if not (wanted in _NUMERIC and given.kind in _NUMERIC):
             raise TypeError(f"'{name}' must be {IN_WORDS[wanted]}, not {IN_WORDS[given.kind]}")
+
+
+def check_builtin(name: str, args: Sequence[Term]) -> None:
+    """Raises TypeError if the first argument is of a kind that the function never takes."""
+    given = [arg.kind for arg in args if arg.op != "keyword"]
+    takes = _COLLECTIONS if name in ("max", "min") and len(given) == 1 else _TAKES.get(name)
+    if takes and given and given[0] is not None and given[0] not in takes:
+        raise TypeError(f"{name}() takes {IN_WORDS[takes[0]]}, not {IN_WORDS[given[0]]}")
 
 
 def annotated_kind(annotation: object) -> Kind:

@@ -109,6 +109,6 @@ def _explain(error: SyntaxError, code: str, text: str) -> str:
     bare = re.sub(_STRING, '""', code)
     hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, bare)]
     if "\n" in text.strip():
-        hints.append("several actions go in a list, one to an item")
+        hints.insert(0, "several actions go in a list, one to an item")
     cause = re.sub(r" \(detected at line \d+\)|\.? Perhaps .*|\.? Maybe .*", "", error.msg)
     return f"cannot read this expression: {cause}" + "".join(f"; {hint}" for hint in hints[:1])

@@ -11,7 +11,7 @@ from typing import Any
 
 from stepwell import limits
 from stepwell.binding import Plugin, installed
-from stepwell.errors import Problems, closest, suggest
+from stepwell.errors import Position, Problems, closest, suggest
 from stepwell.expressions import kinds
 from stepwell.expressions.functions import BUILTINS
 from stepwell.expressions.parse import Source, parse
@@ -40,6 +40,13 @@ OPERATORS: dict[type[ast.AST], str] = {
     ast.Not: "not",
     ast.USub: "neg",
     ast.UAdd: "pos",
+}
+_MISSING: dict[type[ast.AST], str] = {
+    ast.Lambda: "lambda",
+    ast.NamedExpr: ":=",
+    ast.Starred: "* here",
+    ast.Set: "sets, but after `in`; use a list",
+    ast.SetComp: "sets; use a list, or a mapping's keys",
 }
 _Comprehension = ast.ListComp | ast.GeneratorExp | ast.DictComp
 
@@ -119,8 +126,8 @@ class Resolver:
         return term
 
     def _other(self, node: ast.expr, place: Place) -> Term:
-        what = {ast.Lambda: "lambda", ast.NamedExpr: ":=", ast.Starred: "* here"}.get(type(node))
-        raise RefusedError(f"the expression language has no {what or 'such construct'}")
+        what = _MISSING.get(type(node), "such construct")
+        raise RefusedError(f"the expression language has no {what}")
 
     # Values and names
 
@@ -165,14 +172,17 @@ class Resolver:
         owner = self.term(node.value, place)
         if owner.op == "event":
             start = place.source.span(node).end - len(node.attr)
-            return Term("field", value=node.attr, at=place.source.text.position(max(start, 0)))
+            return self._field(node.attr, place.source.text.position(max(start, 0)))
         if owner.value == UNKNOWN.value and owner.op == "local":
             return UNKNOWN
         raise RefusedError(f'only `event` has fields; read a mapping with ["{node.attr}"]')
 
+    def _field(self, name: str, at: Position) -> Term:
+        return Term("field", value=name, kind=self.scope.field_kinds.get(name), at=at)
+
     # Collections
 
-    def _list(self, node: ast.List | ast.Tuple | ast.Set, place: Place) -> Term:
+    def _list(self, node: ast.List | ast.Tuple, place: Place) -> Term:
         items = [
             make("spread", self.term(item.value, place))
             if isinstance(item, ast.Starred)
@@ -181,7 +191,7 @@ class Resolver:
         ]
         return make("list", *items, kind="list")
 
-    _tuple = _set = _list
+    _tuple = _list
 
     def _dict(self, node: ast.Dict, place: Place) -> Term:
         entries = [
@@ -196,6 +206,8 @@ class Resolver:
         collection = self.term(node.value, place)
         if not isinstance(node.slice, ast.Slice):
             key = self.term(node.slice, place)
+            if collection.op == "event" and key.op == "const" and key.kind == "str":
+                return self._field(key.value, place.source.position(node.slice))
             kinds.check_index(collection.kind, key.kind)
             return make("index", collection, key)
         bounds = (node.slice.lower, node.slice.upper, node.slice.step)
@@ -250,9 +262,17 @@ class Resolver:
         return self.operation(node.op, self.term(node.left, place), self.term(node.right, place))
 
     def _compare(self, node: ast.Compare, place: Place) -> Term:
+        if isinstance(node.ops[-1], ast.In | ast.NotIn):
+            node.comparators[-1] = _as_list(node.comparators[-1])
         operands = [self.term(operand, place) for operand in (node.left, *node.comparators)]
+        once = []  # `a < f() < b` calls f once, as in [a < x < b for x in [f()]][0]
+        for index, middle in enumerate(operands[1:-1], start=1):
+            if any(term.op == "plugin" for term in middle.walk()):
+                operands[index] = self.fresh_local()
+                once.append(make("for", make("list", middle), value=operands[index].value))
         links = list(map(self.operation, node.ops, operands, operands[1:]))
-        return links[0] if len(links) == 1 else make("and", *links, kind="bool")
+        chain = links[0] if len(links) == 1 else make("and", *links, kind="bool")
+        return make("index", make("list_of", chain, *once), const(0)) if once else chain
 
     def _unaryop(self, node: ast.UnaryOp, place: Place) -> Term:
         op, operand = _symbol(node.op), self.term(node.operand, place)
@@ -323,6 +343,7 @@ class Resolver:
     def _builtin(self, name: str, args: list[Term]) -> Term:
         builtin = BUILTINS[name]
         _check_call(name, builtin.signature, args)
+        kinds.check_builtin(name, args)
         if name in ("any", "all") and args[0].op == "list_of":
             args = [args[0]._replace(op="lazily", spans=())]
         return make("builtin", *args, value=name, kind=builtin.kind)
@@ -395,6 +416,12 @@ def _symbol(operator: ast.AST) -> str:
     if type(operator) not in OPERATORS:
         raise RefusedError("the expression language has no bit operators; use and, or, not or **")
     return OPERATORS[type(operator)]
+
+
+def _as_list(node: ast.expr) -> ast.expr:
+    return (
+        ast.copy_location(ast.List(node.elts, ast.Load()), node) if type(node) is ast.Set else node
+    )
 
 
 def _common_kind(terms: list[Term]) -> Any:

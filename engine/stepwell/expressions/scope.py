@@ -8,6 +8,7 @@ from typing import Any
 
 from stepwell.binding import Plugin
 from stepwell.errors import Position
+from stepwell.expressions.terms import Kind
 from stepwell.fields import Field
 from stepwell.text import Scalar
 
@@ -35,6 +36,7 @@ class Scope:
     # Finds a state by name as seen from another state, or reports that there is none.
     find_state: Callable[[Scalar, Any], Any]
     assume_plugins: bool = False  # take an unknown function for a plugin that the host will bring
+    field_kinds: Mapping[str, Kind] = field(default_factory=dict)  # of the event at hand, if known
     used: set[str] = field(default_factory=set)  # the definitions and plugins that were called
 
     def values(self) -> list[str]:

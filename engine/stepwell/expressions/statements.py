@@ -14,7 +14,7 @@ from stepwell.expressions.resolve import Place, RefusedError, Resolver, TooLarge
 from stepwell.expressions.scope import Define, Scope
 from stepwell.expressions.terms import IN_WORDS, UNKNOWN, Term, const, make
 from stepwell.text import Mapping, Node, Scalar
-from stepwell.text.nodes import to_key
+from stepwell.text.nodes import is_null, to_key
 
 _NOT_AN_ACTION = "an action is an assignment to context, or a call of emit, send or a plugin"
 
@@ -50,7 +50,8 @@ class Compiler:
         return Expression(text, node.at, term)
 
     def block(self, texts: Sequence[Scalar], state: Any) -> Block:
-        return Block(tuple(self._action(text, state) for text in texts)) if texts else NO_ACTIONS
+        actions = tuple(self._action(text, state) for text in texts if not is_null(text))
+        return Block(actions) if actions else NO_ACTIONS
 
     def check_unused(self, define: Define, state: Any) -> None:
         """A definition is checked where it is used. This is for one that never is."""

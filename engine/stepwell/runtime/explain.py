@@ -33,7 +33,8 @@ class Considered:
     def filled_in(self) -> dict[str, str]:
         """The guard and each definition that it used: the text, and the same with its values."""
         texts: dict[tuple[str, str], list[Span]] = {}
-        for span in sorted([*self.notes][::-1], key=lambda span: bool(span.define)):
+        outermost_first = list(self.notes)[::-1]
+        for span in sorted(outermost_first, key=lambda span: bool(span.define)):
             texts.setdefault((span.define, span.text), []).append(span)
         return {
             f"{define}: " * bool(define) + _one_line(text): self._fill(text, spans)

@@ -350,8 +350,8 @@ class Interpreter:
     def _forward(self, name: str, data: Data, sender: Interpreter | None) -> None:
         for state, child in self.children.items():
             events = child.table.chart.events
-            if child is sender or child.result is not None:
-                continue
+            if child.result is not None or (sender is not None and sender.invoker is state):
+                continue  # it never hears itself, nor the one that it has replaced
             if events is None:
                 child.react(name, data)
             elif name in events:

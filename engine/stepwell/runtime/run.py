@@ -184,7 +184,7 @@ class Run:
             if not now > world.now:
                 now = world.now
             if world.timers and world.timers[0].due <= now:
-                self._fire_timers(now)
+                self._fire_timers_before(event, now)
             world.now = now
             if event is None or self._root.result is not None or (wanted and not wanted()):
                 step = self._empty_step(event, data)
@@ -224,6 +224,14 @@ class Run:
         if self._unsent is None:
             self._unsent = []
         self._unsent.append(step)
+
+    def _fire_timers_before(self, event: str | None, until: float) -> None:
+        try:
+            self._fire_timers(until)
+        except StepError as error:
+            if event is not None:
+                error.message += f" (in a timer, so the event '{event}' was not handled)"
+            raise
 
     def _fire_timers(self, until: float) -> None:
         world = self._world

@@ -49,7 +49,7 @@ def take_states(run: Interpreter) -> Saved:
         "entered": {s.path: run.entered[s.index] for s in active if s.reads_elapsed},
         "holds": {_hold_name(transition): since for transition, since in run.holds.items()},
         "timers": [
-            {"state": state.path, "after": timer.delay.text}
+            {"state": state.path, "after": timer.delay.text, "to": _targets(timer)}
             | dict(zip(("due", "order"), armed.get(timer, (None, None)), strict=True))
             for state in active
             for timer in state.timers
@@ -159,12 +159,15 @@ class _Restorer:
                 self.fill_child(run, state, saved["children"].get(state.path))
 
     def fill_timers(self, run: Interpreter, state: State, saved: list[Saved]) -> None:
-        """A timer is found by its key; one with an edited key takes the place of one that went."""
+        """A timer is found by its key; one with an edited key, by its targets."""
         keys = {timer.delay.text for timer in state.timers}
         by_key = {entry["after"]: entry for entry in saved}
         edited = [entry for entry in saved if entry["after"] not in keys]
         for timer in state.timers:
-            entry = by_key.get(timer.delay.text) or (edited.pop(0) if edited else None)
+            entry = by_key.get(timer.delay.text) or next(
+                (entry for entry in edited if entry.get("to") == _targets(timer)), None
+            )
+            edited = [other for other in edited if other is not entry]
             if entry is None:
                 self.new_timers.append((run, timer))
             elif entry["due"] is not None:
@@ -242,6 +245,10 @@ def _histories(by_path: dict[str, State], saved: Saved) -> dict[State, tuple[Sta
 def _active(run: Interpreter) -> list[State]:
     states = run.table.chart.states
     return [states[0], *reversed(semantics.exit_set(run.config, states, states[0]))]
+
+
+def _targets(timer: Timer) -> list[str]:
+    return [target.path for transition in timer.transitions for target in transition.targets]
 
 
 def _hold_name(transition: Transition) -> str:

@@ -80,8 +80,14 @@ class World:
         for saved in reversed(self.saved):
             saved[0].go_back_to(saved)
         self.timers = self.timers_before
+        failure = None
         for plugin, savepoint in self.savepoints:
-            plugin.rollback(savepoint)
+            try:
+                plugin.rollback(savepoint)
+            except Exception as error:
+                failure = error
+        if failure is not None:
+            raise StepError(f"a step failed, and a plugin's rollback() raised {failure!r}")
 
     def arm(self, armed: Armed) -> None:
         place = bisect_right(self.timers, armed.due, key=lambda other: other.due)

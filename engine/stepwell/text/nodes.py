@@ -21,6 +21,7 @@ _INTEGER = re.compile(r"[-+]?[0-9]{1,1000}")
 _BASED = re.compile(r"0x[0-9a-fA-F]{1,1000}|0o[0-7]{1,1000}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN)")
+_CHARACTER = {"'": re.compile("''|."), '"': re.compile(r"\\u....|\\x..|\\.|.")}  # inside quotes
 
 
 class Scalar(str):
@@ -34,8 +35,11 @@ class Scalar(str):
     def position(self, offset: int) -> Position:
         """Where the character at this offset was written."""
         if not self.lines:
-            quote = self.at.text[self.at.column - 1 : self.at.column] in ("'", '"')
-            return self.at._replace(column=self.at.column + quote + offset)
+            quote = self.at.text[self.at.column - 1 : self.at.column]
+            if quote in _CHARACTER:
+                written = _CHARACTER[quote].findall(self.at.text, self.at.column)
+                offset = 1 + sum(map(len, written[:offset]))
+            return self.at._replace(column=self.at.column + offset)
         # Folding changes only white space, so count what is not.
         to_pass = len("".join(self[:offset].split()))
         is_block = self.at.text[self.at.column - 1] in "|>"
@@ -96,6 +100,6 @@ def to_value(node: Node) -> Any:
 
 
 def to_key(key: Scalar) -> Any:
-    """A table's key is a whole number or a boolean if it is spelt as one, and else text."""
+    """A table's key is a number or a boolean if it is spelt as one, and else text."""
     value = to_value(key)
-    return value if isinstance(value, int) else str(key)
+    return value if type(value) in (bool, int, float) and value == value else str(key)

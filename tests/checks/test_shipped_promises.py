@@ -22,7 +22,7 @@ BREAKAGES = [
     ("ladder", r"attempt < attempts", "attempt <= attempts", "never"),
     ("breakout", r"to: healthy\b", "to: healthy, do: resets += 2", "never"),
 ]
-SMALLER = {"tool_loop": {"max_waits": 1}}
+SMALLER = {"tool_loop": {"max_waits": 1}, "ladder": {"attempts": 1}}  # for shorter traces
 
 
 def only(kind, path):

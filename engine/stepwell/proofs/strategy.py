@@ -23,7 +23,7 @@ from stepwell.proofs.verdict import Verdict
 if TYPE_CHECKING:
     from stepwell.machine import Machine
 
-DEFAULT_BOUND = 30_000
+DEFAULT_BOUND = 40_000
 
 _TURN = 50
 _COARSE_PACE = 8  # a coarse graph soon ends or is given up, and most proofs need no other

@@ -147,6 +147,7 @@ def test_a_broken_row_names_its_cause_and_spares_the_next(read, content, line, c
         ('{"rows": [\n{"t": 1},\n', "ends too soon"),
         ("t,pct,pct\n1,2,3\n", "two columns are named 'pct'"),
         (b"PK\x03\x04...", "workbook"),
+        (b"SQLite format 3\0...", "stepwell journal"),
     ],
 )
 def test_an_unusable_input_is_refused_with_the_cause(read, content, message):
@@ -258,7 +259,11 @@ def test_what_is_no_finite_number_is_refused(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["90", "90s", "1min30s", "1m 30s", "1,5 Minutes", "90000 ms", "0:01:30", "01:30.0"]
+    "text",
+    [
+        *["90", "90s", "1min30s", "1m 30s", "1,5 Minutes", "90000 ms", "0:01:30", "01:30.0"],
+        *["PT1M30S", "P0DT0H1M30S", "0 days 00:01:30"],
+    ],
 )
 def test_spellings_of_elapsed_time(text):
     time = Times().read(text)
@@ -287,6 +292,12 @@ def test_spellings_of_a_timestamp(text):
     assert isinstance(time, Stamp)
 
 
+@pytest.mark.parametrize("text", ["P1DT2H", "1 day, 2:00:00", "1 days 02:00:00"])
+def test_a_time_with_days_is_no_time_of_day(text):
+    time = Times().read(text)
+    assert (time, type(time)) == (26 * 3600, float)
+
+
 def test_a_date_with_two_readings_is_refused_unless_an_earlier_one_settles_it():
     times = Times()
     with pytest.raises(BadRow, match="day or the month first"):
@@ -294,7 +305,7 @@ def test_a_date_with_two_readings_is_refused_unless_an_earlier_one_settles_it():
     assert times.read("31/01/2026") + 86400 == times.read("01/02/2026")
 
 
-@pytest.mark.parametrize("value", ["1:30", "soon", "2025-13-45", True, float("nan"), 10**400, []])
+@pytest.mark.parametrize("value", ["1:30", "P1M", "2025-13-45", True, float("nan"), 10**400, []])
 def test_what_is_no_time_is_refused(value):
     with pytest.raises(BadRow, match=r"^'t' "):
         Times().read(value)

@@ -72,6 +72,35 @@ def test_timestamps_count_from_the_first_row(play, times):
     assert [line["t"] for line in lines] == [0, 0, 90]
 
 
+@pytest.mark.parametrize("later", ["13/02/2026", "01/14/2026"])
+def test_a_later_date_shows_the_order_of_day_and_month(play, later):
+    status, lines, err = play("T,event", "01/02/2026,", f"{later},")
+    assert (status, lines[-1]["t"], err) == (0, 12 * 86400, "")
+
+
+def test_the_order_of_day_and_month_is_guessed_only_where_nothing_depends_on_it(play, tmp_path):
+    one_day = ["t,event", "01/02/2026 10:00,", "01/02/2026 10:05,"]
+    status, lines, err = play(*one_day)
+    assert (status, lines[-1]["t"]) == (0, 300)
+    assert "01/02/2026 with the month first" in err
+    for status, _, err in (
+        play(*one_day, "02/02/2026 10:00,"),
+        play(*one_day, options=["--store", tmp_path / "runs.db"]),
+    ):
+        assert status == 2
+        assert "day or the month first" in err
+
+
+def test_a_legacy_encoding_matters_only_in_a_column_that_is_used(cli, write, tmp_path):
+    rows = tmp_path / "in.csv"
+    rows.write_bytes("event;why;Straße\nrefused;busy;Café\nrefused;Café;\n".encode("cp1252"))
+    status, out, err = cli("run", RECONNECT, rows, "--json")
+    assert (status, len(parsed(out))) == (2, 2)
+    assert "in.csv:3:1: this line is not UTF-8" in err
+    takes_every_column = write("machine: m\nstates: {a: }")
+    assert "in.csv:2:1: this line is not UTF-8" in cli("run", takes_every_column, rows)[2]
+
+
 def test_an_empty_input_gives_the_start_line(play):
     status, [line], _ = play()
     assert (status, line["states"]) == (0, ["dialling"])
@@ -86,6 +115,7 @@ BAD_ROWS = [
     ({"t": 1, **CONNECTED}, "goes backwards"),
     ({"t": 9, "event": "conected"}, "did you mean 'connected'"),
     ({"t": 9, "evnt": "connected"}, "needs an 'event'"),
+    ({"t": 9, "type": "connected"}, "needs an 'event'"),
     ({"t": 9, **REFUSED, "why": 7}, "'why' of 'refused' must be text"),
     ({"t": "2026-01-05"}, "rows before have seconds"),
     ('{"t": 9', "broken JSON"),
@@ -113,6 +143,11 @@ def test_a_failed_step_names_the_row_and_the_expression(play, write):
     assert status == 2
     assert "in.txt:2:" in err
     assert "machine.yaml:15:" in err
+
+
+def test_a_first_row_of_only_t_may_have_an_ignored_column(play):
+    status, lines, _ = play({"t": 1, "comment": "warming up"})
+    assert (status, lines[-1]["t"], lines[-1]["event"]) == (0, 1, None)
 
 
 def test_other_columns_are_ignored_with_one_notice(play):
@@ -163,6 +198,21 @@ def test_by_gives_each_value_a_run_a_clock_and_a_start_line(play):
         (7, 1, "online"),
         ("a", 51, "dialling"),
     ]
+
+
+def test_by_takes_equal_numbers_for_one_run_and_refuses_nan(play):
+    rows = [{"id": value, "t": 1} for value in (7, 7.0, float("nan"))]
+    status, lines, err = play(*rows, options=["--by", "id"])
+    assert (status, [line["run"] for line in lines]) == (2, [7, 7, 7])
+    assert "'id' must be text or a number" in err
+
+
+def test_ctrl_c_still_gives_the_summary(cli, write):
+    plugin = write("def stop() -> None:\n    raise KeyboardInterrupt\n", "keys.py")
+    machine = write("machine: m\nstates: {a: {on: {go: b}}, b: {on: {go: {do: stop()}}}}")
+    status, out, _ = cli("run", machine, write("event\ngo\ngo\n", "in.csv"), "--plugin", plugin)
+    assert status == 130
+    assert "1 row, now in b" in out
 
 
 def test_a_misspelt_by_column_gets_a_suggestion(play):

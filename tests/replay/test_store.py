@@ -65,6 +65,23 @@ def test_a_row_from_before_the_stored_time_is_refused(stored):
     assert "a stored run takes only rows that follow" in err
 
 
+def test_a_row_from_before_the_stored_wall_time_is_refused(stored, machine, clock, path):
+    with Store(path) as store:
+        run = store.open("", machine, clock=clock)
+        clock.advance(5)
+        run.send("connected")
+    assert "from 5 s into the run to 4 s" in stored({"t": 4})[2]
+    assert stored({"t": 5})[0] == 0
+
+
+def test_a_run_keeps_its_timestamps_through_a_visit_from_python(stored, machine, clock, path):
+    stored({"id": 7, "t": "2026-01-05T10:00:00"}, options=["--by", "id"])
+    with Store(path) as store:
+        store.open("7", machine, clock=clock).send("connected")
+    _, lines, _ = stored({"id": 7, "t": "2026-01-05T10:01:00"}, options=["--by", "id"])
+    assert (lines[-1]["run"], lines[-1]["t"], lines[-1]["states"]) == (7, 60, ["online"])
+
+
 def test_with_by_every_stored_run_has_its_start_line(stored):
     stored({"id": "a", **REFUSED}, {"id": 7, **CONNECTED}, options=["--by", "id"])
     _, lines, _ = stored(options=["--by", "id"])
@@ -245,6 +262,20 @@ def test_another_file_is_not_overwritten(stored, path):
     status, _, err = stored()
     assert (status, path.read_text()) == (2, "my notes\n")
     assert "not a Stepwell store" in err
+
+
+def test_another_programs_lock_file_is_left_alone(stored, write, path):
+    theirs = write("pinned\n", f"{path.name}.lock")
+    assert (stored()[0], theirs.read_text()) == (0, "pinned\n")
+
+
+def test_a_field_named_run_cannot_pass_for_the_id_in_a_journal(cli, load, path):
+    with Store(path) as store:
+        store.open("a", load("machine: m\nstates: {only: }")).send("go", run="b")
+    status, _, err = cli("journal", path)
+    assert status == 2
+    assert "with --run" in err
+    assert parsed(cli("journal", path, "--run", "a")[1])[0]["run"] == "b"
 
 
 def test_journal_names_what_is_missing(cli, stored, path):

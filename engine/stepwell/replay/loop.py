@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from math import isfinite
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +18,7 @@ from stepwell.replay.track import Track
 from stepwell.replay.wall import Wall
 from stepwell.rows import BadRow, Row, Rows, open_rows
 from stepwell.rows.events import EventReader, Layout, expected_columns
+from stepwell.rows.names import fold
 from stepwell.rows.times import Times
 from stepwell.runtime.step import Step
 from stepwell.values import show
@@ -63,7 +66,8 @@ class Replay:
         self._adapt = adapt
         self._plugins = plugins
         self._on_start = on_start
-        self._on_notice = on_notice
+        self._on_notice = on_notice or (lambda _: None)
+        self._has_named_ignored = False
         self._moments: list[Moment] | None = [] if moments else None
         self._explain = explain
         self._wall = Wall(heartbeat)
@@ -75,8 +79,14 @@ class Replay:
         if not isinstance(source, str | os.PathLike):
             yield from self._play(enumerate(source, 1))
             return
-        with open_rows(source, expected_columns(self.machine.chart.events, self._by)) as rows:
+        events = self.machine.chart.events
+        expected = expected_columns(events, self._by)
+        with open_rows(source, expected, only_expected=events is not None) as rows:
             self.rows, self.live = rows, rows.live
+            if not rows.live and source != "-":
+                # A store would keep a guessed date, and count the next input's from it.
+                on_guess = None if self.store else self._on_notice
+                self._times = Times(lambda: _times_in(source, expected), on_guess)
             yield from self._play(arrivals(rows, self._wall) if rows.live else rows)
 
     def reload(self, machine: Machine) -> None:
@@ -172,14 +182,14 @@ class Replay:
             if header and not self._adapt:
                 self._mention(reader, reader.ignored(header.columns))
         layout = reader.layout(row)
-        if layout.ignored and self._on_notice:
+        if layout.ignored:
             self._mention(reader, layout.ignored)
         return row, reader, layout
 
     def _mention(self, reader: EventReader, ignored: list[str]) -> None:
-        if ignored and self._on_notice:
+        if ignored and not self._has_named_ignored:
             self._on_notice(reader.describe_ignored(ignored))
-            self._on_notice = None
+            self._has_named_ignored = True
 
     def _key(self, row: Row, layout: Layout) -> tuple[str, object]:
         value = row[layout.by] if layout.by else None
@@ -190,9 +200,9 @@ class Replay:
         if isinstance(value, str):
             value = unicodedata.normalize("NFC", value)
             return value, value
-        if not isinstance(value, int | float):
+        if not (isinstance(value, int) or (isinstance(value, float) and isfinite(value))):
             raise BadRow(f"'{self._by}' must be text or a number, not {show(value)}")
-        return show(value, None), value
+        return show(int(value) if type(value) is float and value % 1 == 0 else value, None), value
 
     def _send(self, track: Track, time: object, event: str | None, data: Row) -> Step:
         run, clock = track.run, track.clock
@@ -253,6 +263,14 @@ class Replay:
         if not self._keep_going:
             raise FileError(problem) from None
         return Outcome("error", track, None, line, self._taken(), problem)
+
+
+def _times_in(path: str | os.PathLike[str], expected: list[str]) -> Iterator[object]:
+    """A file's `t` column, as far as the file can be read."""
+    with suppress(FileError), open_rows(path, expected, only_expected=True) as rows:
+        for _, row in rows:
+            if isinstance(row, dict):
+                yield from (value for column, value in row.items() if value and fold(column) == "t")
 
 
 def each_step(

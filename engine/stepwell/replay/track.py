@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from stepwell.clock import ManualClock
 from stepwell.rows import BadRow
 from stepwell.rows.times import UNIX_FROM, Stamp, unix_seconds
-from stepwell.values import show
 
 if TYPE_CHECKING:
     from stepwell import Run
@@ -36,12 +35,23 @@ class Track:
     """For a resumed run, the emits of its last commit, which a crash may have left unprinted."""
     is_timed: bool = False
     """Whether this input has had a `t` for the run. An earlier input may have set `last`."""
+    earliest: float = 0.0
+    """The least first `t`: the time to which stored rows without one have brought the run."""
 
     @classmethod
     def resuming(cls, key: str | None, run: Run, clock: ManualClock, record: Record) -> Track:
-        label = key if record.label is None else record.label
-        place = record.rows, record.origin, record.last
-        return cls(key, run, clock, *place, True, label, record.emitted)
+        return cls(
+            key,
+            run,
+            clock,
+            rows=record.rows,
+            origin=record.origin,
+            last=record.last,
+            resumed=True,
+            label=key if record.label is None else record.label,
+            last_emitted=record.emitted,
+            earliest=record.now if record.rows else 0.0,
+        )
 
     def place_in_input(self) -> dict[str, Any]:
         """What a store keeps besides the run itself, for `resuming`."""
@@ -64,8 +74,9 @@ class Track:
             raise BadRow("'t' is a timestamp here, but the rows before have seconds")
         else:
             t = time
-        if t < (self.last or 0.0):
-            raise BadRow(self._backwards(t))
+        reached = self.earliest if self.last is None else self.last
+        if t < reached:
+            raise BadRow(self._backwards(reached, t))
         return t, origin
 
     def reach(self, t: float | None, origin: float | None) -> None:
@@ -73,12 +84,12 @@ class Track:
         if t is not None:
             self.last, self.origin, self.is_timed = t, origin, True
 
-    def _backwards(self, t: float) -> str:
-        if self.last is None:
-            return f"'t' must be 0 or more, not {show(t)}"
+    def _backwards(self, reached: float, t: float) -> str:
+        if self.last is None and not reached:
+            return f"'t' must be 0 or more, not {t:.15g}"
         advice = (
             "a stored run takes only rows that follow its last one"
             if self.resumed
             else "sort the rows by time, or use --by if they belong to several runs"
         )
-        return f"'t' goes backwards, from {self.last:.15g} s into the run to {t:.15g} s; {advice}"
+        return f"'t' goes backwards, from {reached:.15g} s into the run to {t:.15g} s; {advice}"

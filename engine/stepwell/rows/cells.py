@@ -24,7 +24,10 @@ _PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _EITHER_WAY = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _GROUPED = re.compile(r"([-+]?[1-9][0-9]{0,2}([ ,.'])[0-9]{3}(?:\2[0-9]{3})*)(?!\2)([.,][0-9]+)?")
 _LOOKS_NUMERIC = re.compile(r"-?(?:0|[1-9][0-9]*)(?:([.,])[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?(?: ?%)?")
-_STOPWATCH = re.compile(r"(?:([0-9]{1,6}):)?([0-5]?[0-9]):([0-5][0-9](?:[.,][0-9]+)?)")
+_STOPWATCH = re.compile(
+    r"(?:(?:([0-9]{1,6}) days?,? )?([0-9]{1,6}):)?([0-5]?[0-9]):([0-5][0-9](?:[.,][0-9]+)?)"
+)
+_ISO_DURATION = re.compile(r"P(?:([0-9]+D)|(?=T))(?:T([0-9.,HMS]+[HMS]))?")
 _UNIT = re.compile(r"[a-z]+")
 _UNITS = {
     spelling: unit
@@ -66,13 +69,15 @@ def read_duration(text: str, decimal_comma: bool = False) -> float:
     """Seconds, from a number, a duration or a stopwatch reading."""
     text = text.strip()
     if match := _STOPWATCH.fullmatch(text):
-        hours, minutes, seconds = match.groups()
+        days, hours, minutes, seconds = match.groups()
         if hours is None and seconds.isdigit():
             raise ValueError(f"is {text}, which could be 0:{text} or {text}:00; write one of those")
-        return int(hours or 0) * 3600 + int(minutes) * 60 + float(seconds.replace(",", "."))
+        whole_minutes = (int(days or 0) * 24 + int(hours or 0)) * 60 + int(minutes)
+        return whole_minutes * 60 + float(seconds.replace(",", "."))
     if not text[-1:].isalpha():
         return read_number(text, decimal_comma)
-    spelt = _UNIT.sub(lambda unit: _UNITS.get(unit[0], unit[0]), text.lower()).replace(" ", "")
+    spelt = "".join(iso.groups("")) if (iso := _ISO_DURATION.fullmatch(text)) else text
+    spelt = _UNIT.sub(lambda unit: _UNITS.get(unit[0], unit[0]), spelt.lower()).replace(" ", "")
     if decimal_comma or not _EITHER_WAY.search(spelt):
         spelt = spelt.replace(",", ".")
     duration = parse_duration(spelt)

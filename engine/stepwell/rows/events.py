@@ -22,6 +22,10 @@ from stepwell.values import show
 
 _MISSING = object()
 _MAX_LAYOUTS = 1000
+_SYNONYMS = {
+    **dict.fromkeys(("time", "timestamp", "seconds"), "t"),
+    **dict.fromkeys(("type", "name", "kind", "action", "trigger", "eventtype"), "event"),
+}
 # The types that need no converting. A float is looked at, because it may be NaN.
 _EXACT: dict[str, set[type]] = {
     "str": {str},
@@ -116,8 +120,7 @@ class EventReader:
 
     def describe_ignored(self, columns: list[str]) -> str:
         def described(column: str) -> str:
-            is_time = fold(column) in ("time", "timestamp", "seconds")
-            meant = "t" if is_time else closest(column, self._columns.known)
+            meant = self._meant(column)
             return f"'{column[:60]}'" + (f" (did you mean '{meant}'?)" if meant else "")
 
         listed = ", ".join(map(described, columns[:10])) + ", ..." * (len(columns) > 10)
@@ -142,10 +145,18 @@ class EventReader:
         return Layout(t, event, by, ignored, only_time and t is not None)
 
     def _is_harmless(self, ignored: str) -> bool:
-        """`{"t": 5, "note": "x"}` has only a time, but `{"t": 5, "evnt": "go"}` is a mistake."""
+        """`{"t": 5, "note": "x"}` has only a time, but `{"t": 5, "evnt": "go"}` is a mistake.
+
+        Where rows need not name their event, any column may be a misnamed field, until a row has
+        shown that the input knows the right names.
+        """
+        may_be_field = self._default is not None and not self._has_seen_events
         return ignored in self._harmless or (
-            self._has_seen_events and closest(ignored, self._columns.known) in (None, "t")
+            not may_be_field and self._meant(ignored) in (None, "t")
         )
+
+    def _meant(self, ignored: str) -> str | None:
+        return _SYNONYMS.get(fold(ignored)) or closest(ignored, self._columns.known)
 
     def _needs_nothing(self) -> bool:
         """Whether the default event is complete without any field."""

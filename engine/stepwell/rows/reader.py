@@ -32,13 +32,14 @@ _JSON_START = re.compile(r"\s*(?:\{|\[\s*(?:[{\]]|$))")
 class Rows:
     """An input's rows, each with its line. A broken row comes as a `BadRow`."""
 
-    def __init__(self, source: Source, expected: Names) -> None:
+    def __init__(self, source: Source, expected: Names, only_expected: bool) -> None:
         self.name = source.name
         self.live = source.live
         self.size = source.size
         self.header: Header | None = None
         self._source = source
         self._expected = expected
+        self._only_expected = only_expected
 
     @property
     def position(self) -> int:
@@ -81,7 +82,7 @@ class Rows:
             searched = min(len(head[:start]), _TITLE_LINES)
             if strays and (header := find_header(head, searched, self._expected)):
                 self.header = header._replace(line=passed + header.line)
-                yield read_table(self._source, self.header, self._expected)
+                yield read_table(self._source, self.header, self._expected, self._only_expected)
                 return
             if strays and start is None and not self.live:
                 line, stray = strays[0]
@@ -131,12 +132,18 @@ class Rows:
         return BadRow(f"expected a JSON object, or a CSV header with columns among: {names}", line)
 
 
-def open_rows(path: str | os.PathLike[str], expected: Iterable[str] = ("t", "event")) -> Rows:
+def open_rows(
+    path: str | os.PathLike[str],
+    expected: Iterable[str] = ("t", "event"),
+    *,
+    only_expected: bool = False,
+) -> Rows:
     """Open a file, or standard input for "-".
 
     The `expected` column names tell a header from a title, and the list of rows from other lists.
+    `only_expected` says that no other column will be used, so a table's may be in any encoding.
     """
-    return Rows(Source(path), Names(expected))
+    return Rows(Source(path), Names(expected), only_expected)
 
 
 def _is_sound(line: str) -> bool:

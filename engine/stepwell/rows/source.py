@@ -109,6 +109,8 @@ class Source:
             first += chunk
         if first.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
             raise self.refuse(1, "this is a workbook or an archive; unpack it or save it as CSV")
+        if first.startswith(b"SQLite format 3\0"):
+            raise self.refuse(1, "this is a database; `stepwell journal` prints a store's rows")
         encoding = json.detect_encoding(first)
         # Bytes that are not UTF-8 become surrogates, so that only their own row is refused.
         errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"

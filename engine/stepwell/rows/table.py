@@ -12,6 +12,7 @@ from typing import NamedTuple
 from stepwell.rows.names import Names
 from stepwell.rows.source import (
     MAX_ROW,
+    OVERLONG,
     TOO_LONG,
     BadRow,
     Numbered,
@@ -56,8 +57,11 @@ def find_header(head: list[str], searched: int, expected: Names) -> Header | Non
     return best._replace(decimal_comma=_has_decimal_commas(head[best.line :], best.separator))
 
 
-def read_table(source: Source, header: Header, expected: Names) -> Iterator[Numbered]:
+def read_table(
+    source: Source, header: Header, expected: Names, only_expected: bool
+) -> Iterator[Numbered]:
     columns = header.columns
+    unused = {n for n, column in enumerate(columns) if only_expected and not expected.find(column)}
     for column in columns:
         if expected.find(column) and columns.count(column) > 1:
             raise source.refuse(header.line, f"two columns are named '{column}'; rename one")
@@ -77,7 +81,7 @@ def read_table(source: Source, header: Header, expected: Names) -> Iterator[Numb
     while True:
         number, length = header.line + records.line_num + 1, 0
         try:
-            row = _row(next(records), header)
+            row = _row(next(records), header, unused)
         except StopIteration:
             return
         except csv.Error as error:
@@ -86,10 +90,11 @@ def read_table(source: Source, header: Header, expected: Names) -> Iterator[Numb
             yield number, row
 
 
-def _row(cells: list[str], header: Header) -> Row | BadRow | None:
+def _row(cells: list[str], header: Header, unused: set[int]) -> Row | BadRow | None:
     columns, text = header.columns, header.separator.join(cells)
     if not text.isascii():
-        if is_undecoded(text):
+        used = "".join(cell for n, cell in enumerate(cells) if n not in unused)
+        if OVERLONG in text or is_undecoded(used):
             return undecoded_cause(text)
         cells = [unicodedata.normalize("NFC", cell.lstrip("\ufeff")) for cell in cells]
     cells = [cell.strip() for cell in cells]

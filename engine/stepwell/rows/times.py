@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -30,9 +31,20 @@ class Stamp(float):
 
 
 class Times:
-    """Reads one input's times. It learns from `17/12/2025` how to read `01/02/2026`."""
+    """Reads one input's times. It learns from `17/12/2025` how to read `01/02/2026`.
 
-    def __init__(self) -> None:
+    `survey` gives all the input's times, and is called only if a date leaves the order open. If
+    they are all of that one day, the order changes no interval: given `on_guess`, the month is
+    taken to be first, and `on_guess` is told.
+    """
+
+    def __init__(
+        self,
+        survey: Callable[[], Iterable[object]] | None = None,
+        on_guess: Callable[[str], object] | None = None,
+    ) -> None:
+        self._survey = survey
+        self._on_guess = on_guess
         self._day_first: bool | None = None
         self._times_of_day: bool | None = None
 
@@ -65,15 +77,17 @@ class Times:
             is_ambiguous = str(error).startswith("is ")
             raise BadRow(f"'t' {error}") if is_ambiguous else _unreadable(text) from None
         if self._times_of_day is None:  # A stopwatch starts within its first hour.
-            self._times_of_day = text.count(":") == 2 and seconds >= 3600
+            self._times_of_day = text.count(":") == 2 and " " not in text and seconds >= 3600
         return Stamp(seconds) if self._times_of_day and ":" in text else seconds
 
     def _date(self, match: re.Match[str]) -> tuple[int, int, int]:
         first, second, last = int(match[1]), int(match[3]), int(match[4])
         if len(match[1]) == 4:
             return first, second, last
-        if self._day_first is None and (match[2] == "." or max(first, second) > 12):
-            self._day_first = second <= 12
+        if self._day_first is None:
+            self._day_first = _is_day_first(match)
+        if self._day_first is None and first != second:
+            self._day_first = self._look_ahead(match)
         if self._day_first is None and first != second:
             raise BadRow(
                 f"'t' is {show(match[0])}, which could have the day or the month first; "
@@ -82,10 +96,31 @@ class Times:
         year = last if len(match[4]) == 4 else 2000 + last
         return (year, second, first) if self._day_first else (year, first, second)
 
+    def _look_ahead(self, date: re.Match[str]) -> bool | None:
+        survey, self._survey = self._survey, None
+        if survey is None:
+            return None
+        is_one_day = True
+        for time in survey():
+            other = _DATE.fullmatch(str(time).strip())
+            if other and len(other[1]) < 4 and (day_first := _is_day_first(other)) is not None:
+                return day_first
+            is_one_day &= other is not None and other.group(1, 3, 4) == date.group(1, 3, 4)
+        if not (is_one_day and self._on_guess):
+            return None
+        day = date[0][: date.end(4)]
+        self._on_guess(f"reading {day} with the month first; no interval depends on that")
+        return False
+
 
 def unix_seconds(time: float) -> float:
     """A Unix time in seconds. Its size tells milli-, micro- and nanoseconds apart."""
     return time / next((unit for unit in (1.0, 1e3, 1e6) if time < 1e11 * unit), 1e9)
+
+
+def _is_day_first(date: re.Match[str]) -> bool | None:
+    first, second = int(date[1]), int(date[3])
+    return second <= 12 if date[2] == "." or max(first, second) > 12 else None
 
 
 def _stamp(iso: str) -> Stamp:

@@ -28,6 +28,8 @@ class DurableRun:
         self.rows = record.rows if record else 0
         self.last_emitted = record.emitted if record else []
         self._store = store
+        # What the command line needs to go on with a run that it began.
+        self._place = {"origin": record.origin, "label": record.label} if record else {}
         self._mutex = RLock()
         self._is_stepping = False
         self._is_ahead = False
@@ -84,6 +86,6 @@ class DurableRun:
 
     def _commit(self, step: Step | None, rows: int) -> None:
         self._is_ahead = True
-        self._store._save(self.id, self.run, step, self._uncommitted, rows=self.rows + rows)
-        self.rows += rows
-        self._uncommitted, self._is_ahead = [], False
+        total = self.rows + rows
+        self._store._save(self.id, self.run, step, self._uncommitted, rows=total, **self._place)
+        self.rows, self._uncommitted, self._is_ahead = total, [], False

@@ -26,5 +26,6 @@ class Record(BaseModel):
 
 
 def as_row(entry: Entry) -> dict[str, Any]:
+    """A row has one column of each name, so a field named `event` gives way to the event's."""
     t, event, data = entry
     return {"t": t, "event": event, **data} | {"event": event}

@@ -34,7 +34,8 @@ class Store:
         self._open: set[str] = set()
         if self.path.is_dir() or not self.path.parent.is_dir():
             raise StoreError(self.path, "name a file in a folder that exists")
-        self._writer = FileLock(f"{self.path.resolve()}.lock", timeout=0, thread_local=False)
+        # Not `.lock`: taking a lock empties its file, and `uv.lock` is somebody's.
+        self._writer = FileLock(f"{self.path.resolve()}-lock", timeout=0, thread_local=False)
         try:
             self._writer.acquire()
         except Timeout:
@@ -145,7 +146,10 @@ def read_journal(
         if run_id is not None and run_id not in ids:
             raise StoreError(database.path, f"it has no run '{run_id}'{suggest(run_id, ids)}")
         for owner, row in database.entries():
-            if run_id is None:
-                yield {"run": owner, **row} if owner else row
-            elif owner == run_id:
+            if run_id is None and owner:
+                if str(row.get("run", owner)) != owner:
+                    cause = "its events have a field named 'run'; export one at a time, with --run"
+                    raise StoreError(database.path, cause)
+                yield {"run": owner, **row}
+            elif run_id in (None, owner):
                 yield row

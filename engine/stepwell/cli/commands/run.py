@@ -100,14 +100,22 @@ def _narrate(replay: Replay, source: str, out: Output, explain: bool, quiet: boo
     from stepwell.replay import Totals
 
     timeline, totals = Timeline(out.text, explain), Totals()
+
+    def sum_up() -> None:
+        timeline.end_fold()
+        if not quiet:
+            out.text("")
+        for line in summary(totals, list(replay.tracks.values())):
+            out.text(line)
+
     try:
         for outcome in played(replay, source, out):
             totals.add(outcome)
             if not quiet:
                 timeline.add(outcome, fold=not (explain or replay.live or replay.store))
+    except KeyboardInterrupt:  # It is how a live run ends.
+        sum_up()
+        raise
     finally:
         timeline.end_fold()
-    if not quiet:
-        out.text("")
-    for line in summary(totals, list(replay.tracks.values())):
-        out.text(line)
+    sum_up()

@@ -53,6 +53,14 @@ def test_without_time_states_are_counted_in_rows_and_runs_are_kept_apart(cli, wr
     assert "in high 3 rows 1 row -2 rows" in " ".join(out.split())
 
 
+@pytest.mark.parametrize("sources", [["runs", "rows.csv"], ["rows.csv", "runs"]])
+def test_rows_are_not_added_to_seconds(cli, write, sources):
+    write("level\n1\n9\n1\n", "rows.csv")
+    _, out, err = cli("compare", "gauge.yaml", *sources, "--set", "limit=7", "--json")
+    assert sum(json_lines(out)[-1]["before"]["time_in"].values()) == 600
+    assert "no time passes in rows.csv" in err
+
+
 def test_a_column_that_is_ignored_is_mentioned(cli, write):
     write("t,level,levle\n0,1,2\n", "typo.csv")
     assert "'levle'" in cli("compare", "gauge.yaml", "typo.csv", "--set", "limit=7")[2]
@@ -64,6 +72,16 @@ def test_the_timeline_has_a_lane_for_each_state_and_keeps_names_as_text(cli, wri
     assert cli("compare", "gauge.yaml", "runs", "--set", "limit=7", "--plot", "p.svg")[0] == 0
     picture = Path("p.svg").read_text()
     assert all(text in picture for text in ("high", "emit alarm", "labelled fault", "$^$.csv"))
+    assert "(alarms)" not in picture  # that lane would repeat `emit alarm`
+
+
+def test_without_time_an_emit_is_drawn_where_its_state_begins(cli, write, monkeypatch):
+    pytest.importorskip("matplotlib")
+    drawn = {}
+    monkeypatch.setattr("stepwell.trials.plots._draw_timeline", lambda *a: drawn.update(a[-1]))
+    write("level\n1\n1\n9\n1\n", "rows.csv")
+    cli("compare", "gauge.yaml", "rows.csv", "--set", "limit=10", "--plot", "p.svg")
+    assert (drawn["high"], drawn["emit alarm"]) == (([(2, 2)], []), ([(2, 0)], []))
 
 
 @pytest.mark.parametrize(
@@ -71,11 +89,13 @@ def test_the_timeline_has_a_lane_for_each_state_and_keeps_names_as_text(cli, wri
     [
         ("runs", "something to compare with"),
         ("gauge.yaml", "at least one recording"),
+        ("tuning.yaml runs", "write --params before it"),
         ("- --set limit=1", "must be a file"),
         ("runs --set limit=1 --event raed", "did you mean 'read'?"),
         ("runs --set limit=1 --grace soon", "takes a duration"),
     ],
 )
-def test_a_mistake_is_refused(cli, arguments, message):
+def test_a_mistake_is_refused(cli, write, arguments, message):
+    write("limit: 7", "tuning.yaml")
     status, _, err = cli("compare", "gauge.yaml", *arguments.split())
     assert (status, message in err) == (2, True)

@@ -53,8 +53,8 @@ def check(write, cli):
 
 @pytest.mark.parametrize("name", shipped_names())
 def test_a_shipped_machine_has_scenarios_that_take_every_transition(name):
-    suite, coverage = read_suite(MACHINES / f"{name}.test.yaml"), Coverage()
-    for scenario in suite.scenarios:
+    coverage = Coverage()
+    for scenario in read_suite(MACHINES / f"{name}.test.yaml"):
         coverage.add(play(scenario))
     [covered] = coverage
     assert covered.chart.path == MACHINES / f"{name}.yaml"
@@ -149,6 +149,11 @@ def test_a_mistake_in_the_file_is_refused_before_anything_runs(check, steps, mes
     assert status == 2
     assert message in text
     assert "d.test.yaml:" in text
+
+
+def test_a_machine_without_scenarios_is_told_where_they_go(write, cli):
+    status, _, err = cli("test", write(DOOR, "door.yaml"))
+    assert (status, "write its scenarios in door.test.yaml" in err) == (2, True)
 
 
 def test_a_newer_format_is_refused(check):

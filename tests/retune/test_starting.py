@@ -77,6 +77,11 @@ def test_new_overwrites_nothing(cli, write):
     assert Path("mine.yaml").read_text() == Path("other.test.yaml").read_text() == "precious"
 
 
+def test_a_new_machine_is_not_named_like_scenarios(cli):
+    assert cli("new", "mine.test.yaml")[0] == 2
+    assert not Path("mine.test.yaml").exists()
+
+
 def test_new_converts_a_machine_of_transitions(cli, write):
     config = '{"states": ["a", "b"], "initial": "a", "transitions": [["go", "a", "b"]]}'
     status, out, _ = cli("new", "--from-transitions", write(config, "old.json"))

@@ -107,6 +107,9 @@ def test_an_alarm_just_after_a_fault_neither_catches_it_nor_is_false():
         ("--vary limt=1", "did you mean 'limit'?"),
         ("--vary limit=5,11", "must be at most 10"),
         ("--vary limit=5..1", "LOW..HIGH"),
+        ("--vary limit=1:5:2", "LOW..HIGH"),
+        ("--vary quiet=10s-1min", "LOW..HIGH"),
+        ("--vary limit --maximize time_in['hihg']", "did you mean 'high'?"),
         ("--vary limit=1..5:0", "step"),
         ("--vary quiet", "give values to try"),
         ("--vary limit=1 --vary limit=2", "twice"),
@@ -116,7 +119,8 @@ def test_an_alarm_just_after_a_fault_neither_catches_it_nor_is_false():
         ("--vary limit --alarm alram", "nothing emits 'alram'"),
         ("--vary limit -o gauge.yaml", "one of the inputs"),
         ("--vary limit -o runs/a.labels.json", "one of the inputs"),
-        ("--vary limit -o other.yaml", "is a machine"),
+        ("--vary limit -o other.yaml", "is no tuning file"),
+        ("--vary limit -o other.csv", "is no tuning file"),
         ("--vary limit -o nowhere/best.yaml", "no folder"),
         ("--vary limit --plot plot.doc", ".png"),
         ("--vary limit --holdout runs", "every recording is held out"),
@@ -126,6 +130,7 @@ def test_an_alarm_just_after_a_fault_neither_catches_it_nor_is_false():
 )
 def test_a_mistake_is_refused_before_the_work(cli, write, options, message):
     write(GAUGE, "other.yaml")
+    write("t,level\n0,1\n", "other.csv")
     status, out, err = cli("sweep", "gauge.yaml", "runs", *options.split())
     assert (status, out) == (2, "")
     assert message in err
@@ -223,6 +228,34 @@ def test_scores_are_not_resumed_once_a_recording_has_changed(cli, write, monkeyp
     assert "2 done before" in cli(*command)[2]
     write_recording(write, "a", blip=1)
     assert "done before" not in cli(*command)[2]
+
+
+def test_scores_are_not_resumed_under_another_hold_out(sweep, monkeypatch):
+    monkeypatch.setattr("stepwell.trials.progress.Progress.discard", lambda self: None)
+    sweep("runs", "--vary", "limit=6")
+    held = ["--holdout", "runs/b.csv", "--holdout", "runs/c.csv"]
+    trials, _ = sweep("runs", "--vary", "limit=6", *held)
+    assert [trial["faults"] for trial in trials] == [1, 1]
+
+
+def test_numbered_recordings_are_taken_in_their_order(sweep, write):
+    for number in (1, 2, 10):
+        write_recording(write, f"day{number}")
+    _, summary = sweep("runs/day*", "--vary", "limit=1e-5")
+    assert summary["held_out"] == ["runs/day10.csv"]
+
+
+def test_an_earlier_tuning_file_is_replaced(sweep, write):
+    write("limit: 9", "best.yaml")
+    sweep("runs", "--vary", "limit=6", "-o", "best.yaml")
+    assert stepwell.load("gauge.yaml", "best.yaml").params["limit"] == 6
+
+
+def test_a_requirement_that_has_no_value_says_why(cli):
+    status, _, err = cli(
+        "sweep", "gauge.yaml", "runs", "--vary", "limit=6", "--require", "alarm[9]"
+    )
+    assert (status, "`alarm[9]` has no value" in err) == (1, True)
 
 
 def test_the_plot_shows_the_trade_off(cli):

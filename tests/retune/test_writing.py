@@ -42,6 +42,8 @@ states: {idle: }
         ({"waits.long": 90}, "1min #", "1min30s #"),
         ({"waits": {"new": "2s"}}, "short:", "new: 2s\n      short:"),
         ({"steps.1": 5}, "- 2", "- 5"),
+        ({"steps": [1, 3, 4]}, "- 2\n", "- 3\n    - 4\n"),
+        ({"steps": [7]}, "- 1  # first\n    - 2", "- 7  # first"),
         ({"tags": ["c"]}, "[a, b]", "[c]"),
     ],
 )
@@ -51,9 +53,9 @@ def test_an_edit_in_place_changes_the_value_and_nothing_else(write, params, old,
     assert content.decode() == MACHINE.replace(old, new)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_line_ends_and_encoding_are_kept(tmp_path, encoding):
-    path, text = tmp_path / "m.yaml", MACHINE.replace("\n", "\r\n")
+    path, text = tmp_path / "m.yaml", "\ufeff" + MACHINE.replace("\n", "\r\n")
     path.write_bytes(text.encode(encoding))
     edited = with_new_defaults(stepwell.load(path, {"tries": 4}))
     assert edited == {path: text.replace("default: 3", "default: 4").encode(encoding)}
@@ -63,6 +65,13 @@ def test_line_ends_and_encoding_are_kept(tmp_path, encoding):
 def test_an_edit_that_would_mean_something_else_is_refused(write, params):
     with pytest.raises(stepwell.FileError, match="write a tuning file"):
         with_new_defaults(stepwell.load(write(MACHINE), params))
+
+
+def test_a_read_only_file_is_left_alone(write):
+    path = write(MACHINE)
+    path.chmod(0o444)
+    with pytest.raises(stepwell.FileError, match="read-only"):
+        with_new_defaults(stepwell.load(path, {"tries": 4}))
 
 
 def test_a_file_that_was_edited_during_the_sweep_is_left_alone(write):

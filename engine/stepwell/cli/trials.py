@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import re
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,11 +12,11 @@ import typer
 
 from stepwell.cli.streams import notice
 from stepwell.durations import parse_duration
-from stepwell.errors import FileError, Problem, suggest
+from stepwell.errors import FileError, Problem, printable, suggest
 
 if TYPE_CHECKING:
     from stepwell import Machine
-    from stepwell.trials.measures import Questions
+    from stepwell.trials.measures import Measures, Questions
     from stepwell.trials.recordings import Feed, Recording
 
 AlarmOption = Annotated[
@@ -101,11 +101,24 @@ def require_writable(path: Path, inputs: Iterable[Path]) -> None:
         raise FileError(Problem(f"cannot write {path}: there is no folder {path.parent}"))
     if os.path.isdir(path):  # noqa: PTH112
         raise FileError(Problem(f"cannot write {path}: it is a folder"))
-    if os.path.isfile(path) and path.suffix.lower() in (".yaml", ".yml"):  # noqa: PTH113
-        from stepwell.text import read_text
 
-        if re.search(r"^(machine|states|include):", read_text(path), re.MULTILINE):
-            raise FileError(Problem(f"{path} is a machine or its scenarios; write to another file"))
+
+def is_tuning_file(path: Path, machine: Machine) -> bool:
+    try:
+        machine.retuned(path)
+    except FileError:
+        return False
+    return True
+
+
+def tell(text: str) -> None:
+    """News of the work, which is no part of the report."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def note_unanswered(measures: Measures) -> None:
+    for formula, cause in measures.unanswered.items():
+        notice(f"`{formula}` has no value for some tunings: {cause}")
 
 
 def _seconds(grace: str | None) -> float | None:

@@ -33,10 +33,10 @@ class ScenarioFile(pytest.File):
             for name in self.config.getini("stepwell_plugins")
         ]
         try:
-            suite = read_suite(self.path, import_plugins(names))
+            scenarios = read_suite(self.path, import_plugins(names))
         except StepwellError as error:
             raise self.CollectError(str(error)) from None
-        for scenario in suite.scenarios:
+        for scenario in scenarios:
             yield ScenarioItem.from_parent(self, name=str(scenario.name), scenario=scenario)
 
 

@@ -16,6 +16,7 @@ from stepwell.chart import Chart, load_chart
 from stepwell.durations import parse_duration
 from stepwell.errors import FileError, Problems, suggest
 from stepwell.machine import Machine
+from stepwell.scenarios import SUFFIXES
 from stepwell.scenarios.models import VERSION, Named, ScenarioDef, StepDef, SuiteDef
 from stepwell.scenarios.stubs import plugin_calls
 from stepwell.shipped import locate
@@ -32,14 +33,7 @@ class Scenario:
     steps: tuple[StepDef, ...]
 
 
-@dataclass(frozen=True)
-class Suite:
-    path: Path
-    chart: Chart
-    scenarios: list[Scenario]
-
-
-def read_suite(path: Path, plugins: AnyMapping[str, Any] | None = None) -> Suite:
+def read_suite(path: Path, plugins: AnyMapping[str, Any] | None = None) -> list[Scenario]:
     """Raises FileError with all that is wrong with the file."""
     problems = Problems()
     written = _read(path, problems)
@@ -52,7 +46,7 @@ def read_suite(path: Path, plugins: AnyMapping[str, Any] | None = None) -> Suite
         tuned = _tuned(machine, scenario.params, path, problems)
         scenarios.append(Scenario(name, tuned, written.stubs | scenario.stubs, scenario.steps))
     problems.raise_any()
-    return Suite(path, machine.chart, scenarios)
+    return scenarios
 
 
 def seconds_of(wait: Scalar) -> float | None:
@@ -70,12 +64,13 @@ def is_within(name: str, path: str) -> bool:
 
 def _read(path: Path, problems: Problems) -> SuiteDef:
     node = read_yaml(path, problems)
-    if not isinstance(node, Mapping) or ("states" in node and "scenarios" not in node):
+    if not isinstance(node, Mapping):
         problems.add(node.at, "a scenario file is a mapping with `machine` and `scenarios`")
-        problems.raise_any()
+    elif "states" in node and "scenarios" not in node:
+        problems.add(node.at, f"this is a machine; write its scenarios in {path.stem}{SUFFIXES[0]}")
     elif (version := node.find("version")) is not None and version != str(VERSION):
         problems.add(version.at, f"this Stepwell reads version {VERSION} of the format; upgrade it")
-        problems.raise_any()
+    problems.raise_any()
     written = SuiteDef.read(node, problems)
     if not written.scenarios and not problems.found:
         problems.add(node.at, "there are no scenarios; add some under `scenarios`")

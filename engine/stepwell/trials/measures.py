@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,12 +42,15 @@ class Digest:
     tally: Tally = field(default_factory=Tally)
 
     def add(self, other: Digest) -> None:
+        # Rows cannot be added to seconds, so `time_in` counts rows only while there is no time.
+        if other.seconds and not self.seconds:
+            self.time_in.clear()
         self.seconds += other.seconds
         self.rows += other.rows
         self.alarms += other.alarms
         self.emitted += other.emitted
         self.names += other.names
-        for state, spent in other.time_in.items():
+        for state, spent in other.time_in.items() if other.seconds or not self.seconds else ():
             self.time_in[state] = self.time_in.get(state, 0) + spent
         self.tally += other.tally
 
@@ -56,6 +59,7 @@ class Measures:
     """The questions, checked against the machines that they are about. Raises FileError."""
 
     def __init__(self, questions: Questions, *charts: Chart) -> None:
+        self.unanswered: dict[str, str] = {}  # why, for each formula that `answers` gave None
         self._questions = questions
         self._emits: dict[str | None, set[str | None]] = {}
         for name, fields in (item for chart in charts for item in chart.emits.items()):
@@ -119,8 +123,9 @@ class Measures:
         for formula in formulas:
             try:
                 found[formula] = self.answer(formula, digest)
-            except StepError:
+            except StepError as error:
                 found[formula] = None
+                self.unanswered.setdefault(formula, error.message)
         return found
 
     def _is_alarm(self, emit: Emit) -> bool:
@@ -138,8 +143,15 @@ class Measures:
             problems.add(formula.at, "say with --alarm which emits are alarms")
         fields = {"t", "emit"}.union(*self._emits.values())
         for term in formula.walk():
-            if term.op == "index" and term.args[0].op == "local" and None not in fields:
-                self._check_field(term.args[1].value, fields, "no emit has a", formula, problems)
+            if term.op != "index" or term.args[1].op != "const":
+                continue
+            table, key = term.args
+            if table.op == "local" and None not in fields:
+                self._check_name(key.value, fields, "no emit has a field", formula, problems)
+            elif (table.op, table.value) == ("context", "time_in"):
+                self._check_name(
+                    key.value, self._states, "there is no leaf state", formula, problems
+                )
         problems.raise_any()
         return formula
 
@@ -156,14 +168,14 @@ class Measures:
         fields = self._emits.get(name, {None})
         for term in condition.walk():
             if term.op == "field" and None not in fields:
-                self._check_field(term.value, fields, f"'{name}' has no", condition, problems)
+                self._check_name(term.value, fields, f"'{name}' has no field", condition, problems)
         problems.raise_any()
         return name, condition
 
     @staticmethod
-    def _check_field(
-        name: Any, fields: Iterable[str | None], lack: str, within: Expression, problems: Problems
+    def _check_name(
+        name: Any, known: Collection[str | None], lack: str, within: Expression, problems: Problems
     ) -> None:
-        if isinstance(name, str) and name not in fields:
-            hint = suggest(name, sorted(filter(None, fields)))
-            problems.add(within.at, f"{lack} field '{name}'{hint}")
+        if isinstance(name, str) and name not in known:
+            hint = suggest(name, sorted(filter(None, known)))
+            problems.add(within.at, f"{lack} '{name}'{hint}")

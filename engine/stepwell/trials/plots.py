@@ -21,8 +21,9 @@ from stepwell.trials.sweep import Findings, Trial
 from stepwell.trials.tables import cell
 from stepwell.trials.writing import save
 
-MOST_TIMELINES = 4
+_MOST_TIMELINES = 4
 _MOST_LANES = 24
+_ALARMS = "(alarms)"
 _FORMATS = ("png", "svg", "pdf")
 _BEFORE, _AFTER, _FAULT, _PALE = "#0072b2", "#d55e00", "#f0e442", "#b5bcc4"
 _STYLE: dict[Any, Any] = {
@@ -52,7 +53,7 @@ def plot_timelines(
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
-    shown = sorted(pairs, key=lambda pair: pair.parting is None)[:MOST_TIMELINES]
+    shown = sorted(pairs, key=lambda pair: pair.parting is None)[:_MOST_TIMELINES]
     lanes = [_lanes(pair, order, measures) for pair in shown]
     heights = [0.9 + 0.3 * len(each) for each in lanes]
     with _figure(path, (10, 0.4 + sum(heights))) as figure:
@@ -120,6 +121,8 @@ def _lanes(pair: Pair, order: Sequence[str], measures: Measures) -> Lanes:
     before, after = (_spans(history, measures) for history in (pair.before, pair.after))
     names = dict.fromkeys([*order, *sorted({*before, *after})])
     lanes = {name: (before[name], after[name]) for name in names if before[name] or after[name]}
+    if lanes.get(_ALARMS) in [both for name, both in lanes.items() if name.startswith("emit ")]:
+        del lanes[_ALARMS]  # they are all the emits of one name, which have a lane already
     always = [(0, pair.before.length)]
     lanes = {name: both for name, both in lanes.items() if both != (always, always)} or lanes
     kept = sorted(lanes, key=lambda name: lanes[name][0] == lanes[name][1])[:_MOST_LANES]
@@ -131,9 +134,14 @@ def _spans(history: History, measures: Measures) -> dict[str, Spans]:
     for state, start, end in history.stays():
         spans[state].append((start, end - start))
     for position, emit in history.emits():
-        spans[f"emit {emit.name}"].append((position, 0))
-    spans["(alarms)"] = [(position, 0) for position in measures.alarms_in(history)]
+        spans[f"emit {emit.name}"].append((_onset(position, history), 0))
+    spans[_ALARMS] = [(_onset(position, history), 0) for position in measures.alarms_in(history)]
     return spans
+
+
+def _onset(position: float, history: History) -> float:
+    """Row 1 takes up the axis from 0 to 1, as does the state that it leads to."""
+    return position if history.is_timed else max(position - 1, 0)
 
 
 def _draw_timeline(axes: Any, pair: Pair, lanes: Lanes) -> None:
@@ -143,16 +151,18 @@ def _draw_timeline(axes: Any, pair: Pair, lanes: Lanes) -> None:
         for spans, colour, top in zip(sides, (_BEFORE, _AFTER), (-0.36, 0.03), strict=True):
             bars = [(start / size, length / size) for start, length in spans]
             # The outline keeps what is short, and what has no length at all, in sight.
-            axes.broken_barh(bars, (lane + top, 0.33), color=colour, lw=0.8, zorder=3)
+            axes.broken_barh(bars, (lane + top, 0.33), color=colour, lw=1.2, zorder=3)
         axes.axhline(lane + 0.5, color="#e4e7eb", lw=0.6)
-    for start, end in history.faults:
-        axes.axvspan(start / size, end / size, color=_FAULT, alpha=0.4, lw=0)
+    for start, stop in history.faults:
+        axes.axvspan(_onset(start, history) / size, stop / size, color=_FAULT, alpha=0.4, lw=0)
     if parting := pair.parting:
-        position = parting.t if history.is_timed else parting.row
-        axes.axvline(position / size, color="black", ls="--", lw=1, zorder=4)
+        position = _onset(parting.t if history.is_timed else parting.row, history)
+        axes.axvline(position / size, color="black", ls="--", lw=1, zorder=2)  # under the marks
     axes.set_yticks(range(len(lanes)), map(_label, lanes))
-    axes.set(ylim=(max(len(lanes), 1) - 0.5, -0.5), xlim=(0, (history.length or 1) / size))
+    end = (history.length or 1) / size  # the margin keeps marks at either end clear of the frame
+    axes.set(ylim=(max(len(lanes), 1) - 0.5, -0.5), xlim=(-0.005 * end, 1.005 * end))
     axes.set(title=_label(str(pair), 90), xlabel=unit)
+    axes.locator_params(axis="x", integer=not history.is_timed)
     axes.tick_params(axis="y", length=0)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from glob import glob
@@ -82,7 +83,13 @@ def _files(name: str) -> list[Path]:
         files, cause = list(map(Path, glob(name))), f"there is no recording '{name}'"  # noqa: PTH207
     if not files:
         raise FileError(Problem(cause))
-    return sorted(files)
+    return sorted(files, key=_in_natural_order)
+
+
+def _in_natural_order(path: Path) -> tuple[list[str | int], Path]:
+    """run2 comes before run10."""
+    pieces = re.split(r"([0-9]+)", str(path))
+    return [int(piece) if n % 2 else piece for n, piece in enumerate(pieces)], path
 
 
 class Change(NamedTuple):

@@ -23,6 +23,7 @@ Candidate = dict[str, Any]  # values by name; an empty one is the tuning as it s
 
 MOST_TRIALS = 100_000
 _RANGE = re.compile(r"([-+]?[.\d][\w.+-]*?) *\.\. *([-+]?[.\d][\w.+-]*) *(?:: *(\S+))?")
+_OTHER_RANGE = re.compile(r"\d[\w.]*(?<![eE])(?: *[-:] *\d[\w.]*)+")  # 1-5 or 1:5:2, but not 1e-5
 _GRID_POINTS = 5
 _FINE_POINTS = 20  # at least, in a range without a step
 _ROUNDS = 4
@@ -135,6 +136,8 @@ def _axis(machine: Machine, text: str) -> Axis:
         low, high = (checked(scalar_at(Position("--vary"), end)) for end in span.group(1, 2))
         step = span[3] and to_value(Scalar(span[3]))
         values, points = _range(name, low, high, step, whole)
+    elif isinstance(current, int | float) and _OTHER_RANGE.fullmatch(rest):
+        raise _not_a_range(name)
     elif rest:
         values = points = _listed(rest)
     elif declared.choices is not None or isinstance(current, bool):
@@ -176,11 +179,15 @@ def _distinct(values: Iterator[Any]) -> tuple[Any, ...]:
     return tuple({show(value, None): value for value in values}.values())
 
 
+def _not_a_range(name: str) -> FileError:
+    return FileError(Problem(f"write the range of '{name}' as LOW..HIGH or LOW..HIGH:STEP"))
+
+
 def _range(name: str, low: Any, high: Any, step: Any, whole: bool) -> tuple[list[Any], list[Any]]:
     """The values for a search, and those for a grid."""
     numbers = [low, high, 1 if step is None else step]
     if not all(isinstance(n, int | float) and abs(n) < 1e300 for n in numbers) or low >= high:
-        raise FileError(Problem(f"write the range of '{name}' as LOW..HIGH or LOW..HIGH:STEP"))
+        raise _not_a_range(name)
     if step is not None and (step <= 0 or (high - low) / step > MOST_TRIALS):
         raise FileError(Problem(f"the step of '{name}' is too small; give a larger one"))
 

@@ -6,10 +6,12 @@ are replaced, so comments, layout and line ends stay as they were.
 
 from __future__ import annotations
 
+import codecs
 import json
 import os
 import re
 import shutil
+import stat
 from collections.abc import Iterator, Sequence
 from math import isfinite
 from pathlib import Path
@@ -109,6 +111,8 @@ def _require_editable(path: Path, machine: Machine, loaded: str) -> None:
         raise FileError(Problem(message))
     if read_text(path) != loaded:
         raise FileError(Problem(f"{path} was edited meanwhile, and is left as it is"))
+    if not path.stat().st_mode & stat.S_IWUSR:  # replacing the file would ignore that
+        raise FileError(Problem(f"{path} is read-only; make it writable, or {_INSTEAD}"))
 
 
 def _edits_for(param: Param, at: Position, text: str) -> Iterator[Edit]:
@@ -153,9 +157,11 @@ def _changes(node: Any, old: Any, new: Any, text: str) -> Iterator[Edit]:
                 yield from _changes(written[key], old.get(key), value, text)
             elif value != old.get(key):
                 yield _insert(node, f"{spelt(key)}: {spelt(value)}", text)
-    elif is_list and len(old) == len(new):
-        for item, before, after in zip(node.value, old, new, strict=True):
+    elif is_list and (len(old) == len(new) or (new and not node.flow_style)):
+        for item, before, after in zip(node.value, old, new, strict=False):
             yield from _changes(item, before, after, text)
+        if len(old) != len(new):
+            yield _resize(node, new, text)
     elif isinstance(node, ScalarNode) or node.flow_style:
         # `1` in the place of `0.5` would turn the param into one that takes whole numbers only.
         has_point = type(old) is float and type(new) is int and "." in node.value
@@ -172,9 +178,26 @@ def _replace(node: Node, new: str, text: str) -> Edit:
 
 def _insert(mapping: Any, entry: str, text: str) -> Edit:
     first = mapping.value[0][0].start_mark
-    line_end = "\r\n" if "\r\n" in text else "\n"
-    gap = ", " if mapping.flow_style else line_end + " " * first.column
+    gap = ", " if mapping.flow_style else _line_break(text) + " " * first.column
     return Edit(first.index, first.index, entry + gap)
+
+
+def _resize(block: Any, new: list[Any], text: str) -> Edit:
+    """A list with an item on each line gains or loses lines at its end."""
+    kept, last = block.value[: len(new)][-1], block.value[-1]
+    dash = text.rindex("-", 0, block.value[0].start_mark.index)
+    lead = _line_break(text) + text[text.rfind("\n", 0, dash) + 1 : dash] + "- "
+    added = "".join(lead + spelt(item) for item in new[len(block.value) :])
+    return Edit(_end_of_line(kept, text), _end_of_line(last, text), added)
+
+
+def _end_of_line(node: Node, text: str) -> int:
+    end = len(text[: node.end_mark.index].rstrip())
+    return end + len(re.split("[\r\n]", text[end:], maxsplit=1)[0])
+
+
+def _line_break(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
 
 
 def _edited(text: str, edits: set[Edit]) -> str:
@@ -188,7 +211,10 @@ def _edited(text: str, edits: set[Edit]) -> str:
 
 
 def _encoded_like(path: Path, text: str) -> bytes:
-    return text.encode(json.detect_encoding(path.read_bytes()))
+    old = path.read_bytes()
+    if old.startswith(codecs.BOM_UTF16_BE):  # Python would write this computer's byte order
+        return codecs.BOM_UTF16_BE + text.encode("utf-16-be")
+    return text.encode(json.detect_encoding(old))
 
 
 def _require_same_effect(machine: Machine, files: dict[Path, bytes]) -> None:
@@ -204,9 +230,8 @@ def _require_same_effect(machine: Machine, files: dict[Path, bytes]) -> None:
     actual = effective_params(edited)
     for name, param in effective_params(machine).items():
         if (param.value, param.declared.type) != (actual[name].value, actual[name].declared.type):
-            message = (
-                f"no edit in place gives '{name}' its right value, as when it shares an anchor"
-            )
+            cause = "as when it shares an anchor or loses an entry"
+            message = f"no edit in place gives '{name}' its right value, {cause}"
             raise FileError(Problem(f"{message}; {_INSTEAD}", param.declared.at))
     for (_, old), (_, new) in zip(machine.chart.family(), edited.chart.family(), strict=True):
         if old.context != new.context:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from stepwell.cli.options import JsonOption, PluginOption, load_machine
-from stepwell.cli.streams import ByOption, Output
+from stepwell.cli.streams import ByOption, Output, notice
 from stepwell.cli.trials import (
     AlarmOption,
     EventOption,
@@ -19,8 +19,11 @@ from stepwell.cli.trials import (
     PlotOption,
     ShowOption,
     feed_for,
+    is_tuning_file,
+    note_unanswered,
     questions_for,
     require_writable,
+    tell,
 )
 from stepwell.errors import StepwellError, printable
 
@@ -83,6 +86,8 @@ def command(
     if not (other or settings or tunings or old_settings or old_tunings):
         raise StepwellError("give something to compare with: --set, --params or a second machine")
     before = load_machine(machine, old_settings, old_tunings, plugins)
+    if other and is_tuning_file(Path(other), before):
+        raise StepwellError(printable(f"{other} is a tuning file; write --params before it"))
     after = load_machine(other or machine, settings, tunings, plugins)
     recordings = find_recordings(sources, by)
     formulas = [("--show", text) for text in shown or ()]
@@ -99,8 +104,14 @@ def command(
                 out.json(line)
         else:
             out.text("\n".join(_text_lines(found, shown or (), explain)))
+        out.flush()
+        note_unanswered(measures)
+        untimed = [pair for pair in found.pairs if pair.before.rows and not pair.before.is_timed]
+        if found.is_timed and untimed:
+            notice(f"no time passes in {untimed[0]}, so it adds none to the time in each state")
         if plot and found.pairs:
             plots.plot_timelines(plot, found.pairs, found.states(), measures)
+            tell(f"Wrote {plot}")
     raise typer.Exit(int(strict and any(pair.parting for pair in found.pairs)))
 
 

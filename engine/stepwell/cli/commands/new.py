@@ -12,6 +12,7 @@ import typer
 
 from stepwell.cli.streams import notice
 from stepwell.errors import FileError, Problem, StepwellError, printable, suggest
+from stepwell.scenarios import SUFFIXES
 
 _TEMPLATE = Path(__file__).resolve().parents[2] / "template" / "retry.yaml"
 _SCHEMA_LINE = re.compile(r"# yaml-language-server:.*\n")
@@ -60,6 +61,8 @@ def _new_file(file: Path) -> Path:
         raise FileError(Problem(f"{file} is a folder; name a file, as in {file / 'mine.yaml'}"))
     if file.suffix.lower() not in (".yaml", ".yml"):
         file = file.with_name(f"{file.name}.yaml")
+    if file.name.lower().endswith(SUFFIXES):
+        raise FileError(Problem(f"{file} is a name for scenarios; leave out '.test'"))
     if os.path.lexists(file):
         raise FileError(Problem(f"{file} is there already; choose another name"))
     return file

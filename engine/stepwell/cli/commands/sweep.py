@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,10 +29,13 @@ from stepwell.cli.trials import (
     PlotOption,
     ShowOption,
     feed_for,
+    is_tuning_file,
+    note_unanswered,
     questions_for,
     require_writable,
+    tell,
 )
-from stepwell.errors import StepwellError, printable
+from stepwell.errors import FileError, Problem, StepwellError
 
 if TYPE_CHECKING:
     from stepwell import Machine
@@ -132,12 +136,15 @@ def command(
     job.use(loaded)
     for path in filter(None, (output, plot)):
         require_writable(path, job.files())
+    if output and os.path.isfile(output) and not is_tuning_file(output, loaded):  # noqa: PTH113
+        message = f"{output} is there already, and is no tuning file for '{loaded.name}'"
+        raise FileError(Problem(f"{message}; write to another file"))
     if plot:
         plots.require_plot(plot)
     if in_place:  # An edit that cannot be made should fail now, and not after the work.
         others = {a.name: next((v for v in a.values if v != a.current), a.current) for a in axes}
         writing.with_new_defaults(loaded.retuned(others))
-    progress = Progress(job.fingerprint())
+    progress = Progress(f"{job.fingerprint()}-{len(held_out)}")
     if fresh:
         progress.discard()
     searcher = Search(axes, search, seed) if search else None
@@ -145,10 +152,11 @@ def command(
         sweep = Sweep(job, len(tuned_on), axes, goal, searcher, progress)
         found = _run(sweep, job, progress, jobs, ray)
         _print(found, top, as_json, out)
+        note_unanswered(job.measures)
         _write(found, loaded, output, in_place)
         if plot:
             plots.plot_findings(plot, found)
-            _tell(f"Wrote {plot}")
+            tell(f"Wrote {plot}")
     progress.discard()
     raise typer.Exit(int(found.best is None))
 
@@ -194,7 +202,7 @@ def _run(sweep: Sweep, job: Job, progress: Progress, jobs: int | None, ray: str 
         with ray_workers(job, ray) if ray else local_workers(job, processes) as workers:
             resumed = f"; {sweep.resumed:,} done before the interruption" * bool(sweep.resumed)
             place = counted(workers.size, "Ray worker" if ray else "core")
-            _tell(f"Trying {counted(sweep.size, 'tuning')} on {place}{resumed}")
+            tell(f"Trying {counted(sweep.size, 'tuning')} on {place}{resumed}")
             with _progress_bar(sweep.size) as advance:
                 return sweep.run(workers, advance)
     except KeyboardInterrupt:
@@ -215,7 +223,7 @@ def _progress_bar(total: int) -> Iterator[Callable[[], object]]:
     def print_line() -> None:
         nonlocal next_line
         if (number := next(done)) == total or monotonic() > next_line:
-            _tell(f"{number:,} of {total:,} tried")
+            tell(f"{number:,} of {total:,} tried")
             next_line = monotonic() + _LINE_EVERY
 
     if not sys.stderr.isatty():
@@ -258,12 +266,8 @@ def _write(found: Findings, machine: Machine, output: Path | None, in_place: boo
     if output:
         remarks = [f"For {machine.name}, by `stepwell sweep`.", report.goal_line(found)]
         writing.save(output, writing.tuning_file(winner, [*remarks, *report.verdict(found)]))
-        _tell(f"Wrote {output}")
+        tell(f"Wrote {output}")
     for path, content in writing.with_new_defaults(winner).items() if in_place else ():
         writing.save(path, content)
         is_own = path == machine.chart.path.resolve()
-        _tell(f"Edited {writing.near(path)}" + ", which other machines may use too" * (not is_own))
-
-
-def _tell(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+        tell(f"Edited {writing.near(path)}" + ", which other machines may use too" * (not is_own))

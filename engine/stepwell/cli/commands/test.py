@@ -48,7 +48,7 @@ def command(
     coverage, passed, failed, unusable = Coverage(), 0, 0, 0
     for file in files.values():
         try:
-            scenarios = read_suite(file, hosts).scenarios
+            scenarios = read_suite(file, hosts)
         except FileError as error:
             print(error, file=sys.stderr)
             unusable += 1

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from filelock import FileLock
 from piping import RECONNECT, ROOT, RUN, parsed, piped
 
 import stepwell
@@ -264,9 +265,9 @@ def test_another_file_is_not_overwritten(stored, path):
     assert "not a Stepwell store" in err
 
 
-def test_another_programs_lock_file_is_left_alone(stored, write, path):
-    theirs = write("pinned\n", f"{path.name}.lock")
-    assert (stored()[0], theirs.read_text()) == (0, "pinned\n")
+def test_another_programs_lock_file_is_left_alone(stored, path):
+    with FileLock(f"{path}.lock"):
+        assert stored()[0] == 0
 
 
 def test_a_field_named_run_cannot_pass_for_the_id_in_a_journal(cli, load, path):

@@ -34,7 +34,7 @@ class Store:
         self._open: set[str] = set()
         if self.path.is_dir() or not self.path.parent.is_dir():
             raise StoreError(self.path, "name a file in a folder that exists")
-        # Not `.lock`: taking a lock empties its file, and `uv.lock` is somebody's.
+        # Not `.lock`: filelock 3 empties the file that it locks, and `uv.lock` is somebody's.
         self._writer = FileLock(f"{self.path.resolve()}-lock", timeout=0, thread_local=False)
         try:
             self._writer.acquire()

@@ -23,3 +23,11 @@ scenarios:
   slow polling is waiting, until patience runs out:
     - {wait: 30s, send: *again, repeat: 20, emits: []}
     - {wait: 30s, send: *again, repeat: 3, states: change_method}
+
+  retries that back off are not counted, and those that stop backing off are:
+    - {send: &refused {call: {tool: fetch, error: try again later}}, emits: []}
+    - {wait: 1s, send: *refused, emits: []}
+    - {wait: 2s, send: *refused, emits: []}
+    - {wait: 4s, send: *refused, emits: []}
+    - {wait: 8s, send: *refused, emits: []}
+    - {wait: 8s, send: *refused, repeat: 2, states: change_method}

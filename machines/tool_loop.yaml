@@ -34,7 +34,8 @@ params:
   pause: {default: 15s, description: A call this long after the last one is waiting too.}
   patience: {default: 10min, description: How long waiting may go on with no headway.}
   max_waits: {default: 50, min: 0, description: How many calls may wait with no headway.}
-  poll_grace: {default: 3, min: 0, description: Repeats forgiven a call whose result was moving.}
+  poll_grace: {default: 6, min: 0, description: Repeats forgiven a call whose result has moved.}
+  back_off: {default: 1s, description: A retry that waits this much longer than the last is free.}
   memory: {default: 256, min: 1, description: How many of the latest calls are remembered.}
 
 context:
@@ -57,8 +58,9 @@ events:
 
 define:
   new: calls.like_ago() == 0
-  polling: calls.was_moving() and waits < poll_grace
-  waiting: event.tool in waiting_tools or calls.gap() >= pause or polling
+  waiting: event.tool in waiting_tools or calls.gap() >= pause
+  polling: waits < poll_grace and calls.was_moving()
+  backing_off: failures >= 2 and calls.like_ago() == 1 and calls.slowed_by() >= back_off
   patient: waits < max_waits and calls.stalled_for() < patience
   # One look back over earlier work earns a nudge at most. A loop meets its own tail.
   came_round: calls.like_ago() < stale
@@ -71,7 +73,7 @@ define:
   evidence(next): >-
     f"You have made the same {event.tool} call {identical} times in a row, with the same outcome."
     if repeating(next) else
-    f"Your last {stale} calls, up to {event.tool}, brought only results that you had seen before."
+    f"Your last {stale} calls, up to {event.tool}, only repeated earlier results or failures."
     if circling(next) else
     f"Your last {failures} calls, up to {event.tool}, have all failed."
   doubt(next):
@@ -97,6 +99,8 @@ on:
       do: [start_counting, waits = 0, send("fresh")]
     - if: event.ok and patient and waiting
       do: [start_counting, waits += 1]
+    - if: patient and (polling if event.ok else backing_off)
+      do: waits += 1
     - do:
         - count
         - send("fruitless", tool=event.tool)

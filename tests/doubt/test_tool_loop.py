@@ -37,7 +37,7 @@ LOOPS = {
     ),
     "a request id in the error": (
         [call("get", "/", f"500 id={n}", True) for n in range(12)],
-        {3: 1, 4: 2, 6: 3},
+        {4: 1, 7: 2, 11: 3},
     ),
     "the error as text": ([call("get", n, None, "denied") for n in range(7)], {4: 1, 7: 2}),
     "a failing edit, and a look at the file": (
@@ -45,8 +45,16 @@ LOOPS = {
         {6: 1, 8: 2},
     ),
     "a poll that has stopped moving": (
-        [call("status", 1, min(n, 3)) for n in range(12)],
-        {9: 1, 10: 2, 12: 3},
+        [call("status", 1, min(n, 3)) for n in range(15)],
+        {12: 1, 13: 2, 15: 3},
+    ),
+    "a switch flipped to and fro": (
+        [call("toggle", 1, n % 2) for n in range(12)],
+        {6: 1, 8: 2, 12: 3},
+    ),
+    "reading again and again what an edit changed": (
+        [call("read", 1, "old"), call("edit"), *[call("read", 1, "new")] * 4],
+        {5: 1, 6: 2},
     ),
     "ever new failures": ([call("sh", n, n, True) for n in range(16)], {4: 1, 12: 2, 16: 3}),
     "keys in another order": (
@@ -60,6 +68,8 @@ WORK = {
     "a batch with gaps": [call("get", n, "404" if n % 3 else n, n % 3 > 0) for n in range(80)],
     "edit and test": [c for n in range(40) for c in (call("edit", n), call("test", error=True))],
     "polling that moves by fits": [call("status", 1, n) for n in (0, 1, *[2] * 5, *[3] * 5, 4)],
+    "a job that runs for a while": [call("status", 1, s) for s in ("queued", *["running"] * 8, 0)],
+    "two jobs polled in turn": [call("status", job, n // 5) for n in range(3, 30) for job in "ab"],
     "a look between steps": [c for n in range(40) for c in (call("put", n), call("list"))],
     "sleeping between polls": [call("status", 1, "pending"), call("sleep", 5)] * 30,
 }
@@ -78,6 +88,14 @@ def test_repetition_that_is_work_raises_no_doubt(name):
 
 def test_reading_everything_again_earns_only_a_nudge():
     assert doubts([call("read", n, n) for n in range(20)] * 2) == {24: 1}
+
+
+def test_failures_that_change_are_not_called_the_same():
+    run = MACHINE.start(clock=stepwell.ManualClock())
+    steps = [run.send("call", **call("test", 1, f"{n} failed", True)) for n in range(6, 0, -1)]
+    (doubt,) = (emit.data for step in steps for emit in step.emitted)
+    assert doubt["stage"] == 1
+    assert "same outcome" not in doubt["why"]
 
 
 def test_slow_polling_is_waiting_until_patience_runs_out():

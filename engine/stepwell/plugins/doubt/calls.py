@@ -9,27 +9,28 @@ from typing import Any, NamedTuple
 from stepwell import SnapshotError
 
 _VERSION = 1
+_DIGESTS = ("outcomes", "requests", "complaints")
 
 
 class _Memory(NamedTuple):
     """Immutable, so that a savepoint costs nothing. The digests are one a call, latest first."""
 
-    outcomes: tuple[str, ...] = ()
+    outcomes: tuple[str, ...] = ()  # all of a call
+    requests: tuple[str, ...] = ()  # its tool and arguments, and whether it failed
     complaints: tuple[str, ...] = ()  # a failure's tool and words; otherwise its outcome again
+    failed: bool = False
     called_at: float = 0.0
     gap: float = 0.0
+    earlier_gap: float = 0.0
     headway_at: float = 0.0
-    request: str = ""  # the latest call's tool and arguments
-    source: str = ""  # the request that brought the latest headway
-    source_moved: bool = False  # it brought the headway before that one too
 
 
 class Calls:
     """An agent's latest tool calls.
 
-    Two calls are *the same* when tool, arguments and result are, or when the same tool and
-    arguments failed both times: a timestamp in an error does not make it news. Two failures are
-    also *alike* when one tool gave the same words, however the arguments were put.
+    Two calls are *the same* when tool, arguments, result and error are. Two failures of one tool
+    are *alike* when either the arguments or the words are the same: neither a timestamp in an
+    error nor a reworded argument makes it news.
     """
 
     def __init__(self) -> None:
@@ -38,19 +39,19 @@ class Calls:
     def record(self, tool: str, args: Any, result: Any, error: Any, at: float, keep: int) -> None:
         """Take in a call made at time `at`, and forget all but `keep` calls before it."""
         old = self._memory
-        request = _digest(tool, args)
-        outcome = request if error else _digest(tool, args, result)
-        complaint = _digest(tool, result, error, "failed") if error else outcome
-        new = old._replace(
-            outcomes=(outcome, *old.outcomes[:keep]),
-            complaints=(complaint, *old.complaints[:keep]),
+        request, reply = _digest(tool, args, bool(error)), _digest(tool, result, error or None)
+        outcome = _digest(request, reply)
+        outcomes = (outcome, *old.outcomes[:keep])
+        self._memory = _Memory(
+            outcomes=outcomes,
+            requests=(request, *old.requests[:keep]),
+            complaints=(reply if error else outcome, *old.complaints[:keep]),
+            failed=bool(error),
             called_at=at,
             gap=at - old.called_at,
-            request=request,
+            earlier_gap=old.gap,
+            headway_at=old.headway_at if error or _ago(outcomes) else at,
         )
-        if not error and not _ago(new.outcomes):
-            new = new._replace(headway_at=at, source=request, source_moved=request == old.source)
-        self._memory = new
 
     def same_ago(self) -> int:
         """How many calls before the latest the same one was made. 0 if it never was."""
@@ -58,15 +59,29 @@ class Calls:
 
     def like_ago(self) -> int:
         """Likewise, for the nearest call that is the same or alike."""
-        return min(filter(None, (self.same_ago(), _ago(self._memory.complaints))), default=0)
+        memory = self._memory
+        if not memory.failed:
+            return self.same_ago()
+        return min(filter(None, (_ago(memory.requests), _ago(memory.complaints))), default=0)
 
     def was_moving(self) -> bool:
-        """Whether the last two new results both came from the call that was just made."""
-        return self._memory.source_moved and self._memory.source == self._memory.request
+        """Whether this call's result stands still now, but last changed with nothing new asked.
+
+        A job's status changes by itself like that. A file that is read after an edit does not.
+        """
+        requests, outcomes = self._memory.requests, self._memory.outcomes
+        for ago, request in enumerate(requests):
+            if request == requests[0] and outcomes[ago] != outcomes[0]:
+                return 0 < self.same_ago() < ago and set(requests[:ago]) <= set(requests[ago:])
+        return False
 
     def gap(self) -> float:
         """Seconds between the last two calls."""
         return self._memory.gap
+
+    def slowed_by(self) -> float:
+        """How many seconds longer that gap is than the one before it."""
+        return self._memory.gap - self._memory.earlier_gap
 
     def stalled_for(self) -> float:
         """Seconds from the last new result that was no failure to the latest call."""
@@ -79,15 +94,15 @@ class Calls:
         self._memory = token
 
     def snapshot(self) -> dict[str, Any]:
-        memory = self._memory
-        digests = {"outcomes": list(memory.outcomes), "complaints": list(memory.complaints)}
-        return {"version": _VERSION, **memory._asdict(), **digests}
+        fields = self._memory._asdict()
+        return {"version": _VERSION, **fields, **{name: list(fields[name]) for name in _DIGESTS}}
 
     def restore(self, data: dict[str, Any]) -> None:
         if data.get("version") != _VERSION:
             raise SnapshotError("the memory of tool calls was saved by another version of Stepwell")
-        outcomes, complaints, *rest = (data[field] for field in _Memory._fields)
-        self._memory = _Memory(tuple(outcomes), tuple(complaints), *rest)
+        fields = {name: data[name] for name in _Memory._fields}
+        fields.update((name, tuple(data[name])) for name in _DIGESTS)
+        self._memory = _Memory(**fields)
 
 
 def _ago(digests: tuple[str, ...]) -> int:

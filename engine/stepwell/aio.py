@@ -16,10 +16,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
 
+from stepwell import Run
 from stepwell.errors import EventError, StepError, StepwellError, suggest
 
 if TYPE_CHECKING:
-    from stepwell import Emit, Run, Step
+    from stepwell import Emit, Step
     from stepwell.chart import Chart
 
 __all__ = ["Activity", "Driver"]
@@ -75,6 +76,9 @@ class Driver:
     """
 
     def __init__(self, run: Run, activities: Mapping[str, Work | Activity] | None = None) -> None:
+        if not isinstance(run, Run):
+            advice = "pass machine.start(), or a watchdog's .run"
+            raise StepwellError(f"a driver takes a run, not a {type(run).__name__}; {advice}")
         self.run = run
         self._jobs = _jobs(run.machine.chart, activities or {})
         self._stays: dict[str, _Stay] = {}  # guarded by the run's lock

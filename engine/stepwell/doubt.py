@@ -104,8 +104,7 @@ class Task:
             raise StepwellError('give the variations by name, as in {"lift it": lift}')
         # A mistake in a late stage's function must not wait until the earlier ones have acted.
         for function in (attempt, *(variations or {}).values(), *filter(None, (audit, oversee))):
-            if not callable(function):
-                raise StepwellError(f"a task takes functions, not {function!r:.60}")
+            _check(function)
         self._attempt = attempt
         self._variations = dict(variations or {})
         self._audit = audit or (lambda trial: Uncertain())
@@ -219,7 +218,23 @@ class _Dialogue:
         self.request = requests[-1] if requests and not self._run.done else None
 
 
+def _check(function: object) -> None:
+    if not callable(function):
+        raise StepwellError(f"a task takes functions, not {function!r:.60}")
+    try:
+        inspect.signature(function).bind(None)
+    except TypeError:
+        name = getattr(function, "__name__", function)
+        raise StepwellError(
+            f"{name} must take one argument: the Trial, or for `oversee` the reason"
+        ) from None
+    except ValueError:
+        pass  # some built-ins have no signature to check
+
+
 def _event(request: str, answer: object, late: bool) -> tuple[str, dict[str, Any]]:
+    if getattr(answer, "shape", None) == () and hasattr(answer, "item"):
+        answer = answer.item()  # comparing NumPy's numbers gives a bool of its own
     match request, answer:
         case _, Damage():
             return "damage", {"what": str(answer) or None}

@@ -167,3 +167,17 @@ def test_run_points_an_async_function_to_arun():
 def test_only_a_waiting_run_can_be_resumed():
     with pytest.raises(stepwell.StepwellError, match="oversight gate"):
         Task(stuck).run(stepwell.load("doubt").start().snapshot())
+
+
+def test_a_function_that_takes_no_trial_is_refused_before_anything_moves():
+    def lift():
+        return 5, 5
+
+    with pytest.raises(stepwell.StepwellError, match="lift must take one argument"):
+        Task(stuck, {"lift it": lift}, machine=MACHINE)
+
+
+def test_an_overseer_may_answer_with_a_comparison_of_numpy_numbers():
+    np = pytest.importorskip("numpy")
+    task = Task(stuck, audit=precious, oversee=lambda why: np.float64(9) < 5, machine=MACHINE)
+    assert task.run().result == "denied"

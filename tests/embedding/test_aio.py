@@ -350,3 +350,8 @@ def test_activities_are_checked_before_anything_runs(start, activities, message)
     with pytest.raises(stepwell.StepwellError) as refusal:
         Driver(run, activities)
     assert message in str(refusal.value)
+
+
+def test_a_machine_in_place_of_a_run_is_refused():
+    with pytest.raises(stepwell.StepwellError, match=r"not a Machine; pass machine\.start"):
+        Driver(stepwell.load("escalation"))

@@ -152,3 +152,16 @@ def test_misuse_is_refused_with_advice():
         WatchdogWrapper(gym.vector.SyncVectorEnv([Corridor]))
     with pytest.raises(stepwell.StepwellError, match="above 0"):
         WatchdogWrapper(Corridor(), seconds_per_step=0)
+
+
+@pytest.mark.parametrize("option", ["mode", "progress"])
+def test_a_name_in_place_of_a_function_is_refused(option):
+    with pytest.raises(stepwell.StepwellError, match=f"{option} must be a function"):
+        WatchdogWrapper(Corridor(), **{option: "place"})
+
+
+def test_a_mode_and_its_sub_mode_may_be_a_list():
+    env = WatchdogWrapper(Corridor(), mode=lambda observation, info: ["HALL", "EAST"])
+    env.reset()
+    status = env.watchdog.status()
+    assert (status["mode"], status["sub_mode"]) == ("HALL", "EAST")

@@ -308,7 +308,7 @@ def test_names_that_the_language_cannot_take_are_renamed_and_listed(convert, sta
         ("models: [{state: a}]", 4, "`models` has no counterpart"),
         ("  - {name: c, tags: [t], retries: 2}", 4, "`retries` has no counterpart"),
         ("  - a_1", 4, "to nest it"),
-        ("  - {name: c, final: true}\ntransitions: [[go, c, a]]", 4, "ordinary state"),
+        ("  - {name: c, final: true}\ntransitions: [[go, c, a]]", 4, "not made final"),
         ("transitions: [[go, aa, a]]", 4, "unknown state 'aa' never fires"),
         ("transitions: [[error, a, a]]", 4, "also takes the failure"),
         ("on_exception: sorry", 4, "undoes the failed step"),

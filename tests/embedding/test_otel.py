@@ -144,3 +144,8 @@ def test_two_can_watch_one_run_and_stop_in_any_order(start, otel):
         run.send("tick")
         telemetry.close()
     assert otel.values("stepwell.steps", "n") == {1: 1, 2: 2}
+
+
+def test_a_machine_in_place_of_a_run_is_refused():
+    with pytest.raises(stepwell.StepwellError, match=r"not a Machine; pass machine\.start"):
+        Telemetry(stepwell.load("escalation"))

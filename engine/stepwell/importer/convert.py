@@ -104,7 +104,7 @@ class Converter:
             sequels += [state.on_exit, state in self.awaiting_sequel, self.root in self.rules]
             sequels += [self.config.hooks["finalize_event"]]
         if any(sequels):
-            message = f"'{state.name}' is an ordinary state, since nothing follows a final one here"
+            message = f"'{state.name}' is not made final: here that would cut off what follows it"
             self.notes.add(state.name.at, message)
         return not any(sequels)
 

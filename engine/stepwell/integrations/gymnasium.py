@@ -61,6 +61,10 @@ class WatchdogWrapper(
             raise StepwellError("wrap each environment, as in make_vec(..., wrappers=[wrapper])")
         if not 0 < seconds_per_step < inf:
             raise StepwellError(f"seconds_per_step must be above 0, not {seconds_per_step!r}")
+        for name, given in (("progress", progress), ("mode", mode)):
+            if given is not None and not callable(given):
+                wanted = "a function of (observation, info)"
+                raise StepwellError(f"{name} must be {wanted}, not {given!r:.60}")
         gymnasium.utils.RecordConstructorArgs.__init__(
             self,
             truncate=truncate,
@@ -111,7 +115,7 @@ class WatchdogWrapper(
 
     def _observe(self, observation: _Observation, info: _Info) -> Advice:
         mode = self._mode(observation, info) if self._mode else "episode"
-        mode, sub_mode = mode if isinstance(mode, tuple) else (mode, None)
+        mode, sub_mode = mode if isinstance(mode, tuple | list) else (mode, None)
         progress = self._progress(observation, info) if self._progress else observation
         return self.watchdog.observe(
             mode.item() if isinstance(mode, np.generic) else mode,

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from stepwell import Run, StepwellError
 from stepwell.runtime.interpreter import describe
 from stepwell.values import show
 
@@ -24,7 +25,7 @@ except ModuleNotFoundError as error:
     ) from error
 
 if TYPE_CHECKING:
-    from stepwell import Run, Step
+    from stepwell import Step
     from stepwell.runtime.interpreter import Data, Interpreter
     from stepwell.runtime.table import Signal
 
@@ -55,6 +56,9 @@ class Telemetry:
         attributes: Mapping[str, AttributeValue] | None = None,
         record_data: bool = False,
     ) -> None:
+        if not isinstance(run, Run):
+            advice = "pass machine.start(), or a watchdog's .run"
+            raise StepwellError(f"telemetry takes a run, not a {type(run).__name__}; {advice}")
         self._run = run
         self._common = {"stepwell.machine": run.machine.name, **(attributes or {})}
         self._record_data = record_data

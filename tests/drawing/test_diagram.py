@@ -58,6 +58,8 @@ def test_without_graphviz_text_formats_work_and_others_say_what_to_install(
     [
         (["-o", "machine.yaml"], "end it with .svg"),
         (["-o", "machine.yaml/x.dot"], "cannot write"),
+        (["-o", "machine.yaml", "--format", "dot"], "no name for a picture"),
+        (["--by", "who"], "add --trace"),
         (["--focus", "tryin"], "did you mean 'trying'"),
         (["--trace", "missing.csv"], "missing.csv"),
         (["--set", "max_attempts=0"], "at least 1"),
@@ -124,6 +126,24 @@ def test_rival_guards_are_numbered_in_the_order_of_trying(draw):
         "② go [event.y]",
         "③ go [else]",
     ]
+
+
+def test_events_that_a_definition_sends_are_named(draw):
+    dot = draw("""
+        define: {tell: [send("one"), send("two")]}
+        states:
+          a: {entry: tell, on: {go: {to: b, do: [send("one"), tell]}}}
+          b: {on: {one two: a}}
+    """)
+    assert "entry / tell (sends one, two)" in words(dot)
+    assert edges(dot)["a", "b"] == 'go / send("one"); tell (sends two)'
+
+
+def test_a_parallel_state_that_is_entered_again_says_so(draw):
+    machine = "states: {p: {type: parallel, on: {reset: p}, states: {a: , b: }}}"
+    assert edges(draw(machine))["p#any", "p#restart"] == "reset"
+    assert "restart of p" in words(draw(machine, "--focus", "a"))
+    assert 'state "restart"' in draw(machine, "--format", "mermaid")
 
 
 def test_nested_parallel_and_history_states(draw):

@@ -116,6 +116,12 @@ def test_states_and_transitions_come_and_go(diff):
             "{if: event.y, to: c}",
             "states: {a: {on: {go: [%s, %s]}}, b: , c: }",
         ),
+        ("d: b", "1s: c", "params: {d: 1s}\nstates: {a: {after: {%s, %s}}, b: , c: }"),
+        (
+            "x: 1",
+            "y: 2",
+            "params: {t: {default: {%s, %s}}}\nentry: emit(keys(t)[0])\nstates: {a: }",
+        ),
         ("go.far: b", "go: c", "states: {a: {on: {%s, %s}}, b: , c: }"),
         ("a: {entry: emit('a')}", "b: {entry: emit('b')}", "type: parallel\nstates: {%s, %s}"),
         ("b: ", "c: ", "on: {go: {pick: event.n}}\nstates: {a: , %s, %s}"),
@@ -123,6 +129,49 @@ def test_states_and_transitions_come_and_go(diff):
 )
 def test_order_is_a_change_where_it_decides(diff, one, other, frame):
     assert "order" in diff(frame % (one, other), frame % (other, one))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "frame"),
+    [
+        ("d: b", "2s: c", "params: {d: 1s}\nstates: {a: {after: {%s, %s}}, b: , c: }"),
+        ("x: a", "y: b", "params: {t: {default: {%s, %s}}}\nentry: emit(t['x'])\nstates: {a: }"),
+        ("x: 1", "y: 2", "params: {t: [{%s, %s}]}\nstates: {a: }"),
+    ],
+)
+def test_order_is_no_change_where_it_decides_nothing(diff, one, other, frame):
+    assert diff(frame % (one, other), frame % (other, one)) == NOTHING
+
+
+ROWS = [{"n": n} for n in range(40)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "told"),
+    [
+        ([*ROWS[:39], {"n": 7}], 'value[39]["n"]: 39 -> 7'),
+        ([*ROWS[:35], {"n": 7}, *ROWS[35:]], "value[35:35]: [] -> [{n: 7}]"),
+        (ROWS[:39], "value[39:40]: [{n: 39}] -> []"),
+    ],
+)
+def test_a_change_in_a_long_list_is_pointed_out(diff, rows, told):
+    old, new = (f"params: {{rows: {each}}}\nstates: {{a: }}" for each in (ROWS, rows))
+    assert diff(old, new) == f"~ param rows\n    {told}\n1 changed.\n"
+
+
+def test_a_retuning_colours_the_arrows_that_it_decides_even_in_a_child(diff, write, tmp_path):
+    child = """
+        params: {limit: 30}
+        define: {hot: event.c > limit}
+        states: {a: {on: {t: {if: hot, to: b}}}, b: {on: {t: a}}}
+    """
+    write(child, "old/child.yaml")
+    write(child, "new/child.yaml")
+    parent = "states: {job: {invoke: {machine: child}}}"
+    diff(parent, parent, "--set", "child.limit=35", "-o", tmp_path / "d.dot")
+    arrows = edges((tmp_path / "d.dot").read_text(encoding="utf-8"))
+    assert arrows["job/a", "job/b"] == "t (changed) [hot] limit was 30"
+    assert arrows["job/b", "job/a"] == "t"
 
 
 def test_a_changed_definition_is_named_where_it_acts(diff):

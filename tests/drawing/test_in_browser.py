@@ -97,6 +97,7 @@ def test_params_findings_and_proofs_are_listed(review):
     page = review(machine, "--set", "max_attempts=4")
     assert "4\n\nTries before giving up. The default is 3." in page.inner_text("#params")
     assert page.locator("#proofs .badge").all_inner_texts() == ["proved", "broken"]
+    assert "bounded\nnever: attempts > max_attempts" in page.inner_text("#proofs")
     assert '"event": "failed"' in page.text_content("#proofs pre")
     assert "island" in page.inner_text("#findings")
     page.click("#findings button")
@@ -177,6 +178,13 @@ def test_a_page_is_never_written_over_another_kind_of_file(cli, write):
     status, _, err = cli("review", path, "-o", path)
     assert status == 2
     assert "end it with .html" in err
+
+
+def test_arrows_to_a_frame_end_at_its_top_with_their_labels_outside(review):
+    page = review(PLAYER)
+    top = state(page, "on").bounding_box()["y"]
+    labels = [label.bounding_box() for label in page.locator(".edge text", has_text="power").all()]
+    assert [label["y"] < top for label in labels] == [True, True]
 
 
 COLLISIONS = """() => {

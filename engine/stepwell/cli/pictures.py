@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stepwell.cli.streams import Output, notice, played
+from stepwell.errors import StepwellError
 
 if TYPE_CHECKING:
     from stepwell import Machine
@@ -40,6 +41,12 @@ TraceOption = Annotated[
 EventOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="The event of the trace's rows that name none.")
 ]
+
+
+def check_trace_options(trace: str | None, by: str | None, event: str | None) -> None:
+    if trace is None and (by or event):
+        option = "--by" if by else "--event"
+        raise StepwellError(f"{option} is about the rows of a trace; add --trace INPUT")
 
 
 def play_trace(

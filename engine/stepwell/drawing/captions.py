@@ -58,6 +58,21 @@ def definitions_in(text: str, defines: dict[str, Define]) -> list[Define]:
     return [defines[name] for name in found]
 
 
+def params_in(expression: Expression) -> list[str]:
+    """Those behind its definitions too."""
+    return [term.value for term in expression.walk() if term.op == "param"]
+
+
+def delay_of(transition: Transition) -> Expression | None:
+    return next((t.delay for t in transition.source.timers if transition in t.transitions), None)
+
+
+def decisive(transition: Transition) -> list[Expression]:
+    """The expressions that decide when a transition is taken, and where to."""
+    found = delay_of(transition), transition.guard, transition.hold, transition.pick
+    return [expression for expression in found if expression]
+
+
 def signature(define: Define) -> str:
     return define.name + f"({', '.join(define.arguments)})" * bool(define.arguments)
 
@@ -101,7 +116,11 @@ class Captions:
             lines += self.pick(transition.pick)
         if transition.actions and (len(rivals) <= _MOST_RIVALS or self._detail == "full"):
             actions = "; ".join(one_line(action.text) for action in transition.actions.actions)
-            lines.append(Line(f"/ {self._cut(actions, 'do')}", "action"))
+            caption = f"/ {self._cut(actions, 'do')}"
+            texts = [caption, *_sends(caption, transition.actions)]
+            # A label on an arrow must stay narrow; a line inside a state need not.
+            is_arrow = transition.targets or transition.pick
+            lines += [Line(text, "action") for text in (texts if is_arrow else [" ".join(texts)])]
         return [*lines, *self.description(transition.description)]
 
     def pick(self, choice: Expression) -> list[Line]:
@@ -111,14 +130,14 @@ class Captions:
 
     def valued(self, expression: Expression) -> str:
         """An expression with each param's value after its name."""
-        return self._cut(self._with_values(expression.text, _params(expression)), "guard")
+        return self._cut(self._with_values(expression.text, params_in(expression)), "guard")
 
     def notes(self, expressions: Sequence[Expression]) -> Iterator[Note]:
         """What the definitions in these expressions stand for, and the params not yet shown."""
         if self._detail == "brief":
             return
         member, defines = self._member, self._member.chart.defines
-        read = dict.fromkeys(name for expression in expressions for name in _params(expression))
+        read = dict.fromkeys(name for expression in expressions for name in params_in(expression))
         texts = " ".join(expression.text for expression in expressions)
         shown = [self.valued(expression) for expression in expressions]
         direct = set(names_in(texts))
@@ -141,16 +160,16 @@ class Captions:
             yield Note("; ".join(values))
 
     def _trigger(self, transition: Transition) -> list[str]:
-        if transition.trigger == "after":
-            timer = next(t for t in transition.source.timers if transition in t.transitions)
-            return [f"after{GLUE}{self.valued(timer.delay)}"]
+        if delay := delay_of(transition):
+            return [f"after{GLUE}{self.valued(delay)}"]
         return [] if transition.trigger == "always" else [self._cut(trigger(transition), "guard")]
 
     def _actions(self, word: str, block: Block) -> list[Line]:
         texts = [self._cut(one_line(action.text), "entry") for action in block.actions]
         if len(texts) > _MOST_ACTIONS and self._detail != "full":
             texts[_MOST_ACTIONS - 1 :] = [f"… and {len(texts) - _MOST_ACTIONS + 1} more"]
-        return [Line(f"{word} / {'; '.join(texts)}", "action")] if texts else []
+        caption = f"{word} / {'; '.join(texts)}"
+        return [Line(" ".join([caption, *_sends(caption, block)]), "action")] if texts else []
 
     def _with_values(self, text: str, params: Sequence[str]) -> str:
         def annotate(token: re.Match[str]) -> str:
@@ -172,8 +191,12 @@ class Captions:
         return clipped(text, _ROOM_IN_FULL if self._detail == "full" else _ROOM[kind])
 
 
-def _params(expression: Expression) -> list[str]:
-    return [term.value for term in expression.walk() if term.op == "param"]
+def _sends(caption: str, block: Block) -> list[str]:
+    """A remark on the events that a caption hides, which would seem to come from nowhere."""
+    sent = (term.args[0] for term in block.statements if term.op == "send")
+    names = dict.fromkeys(one_line(str(name.value)) for name in sent if name.op == "const")
+    unseen = [name for name in names if not re.search(rf"send\(.{re.escape(name)}[\"']", caption)]
+    return [f"(sends{GLUE}{clipped(', '.join(unseen), _ROOM['do'])})"] if unseen else []
 
 
 def _entry(table: Any, subscripts: str) -> Any:

@@ -127,8 +127,9 @@ class _Writer:
         self.captions[frame.key] = name
 
     def is_dashed(self, box: Box) -> bool:
-        is_region = box.parent is not None and self.figure.boxes[box.parent].kind == "parallel"
-        return is_region or box.kind == "any" or box.mark in ("unused", "removed", "outside")
+        in_parallel = box.parent is not None and self.figure.boxes[box.parent].kind == "parallel"
+        is_region = in_parallel and box.kind != "history"
+        return is_region or box.is_worded or box.mark in ("unused", "removed", "outside")
 
     def paint(self, box: Box) -> Paint:
         palette = self.palette
@@ -150,7 +151,7 @@ class _Writer:
 
     def cells(self, box: Box) -> list[list[Text]]:
         """The name with the description, the actions, the child machine, and the reactions."""
-        if box.kind == "any":
+        if box.is_worded:
             return [[Text(box.title, self.palette.faint, "i")]]
         heading = box.heading + "  ∥ parallel" * (box.kind == "parallel")
         size = 17 if box.key == TOP else 13
@@ -187,11 +188,11 @@ class _Writer:
         look = {"id": bundle_id(tail, head), **self.stroke(arrows)}
         if any(labels):
             always = [Text("always", self.palette.ink, "b")]
-            # A label on the way out of a frame may land on its border, and then covers it.
-            is_local = self.figure.siblings(tail, head) == (tail, head)
-            cover = "" if is_local else self.palette.paper
             look["label"] = arrow_label(
-                [label or always for label in labels], _ARROW, cover, self.direction
+                [label or always for label in labels],
+                _ARROW,
+                self.cover(tail, head),
+                self.direction,
             )
         if self.frames & {tail, head} and self.layout.goes_back(tail, head):
             # dot finds no cycle through a frame's border, so it is told which way is back.
@@ -206,7 +207,20 @@ class _Writer:
             look["weight"] = "4"
             if "label" not in look and self.layout.has_room_beside(start, head):
                 look["minlen"] = "0"
-        graph.edge(self.layout.bottoms(tail)[0], self.tops(head)[0], **look)
+        (bottom, *_), (top, *others) = self.layout.bottoms(tail), self.tops(head)
+        graph.edge(bottom, top, **look)
+        # A frame that rose beside the arrow would cut it short, and leave its label stranded.
+        if "label" in look and head not in self.figure.lineage(tail):
+            for other in others:
+                graph.edge(bottom, other, style="invis", weight="0")
+
+    def cover(self, tail: str, head: str) -> str:
+        """A label that leaves a frame, or is in a nested one, may land on a border and hides it."""
+        if self.figure.siblings(tail, head) != (tail, head):
+            return self.palette.paper
+        _, *frames = self.figure.lineage(tail)
+        is_nested = len(frames) > 2
+        return self.paint(self.figure.boxes[frames[0]]).fill if is_nested else ""
 
     def stroke(self, arrows: list[Arrow]) -> Attributes:
         palette = self.palette
@@ -239,7 +253,7 @@ class _Writer:
     def tops(self, key: str) -> list[str]:
         if key in self.captions or key not in self.frames:
             return [self.captions.get(key, key)]
-        return [node for box in self.layout.outermost(key, min) for node in self.tops(box.key)]
+        return [node for box in self.layout.uppermost(key) for node in self.tops(box.key)]
 
     # Text
 

@@ -9,11 +9,13 @@ from typing import Literal, NamedTuple
 
 Role = Literal["description", "event", "guard", "action", "was"]
 Mark = Literal["added", "removed", "changed", "unused", "outside"]
-BoxKind = Literal["state", "parallel", "final", "history", "start", "choice", "any", "fork"]
+BoxKind = Literal[
+    "state", "parallel", "final", "history", "start", "restart", "choice", "any", "fork"
+]
 ArrowKind = Literal["event", "timer", "start", "branch"]
 
 TOP = "/"
-_SIGNS = ("start", "choice", "any", "fork")
+_SIGNS = ("start", "restart", "choice", "any", "fork")
 _RANKS = "①②③④⑤⑥⑦⑧⑨⑩"
 
 
@@ -39,6 +41,11 @@ class Box:
     @property
     def is_sign(self) -> bool:
         return self.kind in _SIGNS
+
+    @property
+    def is_worded(self) -> bool:
+        """A sign that is a word rather than a shape."""
+        return self.is_sign and bool(self.title)
 
     @property
     def heading(self) -> str:

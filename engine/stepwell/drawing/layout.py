@@ -71,6 +71,13 @@ class Layout:
         rank = end(self._rank[box.key] for box in self.children[frame])
         return [box for box in self.children[frame] if self._rank[box.key] == rank]
 
+    def uppermost(self, frame: str) -> list[Box]:
+        """States come first: an arrow aimed at a fork or a history would seem to end there."""
+        states = [box for box in self.children[frame] if box.kind not in ("fork", "history")]
+        rank = min((self._rank[box.key] for box in states), default=0)
+        first = [box for box in states if self._rank[box.key] == rank]
+        return list(dict.fromkeys([*first, *self.outermost(frame, min)]))
+
     def bottoms(self, key: str) -> list[str]:
         if key not in self.children:
             return [key]

@@ -17,7 +17,10 @@ from stepwell.errors import FileError, Problem, suggest
 if TYPE_CHECKING:
     from stepwell import Machine
     from stepwell.chart import Chart, State, Transition
+    from stepwell.expressions import Expression
     from stepwell.tuning import Setting
+
+COMPUTED = object()  # stands for a value that only a run knows
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +41,21 @@ class Member:
     def transition_key(self, transition: Transition) -> str:
         return transition_key(self.scope, transition)
 
+    def value_of(self, expression: Expression) -> Any:
+        """The value of a literal or of a param, or else COMPUTED."""
+        op, value = expression.term.op, expression.term.value
+        if op == "param":
+            return self.values.get(value, COMPUTED)
+        return value if op == "const" else COMPUTED
+
     def child(self, state: State) -> Member:
         invoke = state.invoke
         assert invoke is not None
         scope, prefix = f"{self.key(state)}/", f"{self.prefix}{invoke.name}."
         known = {}
         for name, given in invoke.params.items():
-            op, value = given.term.op, given.term.value
-            if op == "const" or (op == "param" and value in self.values):
+            if (value := self.value_of(given)) is not COMPUTED:
                 with suppress(ValueError):  # the run will report it
-                    value = value if op == "const" else self.values[value]
                     known[name] = invoke.chart.params[name].check(value)
         child = Member(invoke.chart, known, self.settings, scope, prefix)
         return child._with_values(invoke.params)

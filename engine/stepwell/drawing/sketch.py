@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from stepwell.drawing.captions import Captions, Detail, clipped, one_line
+from stepwell.drawing.captions import Captions, Detail, clipped, decisive, one_line
 from stepwell.drawing.figure import TOP, Arrow, ArrowKind, Box, BoxKind, Figure, Line
 from stepwell.drawing.members import Member, dotted
 
@@ -98,7 +98,7 @@ class _Sketcher:
             arrow = Arrow(member.transition_key(transition), member.key(source), None, kind)
             arrow.lines = captions.transition(transition, rivals)
             arrow.rank = rank if is_ranked else None
-            self.decisive[arrow.key] = member, list(_decisive(transition))
+            self.decisive[arrow.key] = member, decisive(transition)
             if not (transition.targets or transition.pick):
                 arrow.lines = arrow.lines or [Line("always", "event")]
                 self.figure.arrows.append(arrow)
@@ -119,7 +119,7 @@ class _Sketcher:
     ) -> None:
         """Add an arrow to one target, or to a fork that leads to several."""
         heads = [
-            self.figure.add_sign("start", member.key(target))
+            self.restart(member, target)
             if source and target.contains(source) and self.is_frame(member, target)
             else member.key(target)
             for target in targets
@@ -133,6 +133,12 @@ class _Sketcher:
             self.figure.boxes[fork] = Box(fork, "fork", member.key(shared))
             self.add_branches(fork, heads)
         self.figure.arrows.append(replace(arrow, head=fork))
+
+    def restart(self, member: Member, frame: State) -> str:
+        """Regions and child machines start by themselves, so a dot here would lead nowhere."""
+        if frame.kind == "compound":
+            return self.figure.add_sign("start", member.key(frame))
+        return self.figure.add_sign("restart", member.key(frame), "restart")
 
     def choice(self, member: Member, state: State) -> str:
         """All the picks of a state share one diamond, so each child needs one arrow."""
@@ -191,12 +197,6 @@ def _rivals(state: State) -> list[list[Transition]]:
     return list(lists.values())
 
 
-def _decisive(transition: Transition) -> Iterator[Expression]:
-    """The expressions that decide when a transition is taken, and where to."""
-    yield from (t.delay for t in transition.source.timers if transition in t.transitions)
-    yield from filter(None, (transition.guard, transition.hold, transition.pick))
-
-
 def _focused(figure: Figure, centre: str) -> Figure:
     """One state and its ways in and out. Their far ends are drawn by name alone."""
     inside = {key for key in figure.boxes if centre in figure.lineage(key)}
@@ -220,9 +220,8 @@ def _focused(figure: Figure, centre: str) -> Figure:
 
 def _from_afar(box: Box, around: set[str]) -> Box:
     frame = dotted(box.parent or "")
-    if box.kind == "any" or (box.kind == "start" and frame):
-        word = "any state" if box.kind == "any" else "start"
-        return Box(box.key, "any", TOP, word + f" of {frame}" * bool(frame))
+    if box.is_worded or (box.kind == "start" and frame):
+        return Box(box.key, "any", TOP, (box.title or "start") + f" of {frame}" * bool(frame))
     if box.is_sign:
         return Box(box.key, box.kind, TOP)
     if box.key in around:

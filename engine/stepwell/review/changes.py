@@ -7,8 +7,15 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from stepwell.chart.model import descriptors_of
-from stepwell.drawing.captions import definitions_in, one_line, signature
-from stepwell.drawing.members import Member, dotted
+from stepwell.drawing.captions import (
+    decisive,
+    definitions_in,
+    delay_of,
+    one_line,
+    params_in,
+    signature,
+)
+from stepwell.drawing.members import COMPUTED, Member, dotted
 from stepwell.review import meaning
 from stepwell.review.meaning import NOTHING, Fact, Facts
 
@@ -69,6 +76,8 @@ class Change:
 class Comparison:
     changes: list[Change] = field(default_factory=list)
     partners: dict[str, str] = field(default_factory=dict)  # transitions' old keys by their new
+    # By a transition's new key, the old values of the retuned params that decide it.
+    retuned: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 def compare(old: Machine, new: Machine) -> Comparison:
@@ -107,19 +116,22 @@ class _Comparer:
             "plugin": lambda m: {name: {} for name in m.chart.plugins},
             "promise": lambda m: {p.name: meaning.of_promise(p) for p in m.chart.promises},
         }
+        walked = meaning.walked(self.new.chart)
         for kind, read in sections.items():
             before, after = read(self.old), read(self.new)
             for name in {**after, **before}:
-                self.note(kind, self.new.prefix + name, before.get(name), after.get(name))
+                was, now = before.get(name), after.get(name)
+                if was and now and kind in ("param", "context") and name in walked:
+                    was["order of entries"], now["order of entries"] = _orders(
+                        *map(_places, (was, now))
+                    )
+                self.note(kind, self.new.prefix + name, was, now)
 
     def state(self, was: State | None, now: State | None) -> None:
         before, after = (meaning.of_state(state) if state else None for state in (was, now))
         if was and now and before and after and meaning.is_order_telling(now):
-            kept = {child.name for child in was.children} & {child.name for child in now.children}
-            for facts, state in ((before, was), (after, now)):
-                names = [child.name for child in state.children]
-                shared = tuple(name for name in names if name in kept)
-                facts["order of children"] = Fact(", ".join(names), shared)
+            names = ([child.name for child in state.children] for state in (was, now))
+            before["order of children"], after["order of children"] = _orders(*names)
         keys = self.old.key(was) if was else None, self.new.key(now) if now else None
         self.note("state", dotted(keys[0] or keys[1] or "") or "(top level)", before, after, *keys)
 
@@ -131,17 +143,28 @@ class _Comparer:
             old_key = self.old.transition_key(was) if was else None
             if old_key:
                 self.result.partners[key] = old_key
+                if retuned := self.retuned(now):
+                    self.result.retuned[key] = retuned
             old_facts, new_facts = facts[was] if was else None, facts[now]
-            if old_facts and (passed := _overtaken(now, partners)):
-                rivals = "; ".join(map(_title, passed))
-                old_facts["order"] = Fact(f"after {rivals}", "after")
-                new_facts["order"] = Fact("before", "before")
+            if old_facts and (passed := _overtaken(now, partners, self.new)):
+                what = f"order against {' and '.join(f'({_title(rival)})' for rival in passed)}"
+                old_facts[what] = Fact("tried later", "later")
+                new_facts[what] = Fact("tried first", "first")
             self.note("transition", _title(now, self.new), old_facts, new_facts, old_key, key)
         kept = set(partners.values())
         for was in before:
             if was not in kept:
                 key = self.old.transition_key(was)
                 self.note("transition", _title(was, self.old), facts[was], None, key)
+
+    def retuned(self, transition: Transition) -> dict[str, Any]:
+        old, new = self.old.values, self.new.values
+        return {
+            name: old[name]
+            for expression in decisive(transition)
+            for name in params_in(expression)
+            if name in old and name in new and not meaning.same(old[name], new[name])
+        }
 
     def note(
         self,
@@ -174,6 +197,9 @@ class _Comparer:
             was, now = before.get(what, NOTHING), after.get(what, NOTHING)
             if was.meaning == now.meaning:
                 continue
+            if parts := meaning.narrowed(what, was, now):
+                yield from self.differences(*parts)
+                continue
             redefined = list(self.redefined(now.text))
             if was.text != now.text or not redefined:
                 yield Difference(what, was.text, now.text)
@@ -201,6 +227,21 @@ def _events(member: Member) -> dict[str, Facts]:
     if member.chart.events is None:
         return {"(any)": {}}
     return {name: meaning.of_event(event) for name, event in member.chart.events.items()}
+
+
+def _places(facts: Facts) -> list[str]:
+    """The subscripts of a table's entries."""
+    return [what.removeprefix("value") for what in facts if what.startswith("value[")]
+
+
+def _orders(before: Sequence[str], after: Sequence[str]) -> tuple[Fact, Fact]:
+    """They differ only if the names that both have stand in another order."""
+    kept = set(before) & set(after)
+    was, now = (
+        Fact(", ".join(names), tuple(name for name in names if name in kept))
+        for names in (before, after)
+    )
+    return was, now
 
 
 def _is_notable(kind: Kind, what: str, fact: Fact) -> bool:
@@ -243,7 +284,9 @@ def _paired(
     return partners
 
 
-def _overtaken(now: Transition, partners: Mapping[Transition, Transition]) -> list[Transition]:
+def _overtaken(
+    now: Transition, partners: Mapping[Transition, Transition], member: Member
+) -> list[Transition]:
     """The rivals that used to be tried before this transition, and no longer are."""
     return [
         other
@@ -251,11 +294,15 @@ def _overtaken(now: Transition, partners: Mapping[Transition, Transition]) -> li
         if other.index > now.index
         and other in partners
         and partners[other].index < partners[now].index
-        and _are_rivals(now, other)
+        and _are_rivals(now, other, member)
     ]
 
 
-def _are_rivals(one: Transition, other: Transition) -> bool:
+def _are_rivals(one: Transition, other: Transition, member: Member) -> bool:
+    if (mine := delay_of(one)) and (yours := delay_of(other)):
+        # Timers that fall due together fire in the order written.
+        delays = member.value_of(mine), member.value_of(yours)
+        return COMPUTED in delays or delays[0] == delays[1]
     if one.trigger != "on" or other.trigger != "on":
         return (one.trigger, one.key) == (other.trigger, other.key)
     return any(

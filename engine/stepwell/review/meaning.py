@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
-from stepwell.chart import State, Transition
+from stepwell.chart import Chart, State, Transition
 from stepwell.chart.model import Promise
-from stepwell.drawing.captions import one_line
+from stepwell.drawing.captions import delay_of, one_line
+from stepwell.errors import printable
 from stepwell.expressions import Block, Expression, Term
 from stepwell.fields import EventType, Field
 from stepwell.values import show
@@ -18,10 +20,15 @@ class Fact(NamedTuple):
 
     text: str
     meaning: Hashable
+    items: Sequence[Any] | None = None  # of a list
 
 
 Facts = dict[str, Fact]
 NOTHING = Fact("none", None)
+
+_PLAIN = ("atomic", "compound")
+_WALKERS = ("enumerate", "items", "join", "keys", "reversed", "values", "zip")
+_AT_A_GLANCE = 60  # characters of a list in which a reader still spots the change
 
 
 def of_state(state: State) -> Facts:
@@ -85,7 +92,47 @@ def is_order_telling(state: State) -> bool:
     return state.kind == "parallel" or any(pick and pick.term.kind != "str" for pick in picks)
 
 
-_PLAIN = ("atomic", "compound")
+def walked(chart: Chart) -> set[str]:
+    """The params and context that something goes through in order, rather than looks up."""
+    return {
+        part.value
+        for _, _, code in chart.code()
+        for term in code.walk()
+        if term.op == "for" or (term.op == "builtin" and term.value in _WALKERS)
+        for part in term.walk()
+        if part.op in ("param", "context")
+    }
+
+
+def narrowed(what: str, was: Fact, now: Fact) -> tuple[Facts, Facts] | None:
+    """Two versions of a long list, as their items or as the one stretch in which they differ."""
+    old, new = was.items, now.items
+    if old is None or new is None or max(len(was.text), len(now.text)) <= _AT_A_GLANCE:
+        return None
+    if len(old) == len(new):
+        return _items(what, old), _items(what, new)
+    head = _alike(old, new)
+    tail = _alike(old[head:][::-1], new[head:][::-1])
+    place = f"{what}[{head}:{len(old) - tail}]"
+    was, now = (_value(each[head : len(each) - tail])._replace(items=None) for each in (old, new))
+    return {place: was}, {place: now}
+
+
+def same(one: Any, other: Any) -> bool:
+    return _frozen(one) == _frozen(other)
+
+
+def _alike(one: Sequence[Any], other: Sequence[Any]) -> int:
+    """How many items two lists begin with in common."""
+    return sum(takewhile(bool, map(same, one, other)))
+
+
+def _items(name: str, items: Sequence[Any]) -> Facts:
+    return {
+        place: fact
+        for index, item in enumerate(items)
+        for place, fact in _entries(f"{name}[{index}]", item).items()
+    }
 
 
 def _said(text: str) -> Fact:
@@ -93,7 +140,8 @@ def _said(text: str) -> Fact:
 
 
 def _value(value: Any) -> Fact:
-    return Fact(one_line(show(value, 200)), _frozen(value))
+    items = value if isinstance(value, list | tuple) else None
+    return Fact(printable(show(value, None)), _frozen(value), items)
 
 
 def _to(targets: Iterable[State]) -> Fact:
@@ -115,9 +163,8 @@ def _actions(block: Block) -> Fact:
 
 
 def _trigger(transition: Transition) -> Fact:
-    if transition.trigger == "after":
-        timer = next(t for t in transition.source.timers if transition in t.transitions)
-        return _code(timer.delay, "after ")
+    if delay := delay_of(transition):
+        return _code(delay, "after ")
     text = one_line(f"{transition.trigger} {transition.key}")
     return Fact(text, (transition.trigger, frozenset(transition.events)))
 
@@ -140,7 +187,7 @@ def _entries(name: str, value: Any) -> Facts:
     return {
         place: fact
         for key, item in value.items()
-        for place, fact in _entries(f"{name}[{one_line(show(key, None))}]", item).items()
+        for place, fact in _entries(f"{name}[{printable(show(key, None))}]", item).items()
     }
 
 
@@ -149,7 +196,7 @@ def _frozen(value: Any) -> Hashable:
     if isinstance(value, list | tuple):
         return "list", *map(_frozen, value)
     if isinstance(value, dict):
-        return "map", *((_frozen(key), _frozen(item)) for key, item in value.items())
+        return "map", frozenset((_frozen(key), _frozen(item)) for key, item in value.items())
     return isinstance(value, bool), value if value == value else "nan"
 
 

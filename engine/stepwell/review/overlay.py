@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from stepwell.drawing.captions import Detail, clipped, values_in
 from stepwell.drawing.figure import Arrow, Box, Figure, Line, Note
 from stepwell.drawing.sketch import sketch
 from stepwell.drawing.wrapping import INDENT
+from stepwell.errors import printable
 from stepwell.review.changes import Change, Comparison
 from stepwell.review.meaning import NOTHING
+from stepwell.values import show
 
 if TYPE_CHECKING:
     from stepwell import Machine
@@ -22,6 +25,7 @@ _MOST_NOTES = 40
 def overlay(old: Machine, new: Machine, comparison: Comparison, detail: Detail) -> Figure:
     """A child machine is opened if something in it has changed."""
     keys = [key for c in comparison.changes for key in (c.old_key, c.new_key) if key]
+    keys += comparison.retuned
 
     def has_changes(invoker: str) -> bool:
         return any(key.startswith(f"{invoker}/") for key in keys)
@@ -57,20 +61,29 @@ def _merge_arrows(before: Figure, figure: Figure, comparison: Comparison) -> Non
         del left_over[was.key]
         if arrow.key in changes:
             _mark_changed(arrow, changes[arrow.key])
-        elif retuned := _retuned(was, arrow):
+        if retuned := _retuned(was, arrow, comparison.retuned.get(arrow.key, {})):
             arrow.mark = "changed"
             arrow.lines += retuned
     figure.arrows += [replace(arrow, mark="removed", rank=None) for arrow in left_over.values()]
 
 
-def _retuned(was: Arrow, now: Arrow) -> list[Line]:
-    """The old lines that show a param's value which the new ones show otherwise."""
+def _retuned(was: Arrow, now: Arrow, old_values: Mapping[str, Any]) -> list[Line]:
+    """The old lines that show other values, and the params that act from behind a definition."""
     values = {name: value for line in now.lines for name, value in values_in(line.text)}
-    return [
-        Line(f"was {line.text}", "was")
+    texts = [
+        f"was {line.text}"
         for line in was.lines
         if any(values.get(name, value) != value for name, value in values_in(line.text))
     ]
+    shown = {name.partition("[")[0] for name in values}
+    texts += [
+        f"{name} was retuned"
+        if isinstance(old, dict | list | tuple)
+        else f"{name} was {printable(show(old))}"
+        for name, old in old_values.items()
+        if name not in shown
+    ]
+    return [Line(text, "was") for text in texts]
 
 
 def _mark_changed(item: Box | Arrow, change: Change) -> None:

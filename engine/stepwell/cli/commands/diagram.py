@@ -21,10 +21,11 @@ from stepwell.cli.pictures import (
     DirectionOption,
     EventOption,
     TraceOption,
+    check_trace_options,
     play_trace,
 )
 from stepwell.cli.streams import ByOption, KeepGoingOption
-from stepwell.errors import StepwellError
+from stepwell.errors import StepwellError, printable
 
 
 class Format(StrEnum):
@@ -74,8 +75,13 @@ def command(
 
     file = None if output == Path("-") else output
     wanted = form.value if form else format_of(file) if file else "dot"
+    if file and file.suffix.lower() in (".yaml", ".yml"):
+        raise StepwellError(
+            f"'{printable(str(file))}' is no name for a picture; drop the {file.suffix}"
+        )
     if wanted in ("png", "pdf") and not file and sys.stdout.isatty():
         raise StepwellError(f"{wanted.upper()} is not for a terminal; name a file with -o")
+    check_trace_options(trace, by, event)
     loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=trace is None)
     figure = sketch(loaded, detail=detail.value, opened=opened, focus=focus)
     if trace is not None:

@@ -13,7 +13,7 @@ from stepwell.cli.options import (
     SetOption,
     load_machine,
 )
-from stepwell.cli.pictures import EventOption, TraceOption, play_trace
+from stepwell.cli.pictures import EventOption, TraceOption, check_trace_options, play_trace
 from stepwell.cli.streams import ByOption, KeepGoingOption, notice
 from stepwell.errors import StepwellError, printable
 
@@ -41,6 +41,7 @@ def command(
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise StepwellError(f"'{printable(str(output))}' is no name for a page; end it with .html")
+    check_trace_options(trace, by, event)
     loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=trace is None)
     recording = None
     if trace is not None:

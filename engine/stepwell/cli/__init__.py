@@ -56,11 +56,7 @@ def run_command(arguments: list[str]) -> int:
     )
     app.callback()(_stepwell)
     for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
-        try:
-            module = import_module(f"stepwell.cli.commands.{name}")
-        except ModuleNotFoundError:  # NOT YET WRITTEN
-            continue
-        app.command(name)(module.command)
+        app.command(name)(import_module(f"stepwell.cli.commands.{name}").command)
     try:
         app(arguments, prog_name="stepwell")
     except StepwellError as error:

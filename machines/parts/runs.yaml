@@ -43,4 +43,5 @@ define:
 on:
   block:
     - {if: event.direction == direction, do: [cur += 1, take_block]}
-    - {do: [prev2 = prev, prev = cur, cur = 1, take_block]}
+    - do: [prev2 = prev, prev = cur, cur = 1, take_block]
+      description: Each block judges the last signal, checks for a break, may confirm, and may signal.

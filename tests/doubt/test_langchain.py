@@ -24,7 +24,10 @@ class Scripted(BaseChatModel):
     """Asks its script for the next turn's queries, and answers when there are none."""
 
     script: object
-    _llm_type = "scripted"
+
+    @property
+    def _llm_type(self):
+        return "scripted"
 
     def bind_tools(self, tools, **options):
         return self

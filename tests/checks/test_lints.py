@@ -35,6 +35,10 @@ FAULTY = {
           z: {type: final}
         """,
     ),
+    "a final state whose done nobody takes": (
+        "dead-end",
+        "states: {a: {on: {e: p}}, p: {states: {b: {on: {e: c}}, c: {type: final}}}}",
+    ),
     "no final child": ("never-done", "states: {p: {done: p, states: {a: {on: {e: a}}}}}"),
     "after one with no guard": (
         "shadowed-transition",
@@ -45,6 +49,20 @@ FAULTY = {
     "after a looser limit": (
         "shadowed-transition",
         "states: {a: {on: {e: [{if: event.x > 5, to: a}, {if: event.x >= 9, to: a}]}}}",
+    ),
+    "after a limit written the other way round": (
+        "shadowed-transition",
+        "states: {a: {on: {e: [{if: 5 < event.x, to: a}, {if: event.x == 9, to: a}]}}}",
+    ),
+    "after a guard and its opposite": (
+        "shadowed-transition",
+        "states: {a: {on: {e: [{if: event.x > 5, to: a}, {if: event.x <= 5, to: a}, a]}}}",
+    ),
+    "after a sooner timer": ("shadowed-transition", "states: {a: {after: {5s: a, 1s: a}}}"),
+    "one guard that implies the other": (
+        "eventless-cycle",
+        "context: {n: 0}\n"
+        "states: {a: {always: {if: n > 0, to: b}}, b: {always: {if: n > 1, to: a}}}",
     ),
     "in a state that is left at once": (
         "shadowed-transition",
@@ -64,6 +82,10 @@ FAULTY = {
         REGIONS.format("{on: {f: b}, states: {a: {on: {e: b}}, b: {on: {e: a}}}}"),
     ),
     "into another region": ("restarts-regions", REGIONS.format("{states: {a: {on: {f: y}}}}")),
+    "the parallel state's own handler": (
+        "restarts-regions",
+        "on: {f: a}" + REGIONS.format("{states: {a: }}"),
+    ),
     "param": ("unused-param", "params: {p: 1}\nstates: {a: {on: {e: a}}}"),
     "context": ("unused-context", "context: {c: 1}\nstates: {a: {on: {e: a}}}"),
 }
@@ -86,6 +108,19 @@ SOUND = {
         """,
     "the tighter limit first": (
         "states: {a: {on: {e: [{if: event.x > 9, to: a}, {if: event.x >= 9, to: a}]}}}"
+    ),
+    "a case is left between two guards": (
+        "states: {a: {on: {e: [{if: event.x > 5, to: a}, {if: event.x < 5, to: a}, a]}}}"
+    ),
+    "the limit itself is left": (
+        "states: {a: {on: {e: [{if: event.x > 5, to: a}, {if: event.x == 5, to: a}]}}}"
+    ),
+    "a sooner timer that may stay": (
+        "context: {n: 0}\nstates: {a: {after: {1s: [{if: n < 3, do: n += 1}, a], 5s: a}}}"
+    ),
+    "a sooner timer that can be retuned": "params: {p: 1s}\nstates: {a: {after: {p: a, 5s: a}}}",
+    "a final state whose done is taken": (
+        "states: {a: {on: {e: p}}, p: {done: a, states: {c: {type: final}}}}"
     ),
     "for lets others go first": "states: {a: {on: {e: [{for: 5s, to: a}, a]}}}",
     "a wildcard takes no error": "states: {a: {on: {'*': a, error: a}}}",

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from stepwell.chart import Chart, State, Transition
 from stepwell.expressions import Block
 from stepwell.lint.finding import Finding
-from stepwell.lint.transitions import is_unconditional, meaning
+from stepwell.lint.guards import implies, is_unconditional, meaning
 from stepwell.runtime import semantics
 from stepwell.runtime.semantics import Move
 
@@ -25,11 +25,11 @@ class _Hop(NamedTuple):
 def cycles(chart: Chart) -> Iterator[Finding]:
     """Cycles under one condition at most, in which nothing changes what a guard reads."""
     hops = {state: list(_hops(state)) for state in chart.states if state.kind == "atomic"}
-    conditions = {_condition(t): None for t in chart.transitions if t.trigger == "always"}
+    conditions = {_condition(t): t for t in chart.transitions if t.trigger == "always"}
     reported: set[frozenset[Transition]] = set()
-    for condition in conditions:
+    for enabled in conditions.values():
         chosen = {
-            leaf: next((h for h in ways if _condition(h.transition) in (None, condition)), None)
+            leaf: next((hop for hop in ways if _comes_with(hop.transition, enabled)), None)
             for leaf, ways in hops.items()
         }
         for cycle in _cycles_in(chosen):
@@ -48,6 +48,13 @@ def _condition(transition: Transition) -> Hashable:
     if is_unconditional(transition):
         return None
     return meaning(transition.guard.term) if transition.guard else transition
+
+
+def _comes_with(transition: Transition, enabled: Transition) -> bool:
+    if transition is enabled or is_unconditional(transition):
+        return True
+    own, known = transition.guard, enabled.guard
+    return bool(own and known and implies(known.term, own.term))
 
 
 def _hops(leaf: State) -> Iterator[_Hop]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from stepwell.chart import Chart, State, Transition
 from stepwell.lint.finding import Finding
@@ -17,8 +17,13 @@ def moves_of(transition: Transition) -> list[Move]:
     return [Move(transition, transition.targets)]
 
 
-def reachable(chart: Chart) -> set[State]:
-    """The states that could be entered if every guard allowed it."""
+def reachable(
+    chart: Chart, picks: Callable[[State], list[State]] = lambda state: state.children
+) -> set[State]:
+    """The states that could be entered if every guard allowed it.
+
+    `picks` gives the children that a state's `initial: {pick: ...}` may choose.
+    """
     found = {chart.root}
     unvisited = [chart.root]
     entries: set[tuple[State, tuple[State, ...]]] = set()
@@ -33,7 +38,7 @@ def reachable(chart: Chart) -> set[State]:
                 found.add(state)
                 unvisited.append(state)
             if isinstance(item, Undecided) and state.initial_pick:
-                for child in state.children:
+                for child in picks(state):
                     enter(state, [child])
 
     enter(chart.root, ())
@@ -74,7 +79,7 @@ def dead_ends(chart: Chart) -> Iterator[Finding]:
         if transition.source.kind != "final" and _spans_regions(move)
     }
     for state in chart.states:
-        if state.kind != "atomic" or state not in found or state.transitions or state.invoke:
+        if state not in found or not _is_idle(state):
             continue
         above = list(state.ancestors())
         has_alternatives = any(a.kind == "compound" and len(a.children) > 1 for a in above)
@@ -89,10 +94,10 @@ def dead_ends(chart: Chart) -> Iterator[Finding]:
             or any(domain in (parallels[0], *parallels[0].ancestors()) for domain in domains)
         )
         if has_alternatives and not is_left and not may_rest:
-            message = (
-                f"the state '{state.path}' is a dead end: nothing leads out of it; "
-                "add a transition, or `type: final`"
-            )
+            advice = "add a transition, or `type: final`"
+            if state.kind == "final":
+                advice = f"give '{above[0].path}' a `done`"
+            message = f"the state '{state.path}' is a dead end: nothing leads out of it; {advice}"
             yield Finding("dead-end", message, state.at, state)
 
 
@@ -102,6 +107,16 @@ def done_without_final(chart: Chart) -> Iterator[Finding]:
         if transition.trigger == "done" and not state.invoke and (lacking := _unending(state)):
             message = f"this `done` never fires: '{lacking.path or '/'}' has no final child"
             yield Finding("never-done", message, transition.at, state)
+
+
+def _is_idle(state: State) -> bool:
+    """A leaf that does nothing more, and neither ends the run nor fires a `done`."""
+    if state.kind != "final":
+        return state.kind == "atomic" and not state.transitions and not state.invoke
+    parent = state.parent
+    if parent is None or parent.parent is None or parent.parent.kind == "parallel":
+        return False
+    return not _waits_for_done(parent)
 
 
 def _spans_regions(move: Move) -> bool:

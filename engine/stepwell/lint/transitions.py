@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
+from itertools import combinations, starmap
 
 from stepwell.chart import Chart, State, Transition
 from stepwell.chart.model import descriptors_of
-from stepwell.expressions import Term
 from stepwell.lint.finding import Finding
+from stepwell.lint.guards import are_exhaustive, implies, is_unconditional, pure_guard
 from stepwell.lint.structure import moves_of
 from stepwell.runtime import semantics
-
-_SIGNS = {">": 1, ">=": 1, "<": -1, "<=": -1}
-
-
-def is_unconditional(transition: Transition) -> bool:
-    guard = transition.guard
-    return not transition.hold and (not guard or (guard.term.op == "const" and guard.term.value))
-
-
-def meaning(term: Term) -> Hashable:
-    """Equal for two terms that say the same, wherever they were written."""
-    return term.op, term.value, tuple(map(meaning, term.args))
 
 
 def shadowed(chart: Chart) -> Iterator[Finding]:
@@ -35,6 +24,10 @@ def shadowed(chart: Chart) -> Iterator[Finding]:
             if all(winners) and winners[0]:
                 why = f"the one on line {winners[0].at.line} always wins; put this one first"
                 why += "" if winners[0].guard else ", or give that one a guard"
+            elif all(_leave_no_case(earlier.get(signal, [])) for signal in signals):
+                why = "the guards before it leave no case over; remove it, or one of those guards"
+            elif sooner := _sooner_timer(transition):
+                why = f"the timer on line {sooner.at.line} leaves the state first"
             elif leaves_at_once and transition.trigger in ("on", "after"):
                 why = f"the `always` on line {leaves_at_once.at.line} leaves the state first"
             if why:
@@ -58,28 +51,32 @@ def _winner(
 def _covers(first: Transition, second: Transition) -> bool:
     if is_unconditional(first):
         return True
-    if first.hold or not first.guard or not second.guard:
-        return False
-    is_pure = all(term.op != "plugin" for term in first.guard.walk())
-    return is_pure and _implies(second.guard.term, first.guard.term)
+    guard = pure_guard(first)
+    return bool(guard and second.guard and implies(second.guard.term, guard))
 
 
-def _implies(strong: Term, weak: Term) -> bool:
-    if meaning(strong) == meaning(weak):
-        return True
-    if strong.op == "and":
-        return any(_implies(part, weak) for part in strong.args)
-    if weak.op == "or":
-        return any(_implies(strong, part) for part in weak.args)
-    if strong.op not in _SIGNS or _SIGNS[strong.op] != _SIGNS.get(weak.op):
-        return False
-    (subject, far), (other, near) = strong.args, weak.args
-    if meaning(subject) != meaning(other) or any(
-        limit.op != "const" or limit.kind != "number" for limit in (far, near)
-    ):
-        return False
-    beyond = (far.value - near.value) * _SIGNS[strong.op]
-    return bool(beyond > 0 or (beyond == 0 and "=" in weak.op))
+def _leave_no_case(rivals: list[Transition]) -> bool:
+    return any(starmap(are_exhaustive, combinations(filter(None, map(pure_guard, rivals)), 2)))
+
+
+def _sooner_timer(transition: Transition) -> Transition | None:
+    """One that is sure to leave the state first. A delay that can be retuned is left alone."""
+    state = transition.source
+    delays = {
+        timer.delay.text: timer.delay.term.value
+        for timer in state.timers
+        if timer.delay.term.op == "const" and timer.delay.term.kind == "number"
+    }
+    timed = [t for t in state.transitions if t.trigger == "after" and t.key in delays]
+    for rival in timed if transition in timed else ():
+        choices = [t for t in timed if t.key == rival.key]
+        if (
+            delays[rival.key] < delays[transition.key]
+            and is_unconditional(rival)
+            and all(choice.targets and not choice.internal for choice in choices)
+        ):
+            return rival
+    return None
 
 
 def _leaves_at_once(state: State) -> Transition | None:
@@ -98,7 +95,7 @@ def restarted_regions(chart: Chart) -> Iterator[Finding]:
     for transition in chart.transitions:
         source, move = transition.source, moves_of(transition)[0]
         domain = semantics.transition_domain(move)
-        for parallel in source.ancestors():
+        for parallel in (source, *source.ancestors()):
             if parallel.kind != "parallel" or not domain or not domain.contains(parallel):
                 continue
             spans = [t.parent if t.kind == "history" and t.parent else t for t in move.targets]
@@ -107,8 +104,11 @@ def restarted_regions(chart: Chart) -> Iterator[Finding]:
             others = [r.name for r in parallel.children if not any(map(r.contains, spans))]
             if not others:
                 continue
-            stays = all(span is not source and source.contains(span) for span in spans)
-            advice = "add `internal: true`" if stays else "stay inside one region, or send an event"
+            advice = "stay inside one region, or send an event"
+            if source is parallel:
+                advice = "move it into its region, with `internal: true`"
+            elif all(span is not source and source.contains(span) for span in spans):
+                advice = "add `internal: true`"
             message = (
                 f"the transition '{transition}' also restarts the sibling "
                 f"region{'s' * (len(others) > 1)} {', '.join(others)}; {advice}"

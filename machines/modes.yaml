@@ -95,3 +95,17 @@ states:
   named_by_host:
     description: Any names serve, in any letter case.
     entry: classify(upper(strip(event.mode)), upper(strip(event.sub_mode)))
+
+promises:
+  names_its_state:
+    description: The mode that is reported is the one that the diagram shows.
+    never: >-
+      active("BATTLE") and mode != "BATTLE" or active("DIALOG") and mode != "DIALOG"
+      or active("MENU") and mode != "MENU" or active("CUTSCENE") and mode != "CUTSCENE"
+      or active("TRANSITION") and mode != "TRANSITION" or active("OVERWORLD") and mode != "OVERWORLD"
+  can_tell_a_shop:
+    description: The words for a shop are not all taken by the kinds that are tried first.
+    can_reach: SHOP
+  can_walk:
+    description: The last resort is not hidden by the rules before it.
+    can_reach: NAVIGATION

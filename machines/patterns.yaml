@@ -14,3 +14,8 @@ states:
     invoke: {machine: oz, params: {strong: strong, total: total}}
   ap5:
     invoke: {machine: ap5, params: {strong: strong, total: total}}
+
+promises:
+  all_four_watch:
+    description: No block ever switches a pattern off. Each pattern's own promises are in its file.
+    never: not (active("st") and active("pp") and active("oz") and active("ap5"))

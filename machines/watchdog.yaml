@@ -206,3 +206,8 @@ states:
           controls: {do: hands_off = event.held}
           monitoring: {do: check_scale = event.scale}
           restored reset: {do: send("restart")}
+
+promises:
+  only_advises:
+    description: It never takes the controls unless the host has allowed that.
+    never: active("acting") and not hands_on

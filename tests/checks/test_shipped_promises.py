@@ -15,6 +15,9 @@ BREAKAGES = [
     ("pp", r"to: active\b", "to: observing", "can_reach"),
     ("oz", r"to: active\b", "to: observing", "can_reach"),
     ("ap5", r"to: active\b", "to: observing", "can_reach"),
+    ("patterns", r"type: parallel", "initial: st", "never"),
+    ("modes", r'classify\("MENU"', 'classify("DIALOG"', "never"),
+    ("watchdog", r"\{pick: int\(hands_on\)\}", "acting", "never"),
     ("escalation", r"< level\b", "< level < 4", "can_always_reach"),
     ("doubt", r"revisions \+= 1", "revisions += 0", "ends"),
     ("doubt", r"to: halted\b", "to: physical_retry", "never"),
@@ -36,6 +39,10 @@ def only(kind, path):
 def test_every_shipped_promise_is_proved(name):
     verdicts = verify(stepwell.load(name))
     assert [(v.promise.name, v.reason) for v in verdicts if v.result != "proved"] == []
+
+
+def test_every_shipped_machine_has_a_breakage():
+    assert {name for name, *_ in BREAKAGES} == set(shipped_names())
 
 
 @pytest.mark.parametrize(("name", "pattern", "replacement", "kind"), BREAKAGES)

@@ -94,6 +94,12 @@ BROKEN = {
     "float arithmetic": (1, gate(FLOAT, "event.x / 3 + 0.5 > 10 and event.x < 29")),
     "text": (1, gate("{x: str}", "event.x not in ['a', ''] and len(event.x) == 5")),
     "a prefix": (1, gate("{x: str}", "startswith(event.x, 'rm') and event.x != 'rm'")),
+    "a long text with a prefix": (
+        1,
+        gate("{x: str}", "startswith(event.x, 'ab') and len(event.x) > 5"),
+    ),
+    "text between two others": (1, gate("{x: str}", "'m' < event.x < 'n'")),
+    "a number within text": (1, gate(INT, "f'id{event.x}' == 'id42'")),
     "a table": (1, gate("{x: str}", "get(t, event.x, 0) > 1", "params: {t: {a: 1, b: 2}}")),
     "a list": (1, gate("{x: any}", "len(event.x) > 2")),
     "a field left out": (1, gate("{x: {type: int, default: null}}", "event.x == null")),
@@ -104,6 +110,7 @@ BROKEN = {
     "rounding": (3, counter("n += 0.1", "n < 1", "{never: 0.3 < n < 0.35}")),
     "a tie goes to the timer armed first": (1, race("{after: {2s: b}}", "5s")),
     "an event that comes late": (1, race("{on: {e: b}}", "5s")),
+    "so late that t looks like a Unix time": (2, timed("{a: {after: {20000d: bad}}, bad: }")),
     "a window in time": (1, timed("{a: {on: {e: {if: 4 < elapsed < 4.5, to: bad}}}, bad: }")),
     "for": (2, timed("{a: {on: {f: {if: event.x > 1, for: 5s, to: bad}}}, bad: }")),
     "time alone": (1, timed("{a: }", "promises: {p: {never: now > 100}}")),
@@ -296,6 +303,50 @@ def test_values_are_followed_into_a_child_and_back(verdicts, write, limit, resul
         {BAD}
         """)
     assert verdict.result == result
+
+
+@pytest.mark.parametrize(
+    ("child", "handler"),
+    [
+        ("""on: {e: {do: 'emit("rang.twice")'}}""", "on: {rang: bad}"),
+        ("""on: {e: {do: 'emit("rang" if now > 1 else "x")'}}""", "on: {rang: bad}"),
+        ("states: {a: {on: {e: z}}, z: {type: final}}", "done: bad"),
+        ("context: {n: 0}\non: {e: {do: n = 1 / n}}", "on: {error: bad}"),
+    ],
+    ids=["an emit", "a computed emit", "its end", "its failure"],
+)
+def test_a_child_that_is_heard_is_never_left_out(verdicts, write, child, handler):
+    write(f"events: {{e: }}\n{child}", "child.yaml")
+    states = f"states: {{a: {{invoke: child.yaml, {handler}}}, bad: }}"
+    assert verdicts(f"events: {{e: }}\n{states}\n{BAD}")[0].result == "broken"
+
+
+@pytest.mark.parametrize(
+    ("pick", "promise", "result"),
+    [
+        ("p", "never: active('b')", "proved"),
+        ("p", "never: active('b') or active('a') and not p", "broken"),
+        ("p", "can_reach: b", "broken"),
+        ("1 - p", "never: active('b') and p", "proved"),
+        ("1 - p", "never: not active('a')", "broken"),
+        ("n", "never: active('b')", "broken"),
+    ],
+)
+def test_a_pick_by_params_decides_without_exploring(verdicts, pick, promise, result):
+    text = f"""
+        params: {{p: 0}}
+        context: {{n: 1}}
+        initial: {{pick: {pick}}}
+        states: {{a: , b: }}
+        promises: {{p: {{{promise}}}}}
+        """
+    assert verdicts(text, bound=0 if result == "proved" else 99)[0].result == result
+
+
+def test_the_bound_also_limits_the_ways_through_a_promise(verdicts):
+    wide = "sum([int(event.x > n) + int(event.y > n) for n in range(100)]) < 0"
+    text = gate(TWO, "true").replace("active('bad')", json.dumps(wide))
+    assert verdicts(text, bound=100)[0].result == "undecided"
 
 
 def test_the_command_writes_a_trace_that_run_replays(cli, write, tmp_path):

@@ -5,6 +5,7 @@ plugin's result or a moment in time can have. In the order in which they build o
 
     linear, symbols, path        sets of values, and one way through a step
     arithmetic .. evaluation     expressions over symbols
+    relevance, outline           what the chart shows without running it
     subject, inputs, stepping    the interpreter over symbols
     states, widening, moves      sets of states, and the steps between them
     graph, futures               an exploration, and what follows from it

@@ -47,6 +47,10 @@ class Inquiry:
         self.doubt: str | None = None  # what stands in the way of any proof
         self._seen: Counter[Graph] = Counter()
 
+    def at_sight(self) -> Verdict | None:
+        """What the chart shows without any exploration."""
+        return None
+
     def glance(self, graph: Graph) -> Verdict | None:
         """Look at what is new in a graph."""
         return None
@@ -99,12 +103,19 @@ class Inquiry:
 
 
 class Never(Inquiry):
+    def at_sight(self) -> Verdict | None:
+        assert self.promise.expression is not None
+        is_proved = self.subject.outline.rules_out(self.promise.expression.term)
+        return self._proved() if is_proved else None
+
     def glance(self, graph: Graph) -> Verdict | None:
         first, self._seen[graph] = max(1, self._seen[graph]), len(graph.nodes)
         test = Move("test", self.promise.expression)
         for node in graph.nodes[first:]:
-            for outcome in graph.mover.outcomes(node.states, test):
+            for way, outcome in enumerate(graph.mover.outcomes(node.states, test)):
                 self.budget.left -= outcome.step.work / 100
+                if way and self.budget.left < 0:  # the promise itself can go many ways
+                    self.useless.add(graph)
                 fails = outcome.failure and not isinstance(
                     outcome.failure.__cause__, MissingFieldError
                 )
@@ -142,12 +153,16 @@ class Never(Inquiry):
         return " ".join(self.promise.expression.text.split())
 
     def study(self, graph: Graph) -> Verdict | None:
-        if graph.covers_every_run and graph not in self.useless:
-            return self.verdict("proved", f"`{self._text}` is false after every step of every run")
-        return None
+        return self._proved() if graph.covers_every_run and graph not in self.useless else None
+
+    def _proved(self) -> Verdict:
+        return self.verdict("proved", f"`{self._text}` is false after every step of every run")
 
 
 class CanReach(Inquiry):
+    def at_sight(self) -> Verdict | None:
+        return None if self.promise.state in self.subject.outline.states else self._broken()
+
     def glance(self, graph: Graph) -> Verdict | None:
         first, self._seen[graph] = self._seen[graph], len(graph.edges)
         goal = self.promise.state
@@ -171,10 +186,11 @@ class CanReach(Inquiry):
         return semantics.is_active(root.config, goal) or any(goal in p.entered for p in plans)
 
     def study(self, graph: Graph) -> Verdict | None:
+        return self._broken() if graph.covers_every_run and graph not in self.useless else None
+
+    def _broken(self) -> Verdict:
         assert self.promise.state is not None
-        if graph.covers_every_run and graph not in self.useless:
-            return self.verdict("broken", f"no run reaches '{self.promise.state.path}'")
-        return None
+        return self.verdict("broken", f"no run reaches '{self.promise.state.path}'")
 
 
 class CanAlwaysReach(Inquiry):

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import lru_cache
 from math import ceil, floor, gcd, lcm
 from typing import NamedTuple
 
@@ -167,16 +167,24 @@ def lies_within(inner: System, outer: System) -> bool:
 def project(system: System, keep: frozenset[object]) -> tuple[System, bool]:
     """What the system says of some of its variables, and whether that is sure to be exact."""
     exact = True
-    while system != NOTHING and (others := variables(system) - keep):
-        chosen = min(others, key=partial(_hardness, system))
+    while system != NOTHING and (others := _factors(system, keep)):
+        chosen = min(others, key=lambda variable: _hardness(variable, others[variable]))
         system, is_exact = _eliminate(system, chosen)
         exact = exact and is_exact
     return system, exact
 
 
-def _hardness(system: System, variable: int) -> tuple[int, bool, int, int]:
+def _factors(system: System, left_out: frozenset[object]) -> dict[int, list[int]]:
+    found: dict[int, list[int]] = {}
+    for inequality in system:
+        for variable, coefficient in inequality.terms:
+            if variable not in left_out:
+                found.setdefault(variable, []).append(coefficient)
+    return found
+
+
+def _hardness(variable: int, factors: list[int]) -> tuple[int, bool, int, int]:
     """Reals go first and integers with large coefficients last, which loses the least."""
-    factors = [c for inequality in system for v, c in inequality.terms if v == variable]
     uppers = sum(factor > 0 for factor in factors)
     is_lossy = min(factors) < -1 and max(factors) > 1
     return variable & 1, is_lossy, uppers * (len(factors) - uppers), variable

@@ -25,6 +25,7 @@ ELAPSED: Name = ("elapsed", None)
 _ANY_FIELD: Name = ("field", None)
 _WHOLE_EVENT: Name = ("event", None)
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=", "in", "min", "max", "clamp")
+_CLAUSES = ("pair", "spread", "keyword", "for", "where", "lazily")  # they have no value alone
 _NOT_CONSTANT = ("context", "field", "event", "now", "elapsed", "active", "local", "plugin")
 
 
@@ -35,6 +36,11 @@ def reads(terms: Iterable[Term]) -> set[Name]:
         for term in top.walk()
         if term.op in ("context", "param", "local", "field", "event", "now", "elapsed")
     }
+
+
+def is_constant(term: Term) -> bool:
+    """Whether it depends on params alone."""
+    return not any(part.op in _NOT_CONSTANT for part in term.walk())
 
 
 class Relevance:
@@ -154,9 +160,7 @@ def _constants(term: Term, tunings: list[dict[str, Any]]) -> Iterator[Any]:
     """The values of a term's largest parts that depend on params alone."""
     if term.op == "const":
         yield term.value
-    elif term.op in ("pair", "spread", "keyword", "for", "where", "lazily") or any(
-        part.op in _NOT_CONSTANT for part in term.walk()
-    ):
+    elif term.op in _CLAUSES or not is_constant(term):
         for arg in term.args:
             yield from _constants(arg, tunings)
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from math import isfinite, isqrt
 from typing import Any
@@ -12,6 +13,7 @@ from stepwell.proofs.symbols import Free, Number, family_of, plain_kind, rationa
 
 _MOST = 40  # of each kind
 _LONGEST = 300
+_DIGITS = re.compile(r"[0-9]{1,15}")
 
 
 class Samples:
@@ -19,6 +21,7 @@ class Samples:
         found = list(dict.fromkeys(scalar for value in constants for scalar in scalars(value)))
         numbers = [n for n in found if type(n) in (int, float) and isfinite(n)][:_MOST]
         texts = [text for text in found if isinstance(text, str)][:_MOST]
+        numbers += [int(digits) for text in texts[:8] for digits in _DIGITS.findall(text)][:4]
         near = [
             m
             for n in numbers
@@ -30,8 +33,9 @@ class Samples:
         lengths = [n for n in self.numbers if type(n) is int and 0 < n <= _LONGEST][:16]
         joined = [a + b for a in texts[:4] for b in ["x", *texts[:4]]]
         cased = [change(text) for text in texts[:8] for change in (str.lower, str.upper)]
+        padded = [text.ljust(n, "x") for text in texts[:3] for n in lengths[:4]]
         self.others: list[Any] = [
-            *dict.fromkeys(["", *texts, *("x" * n for n in lengths), *joined, *cased]),
+            *dict.fromkeys(["", *texts, *("x" * n for n in lengths), *joined, *cased, *padded]),
             *([], *([item] for item in found[:8]), *([0] * n for n in lengths)),
             *(
                 {},

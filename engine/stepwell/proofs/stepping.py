@@ -253,6 +253,14 @@ class Member(Interpreter):
 
     # Borders
 
+    def start_child(self, state: State) -> None:
+        if not self.step.precision.skips_children:
+            super().start_child(state)
+
+    def stop_child(self, state: State) -> None:
+        if not self.step.precision.skips_children:
+            super().stop_child(state)
+
     def publish(self, name: str, data: Data) -> None:
         """What the host is told changes nothing."""
 

@@ -72,6 +72,8 @@ class _Prover:
         covering = self._covering(promise)
         lanes = self._lanes(promise.kind, covering)
         inquiry = BY_KIND[promise.kind](self.subject, place, covering[:4], budget)
+        if verdict := inquiry.at_sight():
+            return verdict
         used: dict[Graph, None] = {}
         while budget.left > 0 and (open_lanes := [lane for lane in lanes if lane.precisions]):
             lane = min(open_lanes, key=lambda lane: lane.spent)
@@ -96,12 +98,16 @@ class _Prover:
         promised = reads([promise.expression.term] if promise.expression else [])
         rough = Precision(relevance.behind(promised) - {NOW, ELAPSED}, patience=8, is_coarse=True)
         fine = Precision(relevance.behind(promised | relevance.decisive), patience=8)
+        if promise.kind == "never" and self.subject.has_only_unheard_children:
+            first = replace(rough, skips_children=True)
+        else:
+            first = rough
         # A value that decides nothing can still make a step fail, and a failure can matter.
         whole = replace(fine, names=relevance.behind(relevance.everything))
         untimed = replace(rough, names=fine.names - {NOW, ELAPSED})
         patient = [replace(fine, patience=64), replace(whole, patience=512)]
         lenient = replace(fine, is_lenient=promise.kind == "ends")
-        return list(dict.fromkeys([rough, untimed, lenient, fine, whole, *patient]))
+        return list(dict.fromkeys([first, rough, untimed, lenient, fine, whole, *patient]))
 
     def _lanes(self, kind: PromiseKind, covering: list[Precision]) -> list[_Lane]:
         merges = kind in ("never", "can_reach")

@@ -13,6 +13,7 @@ from stepwell.errors import StepwellError
 from stepwell.expressions import Block, Expression, Term
 from stepwell.expressions.generate import expression_function
 from stepwell.fields import EventType
+from stepwell.proofs.outline import Outline
 from stepwell.proofs.relevance import ELAPSED, NOW, Name, Relevance, reads
 from stepwell.proofs.samples import Samples, scalars
 from stepwell.proofs.symbols import key_of
@@ -30,6 +31,7 @@ class Precision:
     is_coarse: bool = False  # fields, plugin results and time are all unknown
     is_search: bool = False  # what cannot be solved for is sampled, to find a run
     is_lenient: bool = False  # what decides nothing is taken not to fail, to find a cycle
+    skips_children: bool = False  # for a `never`, where nothing that they do is heard
     merges: bool = True  # a set of states that lies within a known one is not explored again
 
 
@@ -64,6 +66,7 @@ class Subject:
             charts.setdefault(chart, []).append({**defaults, **self.tuned.get(prefix, {})})
         self.charts = list(charts)
         self.relevance = Relevance(charts)
+        self.outline = Outline(self.chart, charts[self.chart][0])
         for chart in charts:
             _redirect(chart)
         self.table = Table(self.chart, {})
@@ -104,6 +107,20 @@ class Subject:
         declared = {name for chart in self.charts for name in chart.events or ()}
         variants = [f"{n}.{other}" for n in keys if n in declared and "*" in descriptors_of(n)]
         return dict.fromkeys([*(other if name == "*" else name for name in keys), *variants])
+
+    @cached_property
+    def has_only_unheard_children(self) -> bool:
+        """Whether all that child machines can do to the top one is to undo a step by failing."""
+        top, *children = self.charts
+        keys = {key for transition in top.transitions for key in transition.events}
+        terms = (term for chart in children for _, _, code in chart.code() for term in code.walk())
+        emitted = [term.args[0] for term in terms if term.op == "emit"]
+        is_heard = any(
+            keys.intersection(descriptors_of(name.value)) if name.op == "const" else keys
+            for name in emitted
+        )
+        awaits_one = any(t.trigger == "done" and t.source.invoke for t in top.transitions)
+        return bool(children) and not (is_heard or awaits_one or top.root.invoke or "error" in keys)
 
     def reads_clock(self, precision: Precision) -> bool:
         """Whether the mere passing of time, short of a timer, can change anything."""

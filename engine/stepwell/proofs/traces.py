@@ -16,6 +16,7 @@ from stepwell.proofs.path import DeadPathError
 from stepwell.proofs.stepping import RAISES, Call, Step
 from stepwell.proofs.symbols import MISSING, Free, Number, Unknown
 from stepwell.proofs.widening import Place
+from stepwell.rows.times import UNIX_FROM
 
 Row = dict[str, Any]
 
@@ -79,6 +80,8 @@ class _Solver:
                 trace.rows.append({"t": _plain(round(now, 6)), **event})
         if all("event" in row and not row["t"] for row in trace.rows):
             trace.rows = [{k: v for k, v in row.items() if k != "t"} for row in trace.rows]
+        elif trace.rows[0]["t"] >= UNIX_FROM:  # `run` would count time from that row
+            trace.rows.insert(0, {"t": 0})
         return trace
 
     def _step(self, edge: Edge, outcome: Outcome, wanted: dict[Place, Any]) -> _Solved:

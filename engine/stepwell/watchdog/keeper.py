@@ -100,7 +100,7 @@ class Keeper:
         target = self._path.resolve()  # through a link, so that the link stays one
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{target}.lock", timeout=wait):
+            with FileLock(f"{target}-lock", timeout=wait):
                 yield target
         except OSError as error:
             cause = (error.strerror or "another process holds its lock").lower()

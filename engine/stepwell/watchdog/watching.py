@@ -148,8 +148,9 @@ class Watching:
         return self._line(track, "summary", summary)
 
     def _line(self, track: Track | None, kind: str, data: Line, t: float | None = None) -> Line:
-        if track is None:
-            return {"t": None, "kind": kind, **data}
+        if track is None:  # A bad row that names no run.
+            latest = self._latest
+            return {"t": latest.input_time(latest.run.now) if latest else 0.0, "kind": kind, **data}
         line = {"t": track.input_time(track.run.now if t is None else t), "kind": kind, **data}
         return line if track.key is None else {"run": track.label, **line}
 

@@ -38,7 +38,7 @@ params:
     description: What is said when an anomaly ends.
     default:
       no_headway: The stall is over
-      duration: The long stay is over
+      duration: The stay is over, or is now judged by its progress values
       slowdown: Steps are no longer slow
       trend: Stays no longer run long
       oscillation: &broken The cycle is broken, or there is something new in it

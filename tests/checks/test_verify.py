@@ -149,6 +149,12 @@ BROKEN = {
             "{v: 0}",
         ),
     ),
+    "a way back only from above zero": (
+        1,
+        "events: {set: {x: int}, e: }\ncontext: {n: 0}\n"
+        "states: {a: {on: {set: {to: b, do: n = event.x}}}, "
+        "b: {on: {e: [{if: n != 0, do: n -= 1}, a]}}}\n" + HOME,
+    ),
     "a way back that closes": (
         1,
         timed("{a: {on: {e: b}}, b: {on: {e: {if: now < 9, to: a}}}}", HOME),
@@ -159,6 +165,12 @@ BROKEN = {
     "a cycle that keeps a log": (
         None,
         timed("{a: {on: {e: {do: ['log += [1]', 'n = log[-1]']}}}}", ENDS, "{n: 0, log: []}"),
+    ),
+    "a countdown that may start below zero": (
+        2,
+        "events: {set: {x: int}, e: }\ncontext: {n: 0}\n"
+        "states: {a: {on: {set: {to: b, do: n = event.x}}}, "
+        "b: {on: {e: {if: n != 0, do: n -= 1}}}}\n" + ENDS,
     ),
     "a counter with no end": (None, counter("n += 1", "n >= 0", "{ends: true}")),
 }

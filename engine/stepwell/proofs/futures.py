@@ -93,7 +93,7 @@ def _can_force(node: Node, is_good: Test) -> bool:
         edge.move not in spoilt and (edge.move.kind != "event" or _has_time_for_an_event(node))
         for edge in good
     )
-    return bool(good) and (is_whole or left_out(node, good) is None)
+    return bool(good) and (is_whole or next(left_out(node, good), None) is None)
 
 
 def _has_time_for_an_event(node: Node) -> bool:
@@ -105,8 +105,8 @@ def _has_time_for_an_event(node: Node) -> bool:
     return linear.entails(states.system, linear.negative(spare.times(-1), strict=True))
 
 
-def left_out(node: Node, edges: Iterable[Edge]) -> System | None:
-    """Some of a node's states that are not sure to be able to take any of these edges."""
+def left_out(node: Node, edges: Iterable[Edge]) -> Iterator[System]:
+    """The parts of a node's states that are not sure to be able to take any of these edges."""
     regions = dict.fromkeys(edge.region for edge in edges)
     return linear.outside(node.states.system, [r for r in regions if r is not None])
 
@@ -139,9 +139,12 @@ def endless_cycles(graph: Graph) -> Iterator[list[Edge]]:
             yield edges
 
 
-def lassos(nodes: set[Node]) -> Iterator[tuple[list[Edge], list[Edge]]]:
-    """Ways into a cycle among these nodes that takes a transition, each with that cycle."""
-    edges = [e for n in sorted(nodes, key=lambda n: n.rank) for e in n.edges if e.target in nodes]
+def edges_among(nodes: set[Node]) -> list[Edge]:
+    return [e for n in sorted(nodes, key=lambda n: n.rank) for e in n.edges if e.target in nodes]
+
+
+def lassos(edges: list[Edge]) -> Iterator[tuple[list[Edge], list[Edge]]]:
+    """Ways into a cycle of these edges that takes a transition, each with that cycle."""
     for component in _components([edge for edge in edges if edge.is_certain]) or _components(edges):
         first = next((edge for edge in component if edge.moved), None)
         if first is None:

@@ -30,6 +30,7 @@ from stepwell.runtime.world import World
 
 _LAPS = 50
 _SUSPECTS = 6  # looked into at a time
+_PARTS = 2  # of one node, since `!=` leaves one on either side
 _SHARE_OF_A_SUSPECT = 0.3  # of the budget that is left
 _NEVER_SETTLES = ("never settles", "timers restart each other")
 
@@ -224,8 +225,8 @@ class CanAlwaysReach(Inquiry):
         for node in (node for node in nodes if node in hopeful and node not in sure):
             onward = [e for e in node.edges if e.target in hopeful and e.target is not node]
             arriving = [edge for edge in node.edges if self.promise.state in edge.entered]
-            if (part := futures.left_out(node, onward + arriving)) is not None:
-                yield node, part
+            parts = islice(futures.left_out(node, onward + arriving), _PARTS)
+            yield from ((node, part) for part in parts)
 
     def _is_lost(self, replayed: Replayed) -> bool:
         goal = self.promise.state
@@ -261,7 +262,10 @@ class Ends(Inquiry):
             for trace, replayed in islice(self._replays(graph, [*edge.source.approach(), edge]), 1):
                 if verdict := self._spins(trace, replayed):
                     return verdict
-        for approach, cycle in islice(futures.lassos(futures.sure_to_go_on(graph)), _SUSPECTS):
+        suspects = futures.edges_among(futures.sure_to_go_on(graph))
+        if not suspects and graph.is_finished:  # only some of a node's states may go on
+            suspects = [edge for cycle in futures.endless_cycles(graph) for edge in cycle]
+        for approach, cycle in islice(futures.lassos(suspects), _SUSPECTS):
             for trace, replayed in self._replays(graph, [*approach, *cycle]):
                 if verdict := self._spins(trace, replayed):
                     return verdict

@@ -254,15 +254,16 @@ def bounds(system: System, total: Sum) -> Range:
     return found
 
 
-def outside(system: System, regions: Sequence[System]) -> System | None:
-    """A part of the system that lies in none of the regions, or None if they cover it."""
+def outside(system: System, regions: Sequence[System]) -> Iterator[System]:
+    """The parts of the system that lie in none of the regions."""
     pending = [(system, 0)]
     for _ in range(10_000):
         if not pending:
-            return None
+            return
         part, passed = pending.pop()
         if passed == len(regions):
-            return part
+            yield part
+            continue
         if not allows(part, list(regions[passed])):
             pending.append((part, passed + 1))
             continue
@@ -270,7 +271,7 @@ def outside(system: System, regions: Sequence[System]) -> System | None:
             if not entails(part, inequality):
                 pending.append((tidy([*part, inequality.negated()]), passed + 1))
                 part = tidy([*part, inequality])
-    return system
+    yield system  # too many pieces to tell
 
 
 def solve(system: System, off_edges: bool = False) -> dict[int, Rational] | None:

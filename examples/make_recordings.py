@@ -1,7 +1,7 @@
 """Make up the recordings that docs/retuning.md works on. The same ones come out every time.
 
 shifts/   six half-hours of an agent's confidence, each with its faults labelled
-blocks/   six sessions of blocks that are tosses of a coin, so no pattern in them means anything
+blocks/   six recordings of blocks that are tosses of a coin, so no pattern in them means anything
 """
 
 import json

@@ -1,6 +1,6 @@
 """Runs every example in the README and the docs.
 
-A page is one session in a folder of its own, which starts with copies of `examples`, `machines`
+A page runs in a folder of its own, which starts with copies of `examples`, `machines`
 and `benchmarks`. Its code blocks are taken in order:
 
     ```yaml title="x.yaml"     any block with a title is written to that file

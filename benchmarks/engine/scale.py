@@ -20,14 +20,15 @@ import stepwell
 # Timers, history, a child machine, emits and fields: all that could leave something behind.
 BUSY = """
 context: {n: 0}
-events: {tick: {size: float}, assess: {confidence: float}}
+events: {tick: , turn: {size: float}}
+on: {tick: {do: n += 1}}
 states:
   a:
     invoke: escalation
-    on: {tick: {if: event.size > 0, to: back, do: 'emit("moved", n=n)'}}
+    on: {turn: {if: event.size > 0, to: back, do: 'emit("moved", n=n)'}}
   b:
     entry: n += 1
-    on: {tick: a}
+    on: {turn: a}
     after: {1h: a}
     states: {back: {type: history}, only: }
 """
@@ -62,9 +63,12 @@ def by_length(folder, events):
     run = stepwell.load(path).start(clock)
     print("\n    events   allocated blocks   resident (MB)")
     for fifth in range(1, 6):
-        for _ in range(events // 5):
-            clock.advance(1)
-            run.send("tick", size=1.0)
+        for number in range(events // 5):
+            if number % 20:
+                run.send("tick")
+            else:
+                clock.advance(1)
+                run.send("turn", size=1.0)
         gc.collect()
         pages = int(Path("/proc/self/statm").read_text().split()[1])
         resident = pages * os.sysconf("SC_PAGE_SIZE") / 1e6

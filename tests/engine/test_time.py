@@ -127,3 +127,14 @@ def test_a_huge_jump_is_caught_up_with_in_parts(start, clock, monkeypatch):
     with pytest.raises(stepwell.StepError, match="time jumped"):
         run.poll()
     assert len(run.poll().emitted) == 150
+
+
+@pytest.mark.parametrize("guard", ["now - since >= 200ms", "now >= since + 200ms"])
+def test_arithmetic_on_now_is_exact_to_a_microsecond(start, clock, guard):
+    run = start(f"""
+        context: {{since: 0.1}}
+        states: {{a: {{after: {{300ms: {{if: {guard}, to: b}}}}}}, b: }}
+    """)
+    clock.advance(1)
+    run.poll()
+    assert run.states == ["b"]

@@ -125,11 +125,17 @@ class _Writer:
 
     def additive(self, term: Term) -> str:
         code = f" {term.op} ".join(map(self.write, term.args))
+        if any(arg.op == "now" for arg in term.args):
+            return f"round({code}, 6)"  # time is kept to a microsecond: 0.3 - 0.1 is 0.2
         grows_slowly = any(arg.op == "const" and arg.kind == "number" for arg in term.args)
         return f"({code})" if grows_slowly else f"weighed(w, {code})"
 
     def comparison(self, term: Term) -> str:
-        left, right = map(self.write, term.args)
+        is_time = any(arg.op in ("now", "elapsed") for arg in term.args)
+        left, right = (
+            f"round({code}, 6)" if is_time and arg.op in ("+", "-", "*", "/") else code
+            for arg, code in zip(term.args, map(self.write, term.args), strict=True)
+        )
         is_quick = any(map(_is_paid, term.args))
         return f"({left if is_quick else f'weighed(w, {left})'} {term.op} {right})"
 

@@ -51,12 +51,17 @@ def advice(run: Run, emitted: Sequence[Emit] = ()) -> Advice:
         tier=context["tier"],
         confidence=round(context["confidence"], 1),
         check_every=float(context["check_every"] * context["check_scale"]),
-        anomalies=tuple([Anomaly(kind, **report) for kind, report in context["standing"].items()]),
+        anomalies=tuple([_anomaly(kind, **report) for kind, report in context["standing"].items()]),
         mode=context["mode"],
         sub_mode=context["sub_mode"],
         hands_off=context["hands_off"],
         emitted=tuple(emitted),
     )
+
+
+def _anomaly(kind: str, threshold: float, **report: Any) -> Anomaly:
+    """The threshold is rounded as it was when the anomaly was reported."""
+    return Anomaly(kind, threshold=round(threshold, 1), **report)
 
 
 def brief(run: Run) -> dict[str, Any]:

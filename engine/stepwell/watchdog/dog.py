@@ -7,6 +7,7 @@ import time
 import weakref
 from collections.abc import Mapping
 from enum import Enum
+from functools import lru_cache
 from hashlib import blake2b
 from math import isfinite
 from numbers import Real
@@ -16,8 +17,10 @@ from typing import TYPE_CHECKING, Any, Self
 from stepwell.clock import Clock, ManualClock
 from stepwell.errors import EventError
 from stepwell.machine import Machine, load
-from stepwell.rows import BadRow
+from stepwell.rows import BadRow, Row
 from stepwell.rows.events import EventReader
+from stepwell.rows.names import Names
+from stepwell.rows.times import Times
 from stepwell.watchdog.advice import Advice, advice, log_anomalies, status
 from stepwell.watchdog.keeper import Keeper
 from stepwell.watchdog.traces import require_watchdog
@@ -25,6 +28,8 @@ from stepwell.watchdog.traces import require_watchdog
 if TYPE_CHECKING:
     from stepwell.plugins.emulator import Emulator
     from stepwell.tuning import Params
+
+_COLUMNS = Names(["t", "event", "mode", "sub_mode", "progress", "reason"])
 
 
 class Watchdog:
@@ -59,6 +64,7 @@ class Watchdog:
         self._given_t: float | None = None
         self._lock = RLock()
         self._reader = EventReader(tuned.chart.events, default="game_state")
+        self._times = Times()
         self._logs = tuned.params["anomaly_logging"]
         self.run = tuned.start(self._time, plugins=hands)
         self._keeper = Keeper.of(self.run)
@@ -83,8 +89,13 @@ class Watchdog:
         if isinstance(mode, str) and not mode.strip():
             raise EventError("the mode is blank; give it a name")
         if isinstance(mode, Mapping):
-            t = mode.get("t") if t is None else t
-            event, fields = self._read(mode, reason)
+            row = {_column(key): value for key, value in mode.items() if isinstance(key, str)}
+            try:
+                event, fields = self._read(row, reason)
+                if t is None:
+                    t = self._times.read(row["t"]) if type(row.get("t")) is str else row.get("t")
+            except BadRow as error:
+                raise EventError(str(error)) from None
         if sub_mode is not None:
             fields["sub_mode"] = _name(sub_mode)
         if progress is not None:
@@ -119,20 +130,19 @@ class Watchdog:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _read(self, state: Mapping[str, Any], reason: str) -> tuple[str, dict[str, Any]]:
+    def _read(self, row: Row, reason: str) -> tuple[str, dict[str, Any]]:
         """A mapping is read as leniently as a trace's row, and its other keys are ignored."""
-        row = {key: _name(value) if key in ("mode", "sub_mode") else value
-               for key, value in state.items() if isinstance(key, str)}  # fmt: skip
-        row = {"reason": reason, **row, "event": "observe" if row.get("mode") else "game_state"}
-        row["progress"] = _comparable(row.get("progress"))
-        try:
-            event, fields = self._reader.event(row, self._reader.layout(row))
-        except BadRow as error:
-            raise EventError(str(error)) from None
+        names: Row = {key: _name(row[key]) for key in ("mode", "sub_mode") if key in row}
+        row = {"reason": reason, **row, **names, "progress": _comparable(row.get("progress"))}
+        row["event"] = "observe" if row.get("mode") else "game_state"
+        event, fields = self._reader.event(row, self._reader.layout(row))
         return str(event), fields
 
     def _send(self, event: str | None, fields: dict[str, Any], t: float | None) -> Advice:
+        is_observation = event in ("observe", "game_state")
         with self._lock:
+            if is_observation and t is None and self._given_t is not None:
+                raise EventError("t was given with the first observation; give it always or never")
             before = self._time()
             now = self._reading(t)
             origin = now if self._origin is None else self._origin
@@ -142,7 +152,7 @@ class Watchdog:
             except EventError:
                 self._time.set(before)
                 raise
-            if self._origin is not None or event in ("observe", "game_state"):
+            if self._origin is not None or is_observation:
                 self._origin, self._given_t = origin, self._given_t if t is None else now
             if self._logs:
                 log_anomalies(step.emitted)
@@ -170,6 +180,11 @@ def _hands(emulator: Emulator | None) -> dict[str, Any]:
     from stepwell.plugins.emulator.controls import Controls
 
     return {"emulator": Controls(emulator), "checkpoints": Checkpoints(emulator)}
+
+
+@lru_cache(maxsize=256)
+def _column(key: str) -> str:
+    return _COLUMNS.find(key) or key
 
 
 def _name(mode: Any) -> Any:

@@ -8,6 +8,8 @@ scenarios:
       states: BATTLE.ELITE_FOUR
     - send: {game_state: {is_battle: true, trainer_name: Joey}}
       states: BATTLE.TRAINER
+    - send: {game_state: {is_battle: true, gym_leader: "No", elite_four: "false", trainer_name: false}}
+      states: BATTLE.WILD_NORMAL
     - send: {game_state: {is_battle: true, enemy_level: 5, party_level: 10}}
       states: BATTLE.WILD_EASY
     - send: {game_state: {is_battle: true, enemy_level: 15, party_level: 10}}
@@ -24,13 +26,17 @@ scenarios:
       states: DIALOG.NPC_SHORT
     - send: {game_state: {has_dialog: true, dialog_text: "Want to buy it?"}}
       states: DIALOG.SHOP
+    - send: {game_state: {has_dialog: true, dialog_text: 'Your "quest"…'}}
+      states: DIALOG.QUEST
+    - send: {game_state: {has_dialog: true, dialog_text: BUY/SELL}}
+      states: DIALOG.SHOP
     - send: {game_state: {has_dialog: true, dialog_text: "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11"}}
       states: DIALOG.NPC_LONG
 
   the other modes:
     - send: {game_state: {is_menu: true}}
       states: MENU.PAUSE
-    - send: {game_state: {is_menu: true, menu_type: bag}}
+    - send: {game_state: {is_menu: true, menu_type: " bag"}}
       states: MENU.BAG
     - send: {game_state: {screen_type: cutscene, dialog_text: It is evolving!}}
       states: CUTSCENE.EVOLUTION

@@ -22,13 +22,16 @@ context: {mode: "", sub_mode: "", confidence: 0.0}
 
 define:
   screen: upper(strip(event.screen_type))
-  says(kind): any(strip(word, ".,!?:;'()") in words[kind] for word in split(lower(event.dialog_text)))
+  spoken: split(join(split(lower(event.dialog_text), "/"), " "))
+  says(kind): any(strip(word, ".,!?:;'\"()[]*-…‘’“”") in words[kind] for word in spoken)
+  # These hold a name or a flag, and a flag may come as text.
+  given(value): value and lower(strip(str(value))) not in ["", "false", "no", "0", "none", "null"]
   level_lead: event.party_level - event.enemy_level if event.party_level and event.enemy_level else 0
 
   battle: >-
-    "GYM_LEADER" if event.gym_leader else
-    "ELITE_FOUR" if event.elite_four else
-    "TRAINER" if event.trainer_name else
+    "GYM_LEADER" if given(event.gym_leader) else
+    "ELITE_FOUR" if given(event.elite_four) else
+    "TRAINER" if given(event.trainer_name) else
     "WILD_EASY" if level_lead >= level_gap else
     "WILD_HARD" if level_lead <= -level_gap else "WILD_NORMAL"
   dialog: >-
@@ -36,7 +39,8 @@ define:
     "QUEST" if says("QUEST") else
     "SHOP" if says("SHOP") else
     "NPC_LONG" if len(split(strip(event.dialog_text), "\n")) > long_dialog else "NPC_SHORT"
-  menu: upper(event.menu_type) if upper(event.menu_type) in ["POKEMON", "BAG", "SAVE"] else "PAUSE"
+  menu_type: upper(strip(event.menu_type))
+  menu: menu_type if menu_type in ["POKEMON", "BAG", "SAVE"] else "PAUSE"
   cutscene: >-
     "EVOLUTION" if says("EVOLUTION") else "VICTORY" if says("VICTORY") else "INTRO"
   overworld: >-

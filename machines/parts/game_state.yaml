@@ -7,7 +7,7 @@ events:
     screen_type: {default: "", description: "What vision makes of the screen, as a mode's name."}
     gym_leader: {type: any, default: null}
     elite_four: {type: any, default: null}
-    trainer_name: {default: ""}
+    trainer_name: {type: any, default: null}
     enemy_level: {default: 0}
     party_level: {default: 0}
     dialog_text: {default: ""}

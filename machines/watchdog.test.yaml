@@ -67,6 +67,27 @@ scenarios:
     - {send: *blind, wait: 10s, repeat: 20}
     - states: unknown
 
+  a second value that is the same, long after the first, is no headway:
+    - {send: *still, wait: 15min}
+    - send: *still
+      states: [unknown, stuck]
+      emits_exclude: cleared
+    - {send: *still, wait: 15min, repeat: 8}
+    - states: [frozen, stuck]
+      emits_include: {anomaly: {type: no_headway}}
+
+  a slow agent has its eight rows before its first step too:
+    - {send: *still, wait: 1min, repeat: 7, emits_exclude: {anomaly: {type: no_headway}}}
+    - {send: *still, wait: 1min, emits_include: {anomaly: {type: no_headway}}}
+
+  progress values that excuse an overdue stay end its anomaly for good:
+    - {send: *blind, wait: 15min}
+    - send: [{observe: {mode: walk, progress: 1}}, {observe: {mode: walk, progress: 2}}]
+      wait: 1min
+      states: [advancing, calm]
+      emits_include: {cleared: {type: duration}}
+      emits_exclude: anomaly
+
   without progress values, a long stay is an anomaly, and is not learned:
     - send: {game_state: {has_dialog: true}}
       context: {name: DIALOG/NPC_SHORT}

@@ -124,7 +124,10 @@ states:
       unknown:
         entry: [moving = null, set_lengths]
         on:
-          sense: {if: not blind, to: advancing}
+          sense:
+            - {if: blind}
+            - {if: may_be_moving, to: advancing}
+            - {if: frozen(1), to: stalled}
       advancing:
         entry: [moving = true, set_lengths]
         on:

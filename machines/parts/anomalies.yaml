@@ -51,10 +51,11 @@ define:
   patterns_count: not moving and sequence_check
   laps: stays.laps(period) if patterns_count and length <= lap_overrun * stays.lap_time(period) else 0
   habitual: stays.neglected(2 * longest_cycle) == 0
+  grinding_modes: '[sorted([upper(each) for each in modes]) for modes in grinding]'
   laps_allowed: >-
     lap_limits["habit"] if habitual else
     lap_limits["steady"] if stays.wobble(period, steady["laps"]) < steady["wobble"] else
-    {} if moving == null and sorted(stays.modes(period)) in [sorted(modes) for modes in grinding]
+    {} if moving == null and sorted(stays.modes(period)) in grinding_modes
     else lap_limits["loose"]
   cycle: f"{join(stays.sequence(period), ' > ')} has come round {floor(laps)} times"
   switches: stays.switch_rate(switch_window, now) if patterns_count else 0
@@ -87,36 +88,50 @@ define:
 on:
   # The first rule with news reports it, and judging starts over. Then the response has its turn.
   judge:
-    - if: news("no_headway", stalled_for, stall_limits)
+    - description: The progress values have stalled.
+      if: news("no_headway", stalled_for, stall_limits)
       do: >-
         report("no_headway", stalled_for, stall_limits,
         f"No headway for {lasting(stalled_for)}: {stall_cause}")
-    - if: news("duration", length, lengths)
+    - description: This stay is unusually long.
+      if: news("duration", length, lengths)
       do: >-
         report("duration", length, lengths,
         f"{name} has lasted {lasting(length)}, and is usually over within {lasting(long)}")
-    - if: news("slowdown", slower, slowdown_limits)
+    - description: Progress comes more slowly than it used to.
+      if: news("slowdown", slower, slowdown_limits)
       do: report("slowdown", slower, slowdown_limits, f"Steps take {slower:.0f}% longer than usual")
-    - if: news("trend", excess, trend_limits)
+    - description: Stay after stay runs long.
+      if: news("trend", excess, trend_limits)
       do: report("trend", excess, trend_limits, f"Recent stays ran long by {excess:.1f} deviations in all")
-    - if: news("cumulative_limit", spent, budget)
+    - description: This mode has used up its budget.
+      if: news("cumulative_limit", spent, budget)
       do: report("cumulative_limit", spent, budget, f"{name} has used up its {lasting(cumulative_limit)}")
     - {if: moving and all_is_well, description: The rules below need a lack of headway.}
     - {if: now < next_judged, description: Quick stays don't each need all the rules.}
-    - if: news("oscillation", laps if period == 2 else 0, laps_allowed)
+    - description: Two modes take turns.
+      if: news("oscillation", laps if period == 2 else 0, laps_allowed)
       do: report("oscillation", laps if period == 2 else 0, laps_allowed, cycle)
-    - if: news("repetition", laps if period > 2 else 0, laps_allowed)
+    - description: A longer cycle of modes comes round.
+      if: news("repetition", laps if period > 2 else 0, laps_allowed)
       do: report("repetition", laps if period > 2 else 0, laps_allowed, cycle)
-    - if: news("switch_rate", switches, switch_limits)
+    - description: The mode changes too often.
+      if: news("switch_rate", switches, switch_limits)
       do: report("switch_rate", switches, switch_limits, f"The mode changes {switches:.1f} times a minute")
-    - if: news("stickiness", stickiness, sticky_limits)
+    - description: One mode takes nearly all the time.
+      if: news("stickiness", stickiness, sticky_limits)
       do: >-
         report("stickiness", stickiness, sticky_limits,
         f"{mode} took {stickiness:.0f}% of the last {lasting(sticky_window)}")
-    - if: news("cumulative_hour", lost("hour"), lost_limits["hour"])
+    - description: Much of the last hour was lost to being stuck.
+      if: news("cumulative_hour", lost("hour"), lost_limits["hour"])
       do: report("cumulative_hour", lost("hour"), lost_limits["hour"], losses("hour"))
-    - if: news("cumulative_day", lost("day"), lost_limits["day"])
+    - description: Much of the last day was lost.
+      if: news("cumulative_day", lost("day"), lost_limits["day"])
       do: report("cumulative_day", lost("day"), lost_limits["day"], losses("day"))
-    - if: news("cumulative_session", lost("session"), lost_limits["session"])
+    - description: Much of the session was lost.
+      if: news("cumulative_session", lost("session"), lost_limits["session"])
       do: report("cumulative_session", lost("session"), lost_limits["session"], losses("session"))
-    - {if: not all_is_well, do: [next_judged = now + review_every / 2, send("respond"), send("weigh")]}
+    - description: No more news, so see to the break-outs and the tier.
+      if: not all_is_well
+      do: [next_judged = now + review_every / 2, send("respond"), send("weigh")]

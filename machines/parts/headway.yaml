@@ -32,6 +32,7 @@ define:
   circling(share): >-
     loop_drought >= span(loop_after) and only_junk(loop_after)
     and headway.visits(now, span(loop_after)) >= share * loop_visits
+  may_be_moving: headway.still(now) < frozen_after or headway.undecided()
   recovered: not (frozen(release) or barren(release) or circling(release))
   # A new value that may yet prove real: nothing harsher is asked for until that is known.
   hopeful: moving == false and headway.undecided() and active("observed")

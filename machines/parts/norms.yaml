@@ -78,23 +78,27 @@ context:
 
 define:
   length: now - began if name else 0
-  norm: get(norms, name, get(norms, mode, norms["ANY"]))
+  norm_in(table): get(table, name, get(table, mode, table["ANY"]))
   learned(which): profiles.percentile(name, percentiles[which])
   configure:
     - profiles.configure(learner)
     - headway.configure(memory["values"], memory["company"], pace)
     - stays.configure(memory["stays"], windows)
-  expect_length:
+  expect_length: 'expect_by({upper(key): norms[key] for key in norms})'
+  expect_by(table): [expect(norm_in(table))]
+  expect(norm):
     - profiles.expect(name, sqrt(norm[0] * norm[1]), norm[2])
     - long = max(shortest["MEDIUM"], learned("long") if adaptive_thresholds else norm[2])
     - >-
       overdue = max(shortest["HIGH"],
       clamp(patience, learned("rare"), learned("very_rare")) if adaptive_thresholds else norm[3])
     - set_lengths
+  # When progress values excuse an overdue stay, its anomaly ends, and does not start again as MEDIUM.
+  was_overdue: length > 0 and "duration" in standing and standing["duration"]["severity"] != "MEDIUM"
   set_lengths:
     - >-
-      lengths = {"MEDIUM": long} if moving != null else
-      {"MEDIUM": long, "HIGH": overdue, "CRITICAL": extreme * overdue}
+      lengths = {"MEDIUM": long, "HIGH": overdue, "CRITICAL": extreme * overdue} if moving == null
+      else {} if was_overdue else {"MEDIUM": long}
 
   # Without progress values, one stay far too long was stuck; several on end are a real change.
   freak: >-

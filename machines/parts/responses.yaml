@@ -106,7 +106,8 @@ define:
 
 on:
   finding:
-    - if: event.type in standing and event.rank <= ranks[standing[event.type]["severity"]]
+    - description: An anomaly ends.
+      if: event.type in standing and event.rank <= ranks[standing[event.type]["severity"]]
       do:
         - >-
           emit("cleared", type=event.type, severity=standing[event.type]["severity"],
@@ -114,7 +115,8 @@ on:
           why=get(endings, event.type, "It is over"))
         - standing = without(standing, event.type)
         - judge_again
-    - do:
+    - description: An anomaly starts or worsens.
+      do:
         - >-
           standing[event.type] = {"severity": severities[event.rank], "value": round(event.value, 1),
           "threshold": event.limits[severities[event.rank]], "why": event.why}
@@ -124,6 +126,7 @@ on:
         - send("act", actions=response(event.type)["actions"], cause=event.type)
         - judge_again
   act:
+    description: Ask the host for each action in turn.
     if: event.actions
     do:
       - ask(event.actions[0], event.cause)

@@ -128,6 +128,9 @@ class Headway:
     def row_gap(self) -> float:
         """The typical seconds between two rows, as far back as some dozens of steps."""
         latest = [*self._log[-33:], *self._held]
+        if len(latest) == 1 and self._rows > 1:  # No step yet, so the rows since the first tell.
+            until = self._seen_at if self._blank_at is None else self._blank_at
+            return (until - latest[0].t) / (self._rows - 1)
         marks = latest[:: max(1, len(latest) // 4)]
         gaps = sorted([(b.t - a.t) / (b.row - a.row) for a, b in pairwise(marks)])
         return gaps[(len(gaps) - 1) // 2] if gaps else 0.0

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -159,3 +160,15 @@ def test_the_profiles_command(path, cli):
     status, out, _ = cli("profiles", path)
     assert (status, "33min20s" in out, "\x1b" in out) == (0, True, False)
     assert json.loads(cli("profiles", path, "--json")[1])["p95_duration"] == 2000
+
+
+def test_a_stored_file_of_version_1_still_opens_whole(path):
+    stored = (Path(__file__).parent / "stored" / "profiles-1.json").read_text()
+    path.write_text(stored)
+    with Watchdog(machine=MACHINE, profiles=path) as dog:
+        dog.observe("new", t=0)
+        dog.observe("other", t=10)
+    before, after = json.loads(stored), json.loads(path.read_text())
+    assert after["profiles"].pop("NEW")["sample_count"] == 1
+    assert after["profiles"] == before["profiles"]
+    assert after["breakouts"] == before["breakouts"]

@@ -14,6 +14,7 @@ from textual.widgets import Footer, RichLog, Static
 
 from stepwell.dashboard import panels
 from stepwell.dashboard.player import KEPT_LINES, Line, Player
+from stepwell.watchdog.narration import mode_name
 
 _FRAME = 0.2
 _KEPT_BREAKOUTS = 3
@@ -91,7 +92,7 @@ class Dashboard(App[None]):
             self._show("anomalies", panels.anomalies, status["anomalies"])
             latest = list(self._breakouts)
             self._show("breakouts", panels.breakouts, status["ladder"], status["breakouts"], latest)
-            self._show("profiles", panels.profiles, status["profiles"], panels.mode_name(status))
+            self._show("profiles", panels.profiles, status["profiles"], mode_name(status))
 
     def _show(self, name: str, draw: Callable[..., RenderableType], *facts: object) -> None:
         """Drawing takes time from the watchdog, so a panel is drawn only if its facts change."""

@@ -12,7 +12,7 @@ from rich.text import Text
 from stepwell.dashboard.player import Line, Status
 from stepwell.durations import format_duration
 from stepwell.errors import printable
-from stepwell.watchdog.narration import narrate
+from stepwell.watchdog.narration import mode_name, narrate
 
 _CALM = "#5fd787"
 _COLOURS = {"LOW": "#5fd7ff", "MEDIUM": "#ffd75f", "HIGH": "#ff8700", "CRITICAL": "#ff5f5f"}
@@ -130,10 +130,6 @@ def events(lines: list[Line]) -> Iterator[Text]:
         else:
             style = {"anomaly": _COLOURS.get(str(severity), ""), "cleared": _CALM}.get(kind, "")
             yield from (Text(text, style) for text in narrate(list(alike)))
-
-
-def mode_name(status: Status) -> str:
-    return "/".join(filter(None, (status["mode"], status["sub_mode"])))
 
 
 def _lasting(seconds: float) -> str:

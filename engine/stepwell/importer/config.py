@@ -280,9 +280,8 @@ class _Reader:
         if asked and not self.flag(top, "auto_transitions"):
             return []
         called = {name for callbacks in hooks.values() for name in callbacks}
-        called |= {name for rule in rules for name in (*rule.prepare, *rule.before, *rule.after)}
-        for state in (root, *root.below()):
-            called |= {*state.on_enter, *state.on_exit, *state.on_final, *state.on_timeout}
+        called |= {name for rule in rules for name in rule.actions()}
+        called |= {name for state in (root, *root.below()) for name in state.actions()}
         if not asked:
             self.notes.add(
                 top.at,

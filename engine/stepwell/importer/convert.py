@@ -8,7 +8,7 @@ keeps their order. Elsewhere the transition is split in two, with an internal ev
 from __future__ import annotations
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
@@ -42,9 +42,7 @@ class Converter:
             children = parent.children.values()
             new = renamed("state", (child.name for child in children), fit_state, self.notes)
             self.names |= {child: new[child.name] for child in children}
-        self.namesakes: dict[str, int] = defaultdict(int)
-        for name in self.names.values():
-            self.namesakes[name] += 1
+        self.namesakes = Counter(self.names.values())
         self.entered = {
             state
             for dest in {self.root, *(rule.dest for rule in config.rules if rule.dest)}
@@ -193,9 +191,9 @@ class Converter:
         """All but those that the library itself puts on a model: triggers and `is_STATE`."""
         actions = [name for callbacks in self.config.hooks.values() for name in callbacks]
         for state in (self.root, *self.states):
-            actions += (*state.on_enter, *state.on_exit, *state.on_final, *state.on_timeout)
+            actions += state.actions()
         for rule in self.config.rules:
-            actions += (*rule.prepare, *rule.before, *rule.after)
+            actions += rule.actions()
             yield from (c for c in (*rule.conditions, *rule.unless) if not self.tested_state(c))
         yield from (name for name in actions if name not in self.events)
 

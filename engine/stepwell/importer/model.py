@@ -28,6 +28,9 @@ class State:
     on_timeout: Callbacks = ()
     timeout: float = 0
 
+    def actions(self) -> Callbacks:
+        return (*self.on_enter, *self.on_exit, *self.on_final, *self.on_timeout)
+
     def lineage(self) -> list[State]:
         """This state, and then each above it."""
         return [self, *self.parent.lineage()] if self.parent else [self]
@@ -66,6 +69,10 @@ class Rule:
     before: Callbacks = ()
     after: Callbacks = ()
     label: str = ""
+
+    def actions(self) -> Callbacks:
+        """Its callbacks, but for those that are tests."""
+        return (*self.prepare, *self.before, *self.after)
 
 
 class Notes:

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Telemetry"]
 
+_VERSION = version("stepwell")
 _STEP_BUCKETS = (1e-5, 3e-5, 1e-4, 3e-4, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10)
 _STAY_BUCKETS = (0.01, 0.1, 0.3, 1, 3, 10, 30, 60, 180, 600, 1800, 3600, 14400, 86400)
 
@@ -62,8 +63,8 @@ class Telemetry:
         self._run = run
         self._common = {"stepwell.machine": run.machine.name, **(attributes or {})}
         self._record_data = record_data
-        self._tracer = trace.get_tracer("stepwell", version("stepwell"), tracer_provider)
-        self._meters = _Meters(metrics.get_meter("stepwell", version("stepwell"), meter_provider))
+        self._tracer = trace.get_tracer("stepwell", _VERSION, tracer_provider)
+        self._meters = _Meters(metrics.get_meter("stepwell", _VERSION, meter_provider))
         self._outer = context.get_current()
         self._stays: dict[str, _Stay] = {}
         self._closed = False

@@ -31,11 +31,9 @@ class Keeper:
     """Loads the file into a `profiles` plugin, and saves what the plugin learns from then on."""
 
     def __init__(self, path: str, profiles: Profiles, every: float) -> None:
-        self._path, self._profiles, self._every = (
-            Path(path).expanduser().absolute(),
-            profiles,
-            every,
-        )
+        self._path = Path(path).expanduser().absolute()
+        self._profiles = profiles
+        self._every = every
         self._last_saved: tuple[bytes, ProfileFile] | None = None
         self._due = 0.0
         self._complaint = ""

@@ -40,6 +40,10 @@ def summarise(line: Line) -> Iterator[str]:
     yield f"  tier       {line['tier']} at the end, {line['highest_tier']} at the highest"
 
 
+def mode_name(status: Line) -> str:
+    return "/".join(filter(None, (status["mode"], status["sub_mode"])))
+
+
 def _describe(line: Line) -> tuple[str, str]:
     match line["kind"]:
         case "anomaly":
@@ -49,9 +53,8 @@ def _describe(line: Line) -> tuple[str, str]:
         case "tier":
             return "tier", line["tier"]
         case "status" | "start":
-            name = "/".join(filter(None, (line["mode"], line["sub_mode"])))
             rows = f"after {_counted(line['rows'], 'row')}" if "rows" in line else ""
-            facts = filter(None, (rows, name, f"tier {line['tier']}"))
+            facts = filter(None, (rows, mode_name(line), f"tier {line['tier']}"))
             label = "start" if rows else "stuck" if line["stuck"] else "ok"
             return label, ", ".join(facts)
     details = {key: value for key, value in line.items() if key not in ("t", "kind", "run")}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from stepwell.durations import format_duration
 from stepwell.errors import printable
+from stepwell.trials.tables import counted, table
 from stepwell.values import show
 
 if TYPE_CHECKING:
@@ -67,11 +68,11 @@ class Timeline:
 
 
 def summary(totals: Totals, tracks: Sequence[Track]) -> Iterator[str]:
-    facts = [_counted(totals.rows, "row")]
+    facts = [counted(totals.rows, "row")]
     if totals.bad_rows:
-        facts.append(_counted(totals.bad_rows, "bad row"))
+        facts.append(counted(totals.bad_rows, "bad row"))
     if len(tracks) != 1:
-        facts.append(_counted(len(tracks), "run"))
+        facts.append(counted(len(tracks), "run"))
     if totals.seconds:
         facts.append(_time(totals.seconds))
     if len(tracks) == 1:
@@ -96,7 +97,7 @@ def _region(state: str) -> str:
 
 def _cause(outcome: Outcome, track: Track, step: Step) -> str:
     if outcome.kind == "start":
-        return f"(resumed after {_counted(track.rows, 'row')})" if track.resumed else "(start)"
+        return f"(resumed after {counted(track.rows, 'row')})" if track.resumed else "(start)"
     return "(timer)" if step.event is None else _event(track, step)
 
 
@@ -157,15 +158,7 @@ def _spent(totals: Totals, state: str) -> tuple[str, ...]:
     return (f"{totals.rows_in[state] / max(totals.rows, 1):.0%}",)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    if not rows:
-        return
-    table = [[printable(cell) for cell in row] for row in (heads, *rows)]
-    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-    yield ""
-    for name, *cells in table:
-        yield "  ".join([name.ljust(first), *map(str.rjust, cells, widths)])
+    if rows:
+        yield ""
+        yield from table([heads, *rows])

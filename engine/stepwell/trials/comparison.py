@@ -104,9 +104,10 @@ class Comparison:
             for histories in self._sides()
         ]
         active = [set(states) for side in seen for states in side]
-        varying = set().union(*active) - set.intersection(*active or [set()])
+        visited = set().union(*active)
+        varying = visited - set.intersection(*active or [set()])
         paths = dict.fromkeys(path for m in self._machines for path in state_paths(m.chart))
-        return [path for path in paths if path in (varying or set().union(*active))]
+        return [path for path in paths if path in (varying or visited)]
 
     def totals(self, shown: Sequence[str]) -> list[Totals]:
         measures, totals = self._measures, []

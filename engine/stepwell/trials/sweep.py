@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from math import inf, isfinite
 from typing import Any
@@ -70,7 +71,7 @@ class Findings:
     tuned_on: Sequence[Recording]
     held_out: Sequence[Recording]
 
-    @property
+    @cached_property
     def current(self) -> Trial:
         return next(trial for trial in self.trials if not trial.candidate)
 

@@ -14,6 +14,7 @@ from stepwell.errors import StepwellError
 Plugins = Iterable[Any] | Mapping[str, Any]
 
 HOOKS = ("snapshot", "restore", "savepoint", "rollback")  # for the engine, not for machines
+HOW_TO_PASS = "; pass it with plugins= or --plugin"
 
 
 @dataclass(frozen=True)

@@ -103,13 +103,16 @@ def closest(name: str, known: Iterable[str]) -> str | None:
     return folded[matches[0]] if matches else None
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, or a few to pick from."""
+def suggest(name: str, known: Iterable[str], otherwise: str | None = None) -> str:
+    """The end of a message about an unknown name: the nearest known one, or a few to pick from.
+
+    With `otherwise`, that text stands in place of the few.
+    """
     names = list(dict.fromkeys(known))
     if match := closest(name, names):
         return f"; did you mean '{match}'?"
-    if not names:
-        return ""
+    if otherwise is not None or not names:
+        return otherwise or ""
     return f"; choose from {', '.join(names[:12])}{', ...' if len(names) > 12 else ''}"
 
 

@@ -81,9 +81,9 @@ class Field:
             for item in value.values() if isinstance(value, dict) else value:
                 self._check_bounds(item)
         elif self.choices is not None and value not in self.choices:
-            hint = suggest(str(value), map(str, self.choices))
+            hint = suggest(str(value), map(str, self.choices), otherwise="")
             listed = ", ".join(map(str, self.choices))
-            raise ValueError(f"must be one of {listed}, not {show(value)}{hint * ('?' in hint)}")
+            raise ValueError(f"must be one of {listed}, not {show(value)}{hint}")
         elif isinstance(value, int | float):
             if self.min is not None and not value >= self.min:
                 raise ValueError(f"must be at least {show(self.min)}, not {show(value)}")

@@ -123,7 +123,7 @@ def _merged(old: Any, keys: list[str], new: Any) -> Any:
             return [*old[:key], _merged(old[key], keys[1:], new), *old[key + 1 :]]
         if not isinstance(old, dict):
             raise ValueError(f"has no entry '{key}'")
-        if key not in old and "?" in (hint := suggest(str(key), map(str, old))):
+        if key not in old and (hint := suggest(str(key), map(str, old), otherwise="")):
             raise ValueError(f"has no entry '{key}'{hint} To add one, give a mapping")
         if new is not None or keys[1:]:
             return {**old, key: _merged(old.get(key, {}), keys[1:], new)}

@@ -129,10 +129,9 @@ def test_a_failed_step_changes_nothing(case, clock, monkeypatch):
     react = type(run._root).react
 
     def fail_at_the_end(self, signal, data):
-        moved = react(self, signal, data)
+        react(self, signal, data)
         if self.parent is None:
             raise KeyboardInterrupt
-        return moved
 
     for wait, event in script:
         clock.advance(wait)

@@ -9,10 +9,10 @@ from dataclasses import replace
 from typing import Any
 from unicodedata import normalize
 
-from stepwell.binding import Plugin, installed
+from stepwell.binding import HOW_TO_PASS, Plugin, installed
 from stepwell.definition.models import FieldDef, MachineDef, ParamDef
 from stepwell.durations import Duration
-from stepwell.errors import Position, Problems, closest
+from stepwell.errors import Position, Problems, suggest
 from stepwell.expressions import Define
 from stepwell.expressions.scope import GIVEN, LITERALS, VERBS
 from stepwell.fields import EventType, Field, TypeName, type_of
@@ -144,9 +144,8 @@ def read_plugins(
         elif not _is_name(name):
             problems.add(text.at, f"'{name}' is no plugin's name; an import path is never followed")
         elif not assume:
-            meant = closest(name, [*hosts, *installed()])
-            advice = f"did you mean '{meant}'?" if meant else "pass it with plugins= or --plugin"
-            problems.add(text.at, f"unknown plugin '{name}'; {advice}")
+            advice = suggest(name, [*hosts, *installed()], otherwise=HOW_TO_PASS)
+            problems.add(text.at, f"unknown plugin '{name}'{advice}")
         plugins[name] = Plugin(name, source)
     return plugins
 

@@ -67,11 +67,10 @@ def check(chart: Chart, problems: Problems) -> None:
 def _check_handled(transition: Transition, known: Messages, problems: Problems) -> None:
     for name in transition.events:
         if name not in known and name != "*":
-            hint = suggest(name, [key for key in known if key and key != "*"])
+            names = [key for key in known if key and key != "*"]
+            hint = suggest(name, names, otherwise="; declare it under `events`")
             if name in ("done", "always", "after", "entry", "exit"):
                 hint = f"; the key `{name}` goes beside `on`, not under it"
-            elif "?" not in hint:
-                hint = "; declare it under `events`"
             problems.add(transition.at, f"unknown event '{name}'{hint}")
 
 

@@ -10,13 +10,13 @@ from itertools import count
 from typing import Any
 
 from stepwell import limits
-from stepwell.binding import Plugin, installed
+from stepwell.binding import HOW_TO_PASS, Plugin, installed
 from stepwell.errors import Position, Problems, closest, suggest
 from stepwell.expressions import kinds
 from stepwell.expressions.functions import BUILTINS
 from stepwell.expressions.parse import Source, parse
 from stepwell.expressions.scope import LITERALS, VERBS, Define, Scope
-from stepwell.expressions.terms import KINDS, UNKNOWN, Term, const, make
+from stepwell.expressions.terms import KINDS, UNKNOWN, Term, const, is_unknown, make
 from stepwell.text.nodes import Scalar, scalar_at
 
 OPERATORS: dict[type[ast.AST], str] = {
@@ -173,7 +173,7 @@ class Resolver:
         if owner.op == "event":
             start = place.source.span(node).end - len(node.attr)
             return self._field(node.attr, place.source.text.position(max(start, 0)))
-        if owner.value == UNKNOWN.value and owner.op == "local":
+        if is_unknown(owner):
             return UNKNOWN
         raise RefusedError(f'only `event` has fields; read a mapping with ["{node.attr}"]')
 
@@ -378,9 +378,8 @@ class Resolver:
         if scope.assume_plugins:
             return scope.plugins.setdefault(name, Plugin(name))
         known = [*scope.plugins] if method else [*scope.plugins, *scope.defines, *BUILTINS, *VERBS]
-        meant = closest(name, known)
-        advice = f"did you mean '{meant}'?" if meant else "pass it with plugins= or --plugin"
-        raise RefusedError(f"unknown {'plugin' if method else 'function'} '{name}'; {advice}")
+        advice = suggest(name, known, otherwise=HOW_TO_PASS)
+        raise RefusedError(f"unknown {'plugin' if method else 'function'} '{name}'{advice}")
 
     # Definitions
 

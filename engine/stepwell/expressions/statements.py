@@ -12,7 +12,7 @@ from stepwell.expressions.code import NO_ACTIONS, Action, Block, Expression
 from stepwell.expressions.generate import python_accepts
 from stepwell.expressions.resolve import Place, RefusedError, Resolver, TooLargeError
 from stepwell.expressions.scope import Define, Scope
-from stepwell.expressions.terms import IN_WORDS, UNKNOWN, Term, const, make
+from stepwell.expressions.terms import IN_WORDS, Term, const, is_unknown, make
 from stepwell.text import Mapping, Node, Scalar
 from stepwell.text.nodes import is_null, to_key
 
@@ -120,7 +120,7 @@ class Compiler:
                 term = (resolver.call if is_call else resolver.term)(value, place)  # type: ignore[arg-type]
                 if term.op == "plugin":
                     yield term
-                elif not or_value and term[:3] != UNKNOWN[:3]:
+                elif not or_value and not is_unknown(term):
                     hint = "; assign with =" if term.op == "==" else ""
                     raise RefusedError(f"this does nothing: {_NOT_AN_ACTION}{hint}")
             case ast.Assign():
@@ -174,8 +174,7 @@ class Compiler:
         if name in place.locals or (name not in context and name in self._scope.values()):
             raise RefusedError(f"'{name}' cannot be assigned to; only context can")
         if name not in context:
-            hint = suggest(name, context)
-            advice = hint if "?" in hint else "; declare it there, with its first value"
+            advice = suggest(name, context, otherwise="; declare it there, with its first value")
             raise RefusedError(f"'{name}' is not in context{advice}")
         return name
 

@@ -92,6 +92,10 @@ class Term(NamedTuple):
 UNKNOWN = Term("local", value="unknown")  # stands in for what has been reported as wrong
 
 
+def is_unknown(term: Term) -> bool:
+    return term.op == UNKNOWN.op and term.value == UNKNOWN.value
+
+
 def make(
     op: str, *args: Term, value: Any = None, kind: Kind = None, at: Position | None = None
 ) -> Term:

@@ -16,7 +16,7 @@ from stepwell.expressions import Expression
 from stepwell.expressions.checked import weighed
 from stepwell.fields import EventType, Field
 from stepwell.runtime import semantics
-from stepwell.runtime.plans import Plan, plan_stop
+from stepwell.runtime.plans import Plan
 from stepwell.runtime.step import Emit
 from stepwell.runtime.table import Row, Signal, Table
 from stepwell.runtime.world import Armed, World, to_microseconds
@@ -122,16 +122,15 @@ class Interpreter:
         self.perform(self.table.start)
         self.settle(moved=True)
 
-    def react(self, signal: Signal, data: Data | None) -> bool:
-        """A macrostep. Returns whether this machine took a transition for the signal itself."""
+    def react(self, signal: Signal, data: Data | None) -> None:
+        """A macrostep."""
         self.save()
         moved = self.take(signal, data)
         if self.queue or self.ending is not None or (moved and self.table.has_eventless):
             self.settle(moved)
-        return moved
 
     def take_error(self, message: str) -> bool:
-        """Like `react`, but the error is not passed down to child machines."""
+        """Like `react`, but the error is not passed down. Returns whether it was handled."""
         self.save()
         self.event = {"message": message}
         moved = self.take("error", None)
@@ -215,7 +214,7 @@ class Interpreter:
     def stop(self, result: str) -> None:
         children = self.children
         self.save()
-        self.perform(plan_stop(self.config, self.table.chart.states))
+        self.perform(self.table.stop(self.config))
         self.children, self.result = children, result
         self.queue.clear()
 

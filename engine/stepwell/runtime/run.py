@@ -190,13 +190,10 @@ class Run:
                 step = self._empty_step(event, data)
             else:
                 step = self._step(self._root, event, data)
-            if self._backlog:
-                self._hold_back(step)
-                self._drain()
-            elif self._unsent is None:
+            if not self._backlog and self._unsent is None:
                 return step
-            else:
-                self._hold_back(step)
+            self._hold_back(step)
+            self._drain()
             steps, self._unsent = self._unsent or [], None
             return joined(steps, step)
         finally:

@@ -200,10 +200,10 @@ def _configuration(run: Interpreter, by_path: dict[str, State], paths: list[str]
     configuration = [0] * chart.root.width
     for path in paths:
         if path not in by_path:
-            hint = suggest(path, filter(None, by_path))
+            hint = suggest(path, filter(None, by_path), otherwise="")
             raise SnapshotError(
                 f"the run is in the state '{run.prefix}{path}', which '{chart.name}' no longer "
-                f"has{hint if '?' in hint else ''}"
+                f"has{hint}"
             )
         configuration[by_path[path].slot] = by_path[path].index
     if (fault := _fault([by_path[path] for path in paths], chart.root)) is not None:

@@ -26,7 +26,7 @@ from stepwell.chart import Chart, State, Timer, Transition
 from stepwell.chart.model import descriptors_of
 from stepwell.runtime import semantics
 from stepwell.runtime.explain import Considered, Decision
-from stepwell.runtime.plans import Plan, plan_entry, plan_microstep
+from stepwell.runtime.plans import Plan, plan_entry, plan_microstep, plan_stop
 from stepwell.runtime.selection import Chain, select_transitions
 from stepwell.runtime.semantics import Configuration, Move
 from stepwell.values import copy_value
@@ -69,6 +69,7 @@ class Table:
     def _empty(self) -> None:
         self._machine = _FlatMachine(model=None, initial=None, auto_transitions=False)
         self._entries: dict[tuple[State, tuple[State, ...]], Plan] = {}
+        self._stops: dict[tuple[int, ...], Plan] = {}
         self._size = 0
         self.routes: dict[Signal, Route | None] = {}
 
@@ -115,6 +116,14 @@ class Table:
         if plan is None:
             plan = self._entries[state, targets] = plan_entry(semantics.entry_set(state, targets))
             self.grow()
+        return plan
+
+    def stop(self, configuration: Configuration) -> Plan:
+        key = tuple(configuration)
+        plan = self._stops.get(key)
+        if plan is None:
+            plan = self._stops[key] = plan_stop(configuration, self.chart.states)
+            self.grow(1 + len(key) // 16)
         return plan
 
 

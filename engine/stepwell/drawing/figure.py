@@ -66,9 +66,13 @@ class Arrow:
     count: int | None = None
 
     @property
+    def is_transition(self) -> bool:
+        return self.kind in ("event", "timer")
+
+    @property
     def label(self) -> list[Line]:
         """The lines, with the rank and the tally on the first."""
-        tally = _tally(self.count, self.mark) if self.kind in ("event", "timer") else ""
+        tally = _tally(self.count, self.mark) if self.is_transition else ""
         rank = (
             "" if self.rank is None else _RANKS[self.rank : self.rank + 1] or f"({self.rank + 1})"
         )

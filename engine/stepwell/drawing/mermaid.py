@@ -100,18 +100,16 @@ class _Writer:
 
     def is_plain_start(self, box: Box) -> bool:
         """`[*]` serves only where an arrow leaves it for a sibling."""
-        local = (arrows[0].tail for arrows in self.bundles[box.parent])
-        is_target = any(arrow.head == box.key for arrow in self.figure.arrows)
-        return box.kind == "start" and box.key in local and not is_target
+        return (
+            box.kind == "start"
+            and any(arrows[0].tail == box.key for arrows in self.bundles[box.parent])
+            and not any(arrow.head == box.key for arrow in self.figure.arrows)
+        )
 
     def arrows(self, frame: str | None) -> Iterator[str]:
         for arrows in self.bundles[frame]:
             tail, head = self.figure.boxes[arrows[0].tail], self.names[arrows[0].head or ""]
-            name = (
-                "[*]"
-                if tail.kind == "start" and self.is_plain_start(tail)
-                else self.names[tail.key]
-            )
+            name = "[*]" if self.is_plain_start(tail) else self.names[tail.key]
             labels = [" ".join(line.text for line in arrow.label) for arrow in arrows]
             label = _text(text or "always" for text in labels) if any(labels) else ""
             yield f"{name} --> {head}" + f" : {label}" * bool(label)

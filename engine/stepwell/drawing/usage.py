@@ -33,9 +33,9 @@ class Usage:
             if not (box.is_sign or is_top_level or box.kind == "history" or box.mark):
                 box.count = self.entries[box.key]
                 box.mark = None if box.count else "unused"
-        transitions = [arrow for arrow in figure.arrows if arrow.kind in ("event", "timer")]
+        transitions = [arrow for arrow in figure.arrows if arrow.is_transition]
         for arrow in figure.arrows:
-            if arrow.kind in ("event", "timer"):
+            if arrow.is_transition:
                 arrow.count = self.moves[arrow.key]
                 arrow.mark = None if arrow.count else "unused"
             elif figure.boxes[arrow.head or arrow.tail].mark == "unused":

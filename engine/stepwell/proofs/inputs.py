@@ -43,7 +43,7 @@ def _any_value(step: Step, field: Field) -> Any:
     if step.precision.is_coarse:
         return Unknown(None if may_be_null else kind)
     # The choices of a table are those of its entries.
-    choices = (False, True) if field.type == "bool" else field.choices
+    choices = _choices(field)
     if choices is not None and kind not in ("list", "map"):
         allowed = [copy_value(field.check(c)) for c in choices if _is_allowed(field, c)]
         if not field.required:  # the default goes first, so that a trace can leave the field out
@@ -54,9 +54,17 @@ def _any_value(step: Step, field: Field) -> Any:
     sort = _SORTS.get(field.type, "float")
     low, high = (
         None if bound in (None, inf, -inf) else rational(bound, sort == "time")
-        for bound in (max(field.min or 0, 0) if sort == "time" else field.min, field.max)
+        for bound in (_least(field), field.max)
     )
     return step.free(Facts(kinds, sort=sort, within=Range(low, high), is_input=True))
+
+
+def _choices(field: Field) -> tuple[Any, ...] | None:
+    return (False, True) if field.type == "bool" else field.choices
+
+
+def _least(field: Field) -> float | None:
+    return max(field.min or 0, 0) if field.type == "duration" else field.min
 
 
 def _is_allowed(field: Field, value: Any) -> bool:
@@ -87,7 +95,7 @@ def selected(step: Step, field: Field, data: dict[str, Any]) -> Any:
 
 def admitted(step: Step, field: Field, value: Any) -> Any:
     value, wanted = step.chosen(value), KINDS.get(field.type)
-    choices = (False, True) if field.type == "bool" else field.choices
+    choices = _choices(field)
     if isinstance(value, Free) and not field.required and field.default is None:
         value = None if step.is_of_kind(value, "null") else value
     if isinstance(value, Free | Number) and choices and wanted not in ("list", "map", None):
@@ -95,7 +103,7 @@ def admitted(step: Step, field: Field, value: Any) -> Any:
     if (
         isinstance(value, Free)
         and wanted
-        and not (field.type == "duration" and _is_text(step, value))
+        and not (field.type == "duration" and step.is_of_kind(value, "str"))
     ):
         value = step.resolved(value) if step.is_of_kind(value, wanted) else _REFUSED
     if value is _REFUSED or is_plain(value):
@@ -115,13 +123,9 @@ def admitted(step: Step, field: Field, value: Any) -> Any:
     return Unknown(wanted if field.required or field.default is not None else None)
 
 
-def _is_text(step: Step, free: Free) -> bool:
-    return step.is_of_kind(free, "str")
-
-
 def _admitted_number(step: Step, field: Field, number: Number) -> Any:
     do = step.operations.arithmetic
-    low = max(field.min or 0, 0) if field.type == "duration" else field.min
+    low = _least(field)
     whole = do.floor(number) if field.type == "int" else number
     if (
         (low is not None and do.less(number, low))

@@ -30,7 +30,6 @@ class Widener:
     """With no patience it changes nothing."""
 
     def __init__(self, relevance: Relevance, patience: int | None) -> None:
-        self._relevance = relevance
         self._patience = patience
         self._seen: dict[Place, set[Any]] = defaultdict(set)
         self._shapes: dict[Name, set[Hashable]] = defaultdict(set)

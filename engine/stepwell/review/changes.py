@@ -147,15 +147,17 @@ class _Comparer:
                     self.result.retuned[key] = retuned
             old_facts, new_facts = facts[was] if was else None, facts[now]
             if old_facts and (passed := _overtaken(now, partners, self.new)):
-                what = f"order against {' and '.join(f'({_title(rival)})' for rival in passed)}"
+                rivals = " and ".join(f"({_title(rival, facts[rival])})" for rival in passed)
+                what = f"order against {rivals}"
                 old_facts[what] = Fact("tried later", "later")
                 new_facts[what] = Fact("tried first", "first")
-            self.note("transition", _title(now, self.new), old_facts, new_facts, old_key, key)
+            title = _title(now, new_facts, self.new)
+            self.note("transition", title, old_facts, new_facts, old_key, key)
         kept = set(partners.values())
         for was in before:
             if was not in kept:
                 key = self.old.transition_key(was)
-                self.note("transition", _title(was, self.old), facts[was], None, key)
+                self.note("transition", _title(was, facts[was], self.old), facts[was], None, key)
 
     def retuned(self, transition: Transition) -> dict[str, Any]:
         old, new = self.old.values, self.new.values
@@ -252,9 +254,8 @@ def _is_notable(kind: Kind, what: str, fact: Fact) -> bool:
     return fact is not NOTHING and what not in ("trigger", "to") and not is_default
 
 
-def _title(transition: Transition, member: Member | None = None) -> str:
+def _title(transition: Transition, facts: Facts, member: Member | None = None) -> str:
     """Such as `idle on start -> trying`. Without a member, its guard stands for its source."""
-    facts = meaning.of_transition(transition)
     goal = f" -> {facts['to'].text}" * (facts["to"] is not NOTHING)
     if member is None:
         return facts["trigger"].text + f" [{facts['if'].text}]" * bool(transition.guard) + goal

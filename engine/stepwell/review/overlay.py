@@ -53,8 +53,8 @@ def _merge_arrows(before: Figure, figure: Figure, comparison: Comparison) -> Non
     changes = {c.new_key: c for c in comparison.changes if c.kind == "transition"}
     left_over = {arrow.key: arrow for arrow in before.arrows}
     for arrow in figure.arrows:
-        is_transition = arrow.kind in ("event", "timer")
-        was = left_over.get(comparison.partners.get(arrow.key, "") if is_transition else arrow.key)
+        old_key = comparison.partners.get(arrow.key, "") if arrow.is_transition else arrow.key
+        was = left_over.get(old_key)
         if was is None or (was.tail, was.head) != (arrow.tail, arrow.head):
             arrow.mark = "added"  # an arrow that leads elsewhere is a new one to the eye
             continue

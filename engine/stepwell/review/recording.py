@@ -10,6 +10,7 @@ from stepwell.drawing.members import state_key
 from stepwell.drawing.usage import Usage, moves_of, scope_of
 from stepwell.durations import format_duration
 from stepwell.errors import printable
+from stepwell.runtime import semantics
 from stepwell.values import show
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Recording:
         context: dict[str, Any] = {}
         for who in run._root.family():
             scope, states = scope_of(who), who.table.chart.states
-            leaves = [states[index] for index in who.config if index]
+            leaves = semantics.leaves_below(who.config, states, who.table.chart.root)
             active += [state_key(scope, s) for leaf in leaves for s in (leaf, *leaf.ancestors())]
             context |= {who.prefix + name: value for name, value in who.context.items()}
         changes: dict[str, str | None] = dict.fromkeys(sorted(reel.context.keys() - context.keys()))

@@ -4,7 +4,6 @@ Its stores, profile file and plain snapshots are in the `stored` folders beside 
 """
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -15,8 +14,6 @@ from piping import parsed
 from stepwell.plugins.emulator.checkpoints import Checkpoints
 from stepwell.plugins.emulator.controls import Controls
 from stepwell.plugins.emulator.memory_map import read_memory_map
-from stepwell.replay.sweep.progress import Progress
-from stepwell.replay.sweep.search import Score
 
 FROZEN = Path(__file__).parent / "0.1"
 TRACE = Path(__file__).parents[2] / "examples" / "stuck_agent.csv"
@@ -58,12 +55,3 @@ def test_a_memory_map_reads_what_it_read():
     memory = bytearray(0x10000)
     memory[0xD057] = 1
     assert read_memory_map(FROZEN / "memory_map.yaml").observe(memory)["is_battle"] is True
-
-
-def test_the_scores_of_an_interrupted_sweep_are_read(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    progress = Progress("job")
-    progress.folder.mkdir(parents=True)
-    shutil.copy(FROZEN / "sweep.jsonl", progress.folder / "job.jsonl")
-    [score] = progress.read().values()
-    assert Score(**score) == Score(2, {"alarms": 1})

@@ -1,0 +1,13 @@
+PRAGMA journal_mode = WAL;
+PRAGMA application_id = 1400139895;
+PRAGMA user_version = 2;
+BEGIN TRANSACTION;
+CREATE TABLE journal (number INTEGER PRIMARY KEY, entry TEXT NOT NULL);
+INSERT INTO "journal" VALUES(1,'06a5a1fb ["g", 0.000477, "request", {"tool": "read", "args": {"n": 1}, "turn": null, "id": "ca358492d19ae750"}]');
+INSERT INTO "journal" VALUES(2,'942bf0d8 ["g", 0.000899, "call", {"tool": "read", "args": {"n": 1}, "result": "page 1", "error": false, "turn": null}]');
+INSERT INTO "journal" VALUES(3,'48ffa190 ["g", 0.002008, "request", {"tool": "pay", "args": null, "turn": null, "id": "p"}]');
+CREATE TABLE runs (id TEXT PRIMARY KEY, record TEXT NOT NULL, saved_at REAL);
+INSERT INTO "runs" VALUES('3b54f718 "g"','bdb9fd52 {"snapshot": {"version": 1, "now": 0.002211, "machine": "guard", "states": ["watching", "agent.running.advising", "gate.oversight_gate"], "context": {"made": 1, "tokens": 0, "cost": 0.0, "refusals": {"looping": 0, "denied": 0}, "refused_turn": {"looping": null, "denied": null}, "deadlines": {"p": 3600.002008}, "cause": ""}, "event": {"id": "p", "question": "This pay call needs approval."}, "params": {}, "result": null, "history": {}, "entered": {}, "holds": {}, "timers": [{"state": "gate.oversight_gate", "after": "deadlines[oldest] - now if deadlines else null", "to": ["gate.oversight_gate"], "due": 3600.002008, "order": 0}], "children": {"watching": {"machine": "tool_loop", "states": ["working"], "context": {"stage": 0, "identical": 1, "stale": 0, "failures": 0, "waits": 0, "counted": true}, "event": {}, "params": {}, "result": null, "history": {}, "entered": {}, "holds": {}, "timers": [], "children": {}}}, "plugins": {"calls": {"outcomes": ["3294086d959a"], "requests": ["5a136ff33b8c"], "complaints": ["3294086d959a"], "failed": false, "called_at": 0.000899, "gap": 0.000899, "earlier_gap": 0.0, "headway_at": 0.000899, "readings": [["2a60a6fe7828", "dd7d2db0cc1b", false, 1.0, true]], "seen": "dhAFMo3YyR5KTohR4CACRQ==", "turn": null, "ignored": ["description", "explanation", "justification", "reason", "reasoning", "thought"], "fruitless": [], "version": 1}}, "unsent": []}, "now": 0.002211, "saved_at": 1798877428.54172, "emitted": [{"name": "ask", "data": {"would": null, "stage": null, "calls": null, "id": "p", "message": "This pay call needs approval."}}], "rows": 3}',1798877428.54172);
+CREATE TABLE segments (number INTEGER PRIMARY KEY, entries BLOB NOT NULL);
+CREATE INDEX runs_by_age ON runs (saved_at);
+COMMIT;

@@ -1,0 +1,16 @@
+PRAGMA journal_mode = WAL;
+PRAGMA application_id = 1400139895;
+PRAGMA user_version = 2;
+BEGIN TRANSACTION;
+CREATE TABLE journal (number INTEGER PRIMARY KEY, entry TEXT NOT NULL);
+INSERT INTO "journal" VALUES(1,'d40e27c7 ["claude/s/main", 0.000755, "request", {"tool": "Read", "args": {"file_path": "0.txt"}, "turn": null, "id": "t0"}]');
+INSERT INTO "journal" VALUES(2,'ae0e93b1 ["claude/s/main", 0.355711, "call", {"tool": "Read", "args": {"file_path": "0.txt"}, "result": "MARKER page 0", "error": false, "turn": null}]');
+INSERT INTO "journal" VALUES(3,'00ee9e65 ["claude/s/main", 0.702633, "request", {"tool": "Read", "args": {"file_path": "1.txt"}, "turn": null, "id": "t1"}]');
+INSERT INTO "journal" VALUES(4,'247e17b2 ["claude/s/main", 0.982481, "call", {"tool": "Read", "args": {"file_path": "1.txt"}, "result": "MARKER page 1", "error": false, "turn": null}]');
+INSERT INTO "journal" VALUES(5,'bc81479c ["claude/s/main", 1.314084, "request", {"tool": "Read", "args": {"file_path": "2.txt"}, "turn": null, "id": "t2"}]');
+INSERT INTO "journal" VALUES(6,'5f419379 ["claude/s/main", 1.681682, "call", {"tool": "Read", "args": {"file_path": "2.txt"}, "result": "MARKER page 2", "error": false, "turn": null}]');
+CREATE TABLE runs (id TEXT PRIMARY KEY, record TEXT NOT NULL, saved_at REAL);
+INSERT INTO "runs" VALUES('e11322df "claude/s/main"','86376645 {"snapshot": {"version": 1, "now": 1.686113, "machine": "guard", "states": ["watching", "agent.running.advising", "gate.clear"], "context": {"made": 3, "tokens": 0, "cost": 0.0, "refusals": {"looping": 0, "denied": 0}, "refused_turn": {"looping": null, "denied": null}, "deadlines": {}, "cause": ""}, "event": {"id": "t2"}, "params": {}, "result": null, "history": {}, "entered": {}, "holds": {}, "timers": [], "children": {"watching": {"machine": "tool_loop", "states": ["working"], "context": {"stage": 0, "identical": 1, "stale": 0, "failures": 0, "waits": 0, "counted": true}, "event": {}, "params": {}, "result": null, "history": {}, "entered": {}, "holds": {}, "timers": [], "children": {}}}, "plugins": {"calls": {"outcomes": ["d546fca49374", "66c71b21d7ea", "be8caad86a6a"], "requests": ["ce331a2aba8a", "49d7f5f3fbea", "272ce6a91c6d"], "complaints": ["d546fca49374", "66c71b21d7ea", "be8caad86a6a"], "failed": false, "called_at": 1.681682, "gap": 0.6992009999999999, "earlier_gap": 0.62677, "headway_at": 1.681682, "readings": [["787ccb842604", "93ccf18179cd", false, 1.0, true], ["63434929f780", "68fa2056d4d2", false, 1.0, true], ["7a59c9ade3a5", "5eefcfd7ec80", false, 1.0, true]], "seen": "qSLpuSzwfIyUwHmRVt7goD8S7s6c2RyxJOkZrIVD51dMo7z29JO56w==", "turn": null, "ignored": ["description", "explanation", "justification", "reason", "reasoning", "thought"], "fruitless": [], "version": 1}}, "unsent": []}, "now": 1.686113, "saved_at": 1798877428.4684813, "emitted": [], "rows": 6, "origin": null, "label": null, "counts": {}}',1.79887742846848130225e+09);
+CREATE TABLE segments (number INTEGER PRIMARY KEY, entries BLOB NOT NULL);
+CREATE INDEX runs_by_age ON runs (saved_at);
+COMMIT;

@@ -10,11 +10,12 @@ params:
   denied:
     description: Calls that never run.
     default: []
+    adds_up: true
     rows: &rule
       tool: {default: '*', description: 'A name, in which * stands for anything.'}
       args: {default: {}, each: pattern, description: What to find in each of these arguments.}
       why: {default: '', description: What the model or the approver is told.}
-  gated: {description: Calls that wait for approval., default: [], rows: *rule}
+  gated: {description: Calls that wait for approval., default: [], adds_up: true, rows: *rule}
   gate_timeout: {default: 1h, min: 1ms, description: Silence at the gate for this long denies.}
   max_waiting: {default: 100, min: 1, description: How many calls may wait at the gate.}
   max_calls: {default: null, type: int, min: 1, description: How many calls may run.}

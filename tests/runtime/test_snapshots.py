@@ -69,7 +69,7 @@ def test_a_snapshot_that_does_not_fit_is_refused_with_the_cause(start, load, old
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "upgrade Stepwell"),
+        ({"version": 3}, "upgrade Stepwell"),
         ({"now": "noon"}, "damaged"),
         ({"timers": 3}, "damaged"),
     ],

@@ -92,6 +92,8 @@ class Field:
     is_nullable: bool = False  # null is allowed, although the default is not null
     is_pattern: bool = False
     is_lenient: bool = False  # what no run could hold is taken as text
+    is_kept: bool = True  # otherwise a run forgets it when its event's step ends
+    adds_up: bool = False  # a tuning adds to the list, and does not replace it
 
     @property
     def is_typed_table(self) -> bool:

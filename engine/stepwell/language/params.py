@@ -32,7 +32,9 @@ def params_of(chart: Chart, given: Mapping[str, Any], tuned: Mapping[str, Any]) 
             values[name] = copy_value(chart.params[name].check(merged(values[name], keys, change)))
     for name, value in tuned.items():
         param = chart.params[name]
-        if param.is_typed_table and values[name] is not chart.defaults[name]:
+        if param.adds_up and name in given:
+            value = added(values[name], value) if value else value
+        elif param.is_typed_table and values[name] is not chart.defaults[name]:
             change = difference(chart.defaults[name], value)
             value = copy_value(param.check(merged(values[name], [], change)))
         values[name] = value
@@ -130,6 +132,10 @@ def difference(old: Any, new: Any) -> Any:
         return new
     changed = [key for key in {**old, **new} if old.get(key) != new.get(key)]
     return {key: difference(old.get(key), new.get(key)) for key in changed}
+
+
+def added(old: list[Any], new: list[Any]) -> list[Any]:
+    return old + [item for item in new if item not in old]
 
 
 def merged(old: Any, keys: list[str], new: Any) -> Any:

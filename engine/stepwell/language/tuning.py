@@ -15,7 +15,7 @@ from stepwell.language.chart.declarations import as_declared
 from stepwell.language.chart.former import FormerValue
 from stepwell.language.fields import Field, Keys, dotted, faults_of, type_of
 from stepwell.language.nodes.tree import position_of, to_key
-from stepwell.language.params import converted, entry_of, is_within, merged
+from stepwell.language.params import added, converted, entry_of, is_within, merged
 from stepwell.language.shipped import locate_tuning
 from stepwell.language.values import copy_value
 
@@ -198,12 +198,20 @@ class _Tuner:
         if self.params[name].is_typed_table and not keys:
             faults += list(_misspelt_removals(old, value, ()))
         try:
-            checked = self.params[name].check(merged(old, keys, value))
+            checked = _changed(self.params[name], old, keys, value)
             self.settings[name] = setting._replace(value=checked)
         except ValueError as error:
             faults += [(way, _with_hint(message, old, way)) for way, message in faults_of(error)]
         for way, message in faults:
             self.problems.add(setting.position(way) or at, f"'{dotted(name, way)}' {message}")
+
+
+def _changed(param: Field, old: Any, keys: list[str], value: Any) -> Any:
+    if keys or not param.adds_up:
+        return param.check(merged(old, keys, value))
+    if value is None:
+        return []
+    return added(old or [], param.check(value))
 
 
 def _plain(given: Any) -> Any:

@@ -386,7 +386,7 @@ class Run:
             world = machine._world(self._world.plugins, self._world.decisions is not None)
             saved = snapshots.take_states(self._root)
             world.now = self._world.now
-            self._root = snapshots.restore_states(saved, machine._table, world)
+            self._root = snapshots.restore_states(saved, machine._table, world, {})
             self._machine, self._world = machine, world
             if world.emitted:  # by a child machine that the edit added
                 self._hold_back(Step(world.now, None, EMPTY, world.emitted))

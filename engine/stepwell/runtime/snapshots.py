@@ -18,13 +18,13 @@ from stepwell.language.values import copy_value, decode, encode
 from stepwell.runtime import semantics
 from stepwell.runtime.former import Upgrade
 from stepwell.runtime.interpreter import Interpreter
+from stepwell.runtime.migrating import Saved, Stored, mark_outdated, migrate
 from stepwell.runtime.plans import Plan, plan_start
 from stepwell.runtime.step import Emit
 from stepwell.runtime.table import Table
 from stepwell.runtime.world import Armed, World
 
-VERSION = 1
-Saved = dict[str, Any]
+VERSION = 2
 _ADVICE = " (`formerly` in the machine can say where such a run goes on)"
 
 
@@ -78,10 +78,10 @@ def restore(snapshot: Any, table: Table, world: World) -> tuple[Interpreter, flo
     """The machine, the clock's time and the emits that the host had not been given."""
     if not isinstance(snapshot, dict) or "version" not in snapshot:
         raise SnapshotError("this is no snapshot: expected the mapping that run.snapshot() gave")
-    if snapshot["version"] != VERSION:
+    if snapshot["version"] not in (1, VERSION):
         raise SnapshotError(
             f"the snapshot has version {snapshot['version']!r}, and this Stepwell reads "
-            f"{VERSION}; upgrade Stepwell"
+            f"up to {VERSION}; upgrade Stepwell"
         )
     try:
         snapshot = copy_value(snapshot, depth=-200)  # children and tags add levels
@@ -93,7 +93,9 @@ def restore(snapshot: Any, table: Table, world: World) -> tuple[Interpreter, flo
             Emit(str(e["name"]), _mapping(e["data"]), _time(e["t"])) for e in snapshot["unsent"]
         ]
         plugins = {name: decode(saved) for name, saved in snapshot["plugins"].items()}
-        root = restore_states(snapshot, table, world)
+        if snapshot["version"] == 1:
+            mark_outdated(snapshot)
+        root = restore_states(snapshot, table, world, plugins)
     except (
         ArithmeticError,
         AttributeError,
@@ -115,8 +117,9 @@ def restore(snapshot: Any, table: Table, world: World) -> tuple[Interpreter, flo
     return root, now, unsent
 
 
-def restore_states(saved: Saved, table: Table, world: World) -> Interpreter:
-    restorer = _Restorer()
+def restore_states(saved: Saved, table: Table, world: World, plugins: Saved) -> Interpreter:
+    """`plugins` is what they saved, which a migration may change."""
+    restorer = _Restorer(plugins)
     root = Interpreter(table, world)
     restorer.fill(root, saved)
     world.timers = tuple(armed for _, armed in sorted(restorer.armed, key=lambda pair: pair[0]))
@@ -138,7 +141,8 @@ def restore_states(saved: Saved, table: Table, world: World) -> Interpreter:
 
 
 class _Restorer:
-    def __init__(self) -> None:
+    def __init__(self, plugins: Saved) -> None:
+        self.plugins = plugins
         self.armed: list[tuple[tuple[float, int], Armed]] = []
         self.new_timers: list[tuple[Interpreter, Timer]] = []
         self.new_children: list[tuple[Interpreter, State]] = []
@@ -146,6 +150,7 @@ class _Restorer:
 
     def fill(self, run: Interpreter, saved: Saved) -> None:
         chart, now = run.table.chart, run.world.now
+        migrate(chart, Stored(saved, self.plugins, run.params, now))
         by_path = {state.path: state for state in chart.states}
         upgrade = Upgrade(chart, run.params, _mapping(saved["context"]), saved["states"])
         saved, run.context = upgrade.with_new_paths(saved), upgrade.context

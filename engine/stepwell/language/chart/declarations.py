@@ -29,7 +29,10 @@ _NUMERIC = ("int", "float", "duration")
 def read_param(name: Scalar, written: ParamDef, problems: Problems) -> Field:
     if written.default is None:
         problems.add(name.at, f"the param '{name}' needs a default")
-    return replace(_field(name, written, problems), is_nullable=written.nullable)
+    param = _field(name, written, problems)
+    if written.adds_up and param.type != "list":
+        problems.add(name.at, f"`adds_up` is for a list, and '{name}' is not one")
+    return replace(param, is_nullable=written.nullable, adds_up=written.adds_up)
 
 
 def as_declared(node: Node, declared: Field | None) -> Any:
@@ -65,7 +68,9 @@ def _event_field(name: Scalar, written: FieldDef, problems: Problems) -> Field:
         for spelling, node in written.values.items()
     }
     aliases = tuple(map(str, written.aliases))
-    return replace(field, aliases=aliases, values=values, is_lenient=written.lenient)
+    return replace(
+        field, aliases=aliases, values=values, is_lenient=written.lenient, is_kept=written.kept
+    )
 
 
 def _has_rules(written: TypeDef) -> bool:

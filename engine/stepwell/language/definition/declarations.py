@@ -71,6 +71,7 @@ class ParamDef(TypeDef):
     """Something that people retune."""
 
     nullable: bool = key(FLAG, "Null is allowed too, as it is where the default is null.", False)
+    adds_up: bool = key(FLAG, "For a list: a tuning adds its items, and null clears it.", False)
 
     ELSEWHERE: ClassVar = {
         "main": "main_params: [NAME], at the top level",
@@ -102,6 +103,7 @@ class FieldDef(TypeDef):
     """A field of an event or an emit. Without a default it is required."""
 
     aliases: tuple[Scalar, ...] = key(TEXTS, "Other names that it has in input files.", (), "from")
+    kept: bool = key(FLAG, "If false, it lasts one step, and stays out of snapshots.", True)
     lenient: bool = key(FLAG, "Take what is no JSON value, or is too large, as text.", False)
     values: dict[Scalar, Node] = key(
         table(DATA), "Other spellings in input files, each with the value that it stands for.", {}

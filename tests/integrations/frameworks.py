@@ -11,7 +11,7 @@ from itertools import count
 
 import pytest
 
-from stepwell.integrations.conversation import AgentStopped
+from stepwell.guard.conversation import AgentStopped
 
 _ids = (f"call_{number}" for number in count())
 

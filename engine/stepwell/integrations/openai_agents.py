@@ -16,7 +16,7 @@ from dataclasses import fields, replace
 from typing import Any, Unpack
 
 from stepwell import StepwellError
-from stepwell.integrations.conversation import AgentStopped, Call, Conversation, Options, Policy
+from stepwell.guard.conversation import AgentStopped, Conversation, Options, Policy, ProposedCall
 from stepwell.language.tuning import Params
 
 try:
@@ -112,7 +112,7 @@ class RunGuard:
         """The SDK asks a person about unreadable arguments, unless `needs_approval` is False."""
         self._conversation.replied(response.usage.input_tokens, response.usage.output_tokens)
         calls = [
-            Call(item.call_id, item.name, _parsed(item.arguments))
+            ProposedCall(item.call_id, item.name, _parsed(item.arguments))
             for item in response.output
             if item.type == "function_call" and item.name in self._free
         ]
@@ -126,7 +126,7 @@ class RunGuard:
             return tool
 
         async def needs_approval(context: _Context, args: dict[str, Any], id: str) -> bool:
-            if self._conversation.before(Call(id, tool.name, args)).action == "ask":
+            if self._conversation.before(ProposedCall(id, tool.name, args)).action == "ask":
                 return True
             is_needed = callable(tool.needs_approval) and tool.needs_approval(context, args, id)
             return bool(await is_needed if inspect.isawaitable(is_needed) else is_needed)
@@ -192,9 +192,9 @@ class _Hooks(AgentHooks[Any]):
         await self._own.on_llm_end(context, agent, response)
 
 
-def _call(data: ToolInputGuardrailData) -> Call:
+def _call(data: ToolInputGuardrailData) -> ProposedCall:
     context = data.context
-    return Call(context.tool_call_id, context.tool_name, _parsed(context.tool_arguments))
+    return ProposedCall(context.tool_call_id, context.tool_name, _parsed(context.tool_arguments))
 
 
 def _parsed(arguments: str) -> object:

@@ -10,7 +10,7 @@ from copy import copy
 from itertools import takewhile
 from typing import Any, Self, Unpack
 
-from stepwell.integrations.conversation import AgentStopped, Call, Conversation, Options, Policy
+from stepwell.guard.conversation import AgentStopped, Conversation, Options, Policy, ProposedCall
 from stepwell.language.tuning import Params
 
 try:
@@ -110,5 +110,5 @@ def _last_response(messages: list[ModelMessage]) -> ModelResponse | None:
     return next((each for each in reversed(messages) if isinstance(each, ModelResponse)), None)
 
 
-def _call(part: ToolCallPart) -> Call:
-    return Call(part.tool_call_id, part.tool_name, part.args_as_dict())
+def _call(part: ToolCallPart) -> ProposedCall:
+    return ProposedCall(part.tool_call_id, part.tool_name, part.args_as_dict())

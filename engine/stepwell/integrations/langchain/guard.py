@@ -22,7 +22,7 @@ from langchain.agents.middleware.types import PrivateStateAttr
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 from langgraph.types import Command, interrupt
 
-from stepwell.integrations.conversation import Call, Conversation, Options, Policy
+from stepwell.guard.conversation import Conversation, Options, Policy, ProposedCall
 from stepwell.integrations.langchain.messages import (
     approves,
     content,
@@ -144,11 +144,11 @@ class _Turn:
         return ExtendedModelResponse(response, Command(update=update))
 
 
-def _call(call: ToolCall) -> Call:
-    return Call(call["id"], call["name"], call["args"])
+def _call(call: ToolCall) -> ProposedCall:
+    return ProposedCall(call["id"], call["name"], call["args"])
 
 
-def _unanswered(messages: list[Any]) -> list[Call]:
+def _unanswered(messages: list[Any]) -> list[ProposedCall]:
     """The last turn's calls that are still to run. Structured output is answered at once."""
     reply = next((each for each in reversed(messages) if isinstance(each, AIMessage)), None)
     answered = [call for call, _ in last_turn(messages)]
@@ -165,7 +165,7 @@ def _with_advice(result: ToolMessage, advice: str) -> ToolMessage:
     return result.model_copy(update={"content": more})
 
 
-def _question(held: list[tuple[Call, str]]) -> dict[str, Any]:
+def _question(held: list[tuple[ProposedCall, str]]) -> dict[str, Any]:
     return {
         "action_requests": [
             {"name": call.tool, "args": call.args, "description": why} for call, why in held

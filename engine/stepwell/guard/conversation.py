@@ -13,10 +13,12 @@ from collections.abc import Callable, Mapping
 from os import PathLike
 from typing import Any, NamedTuple, TypedDict, Unpack
 
-from stepwell import Guard, Machine, SnapshotError, StepwellError, Verdict, load
+from stepwell.errors import SnapshotError, StepwellError
+from stepwell.guard.host import Guard, Verdict
 from stepwell.language.tuning import Params
 from stepwell.plugins.digest import digest
 from stepwell.runtime.clock import Clock
+from stepwell.runtime.machine import Machine, load
 
 _VERSION = 1
 _UNASKED = Verdict("allow")  # of a call that the framework itself turned down
@@ -27,7 +29,7 @@ class AgentStopped(StepwellError):  # noqa: N818 - it reports on the agent, not 
     """The guard has ended the run. The message says why."""
 
 
-class Call(NamedTuple):
+class ProposedCall(NamedTuple):
     """A verdict is for all three, so a call that is edited after it was judged is judged again."""
 
     id: str | None
@@ -105,14 +107,14 @@ class Conversation:
         self._turn, self._in_turn = self._turn + 1, True
         self._heed(self._guard.spend(input_tokens + output_tokens, float(cost or 0)))
 
-    def before(self, call: Call) -> Verdict:
+    def before(self, call: ProposedCall) -> Verdict:
         key, self._in_turn = digest(call), True
         if key not in self._verdicts:
             verdict = self._guard.before(call.tool, call.args, turn=self._turn, id=key)
             self._verdicts[key] = self._heed(verdict)
         return self._verdicts[key]
 
-    def answer(self, call: Call, approved: bool, reason: str | None = None) -> Verdict:
+    def answer(self, call: ProposedCall, approved: bool, reason: str | None = None) -> Verdict:
         """A person's answer. It changes nothing unless the guard asks for one."""
         verdict, key = self.before(call), digest(call)
         if verdict.action == "ask":
@@ -122,7 +124,7 @@ class Conversation:
             verdict = self._verdicts[key] = verdict._replace(message=message)
         return verdict
 
-    def after(self, call: Call, result: object, failed: bool) -> str:
+    def after(self, call: ProposedCall, result: object, failed: bool) -> str:
         """The advice to add to this result, or nothing. A refusal is no result."""
         if not self._in_turn or self._verdicts.get(digest(call), _UNASKED).action != "allow":
             return ""

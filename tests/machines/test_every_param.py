@@ -17,7 +17,7 @@ from stepwell.language.fields import Field, type_of
 from stepwell.language.nodes import to_value
 from stepwell.language.params import difference
 from stepwell.language.shipped import MACHINES, shipped_names
-from stepwell.replay.sweep.writing import spelt
+from stepwell.tuning.writing import spelt
 
 MOST_STEPS = 60  # for one tuning, over scenarios in a random order
 TUNINGS_OF_A_CHILD = 2  # for each of its params; it meets them all when it is tested alone

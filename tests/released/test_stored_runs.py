@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import stepwell
-from stepwell.replay.sweep.progress import Progress
-from stepwell.replay.sweep.search import Score
+from stepwell.tuning.sweep.progress import Progress
+from stepwell.tuning.sweep.search import Score
 
 HERE = Path(__file__).parent
 RELEASES = ("0.1", "0.2")

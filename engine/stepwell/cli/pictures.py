@@ -84,7 +84,7 @@ class Trace:
         explain: bool = False,
     ) -> Iterator[Update]:
         """`follow` gets each run as it starts."""
-        from stepwell.replay import Dialect
+        from stepwell.inputs.columns.dialect import Dialect
 
         assert self.source is not None
         feed = fitted_feed(machine, self.by, self.event, Dialect.of(self.maps, self.time_format))

@@ -15,9 +15,9 @@ from stepwell.language.durations import parse_duration
 
 if TYPE_CHECKING:
     from stepwell import Machine
-    from stepwell.replay import Dialect
-    from stepwell.replay.scoring.measures import Measures, Questions
-    from stepwell.replay.scoring.recordings import Feed, Recording
+    from stepwell.inputs.columns.dialect import Dialect
+    from stepwell.tuning.scoring.measures import Measures, Questions
+    from stepwell.tuning.scoring.recordings import Feed, Recording
 
 AlarmOption = Annotated[
     list[str] | None,
@@ -65,7 +65,7 @@ def feed_for(
 
 def fitted_feed(machine: Machine, by: str | None, event: str | None, dialect: Dialect) -> Feed:
     """A watchdog, or a copy of it, reads its traces as `watch` does."""
-    from stepwell.replay.scoring.recordings import Feed
+    from stepwell.tuning.scoring.recordings import Feed
 
     events = machine.chart.events
     if event is not None and events is not None and event not in events:
@@ -84,7 +84,7 @@ def questions_for(
     alarms: Sequence[str] | None,
     grace: str | None,
 ) -> Questions:
-    from stepwell.replay.scoring.measures import Questions
+    from stepwell.tuning.scoring.measures import Questions
 
     emits = machines[0].chart.emits
     usual = [

@@ -19,8 +19,8 @@ from stepwell.errors import printable
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+    from stepwell.inputs.rows import Rows
     from stepwell.replay import Replay, Update
-    from stepwell.replay.rows import Rows
     from stepwell.store import Store
 
 ByOption = Annotated[

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from stepwell.errors import printable
 from stepwell.language.durations import format_duration
 from stepwell.language.values import show
-from stepwell.replay.scoring.tables import table
+from stepwell.tuning.scoring.tables import table
 from stepwell.wording import counted
 
 if TYPE_CHECKING:

@@ -1,9 +1,8 @@
 """The one loop that feeds an input's rows to a machine."""
 
-from stepwell.replay.dialect import Dialect
 from stepwell.replay.loop import Replay
 from stepwell.replay.totals import Totals
 from stepwell.replay.track import Track
 from stepwell.replay.updates import Moment, Update
 
-__all__ = ["Dialect", "Moment", "Replay", "Totals", "Track", "Update"]
+__all__ = ["Moment", "Replay", "Totals", "Track", "Update"]

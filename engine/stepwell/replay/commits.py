@@ -13,7 +13,7 @@ from stepwell.store.records import Entry, record_of
 if TYPE_CHECKING:
     from stepwell import Step
     from stepwell.replay.track import Track
-    from stepwell.replay.wall import Wall
+    from stepwell.replay.wall_clock import WallClock
     from stepwell.store import Store
 
 # The cost of a commit is a snapshot of each run that has changed.
@@ -28,7 +28,9 @@ class Commits:
     answers back for as long as `is_pending`. An update always follows the commit.
     """
 
-    def __init__(self, store: Store, wall: Wall, may_wait: Callable[[Update], bool] | None) -> None:
+    def __init__(
+        self, store: Store, wall: WallClock, may_wait: Callable[[Update], bool] | None
+    ) -> None:
         self._store = store
         self._wall = wall
         self._may_wait = may_wait

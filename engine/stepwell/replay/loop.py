@@ -11,17 +11,17 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from stepwell.errors import EventError, FileError, Position, Problem, StepError, closest
+from stepwell.inputs.columns.dialect import Dialect
+from stepwell.inputs.input import Arrival, Input
+from stepwell.inputs.rows import BadRow, Row, Rows
+from stepwell.inputs.rows.events import EventReader, Layout
+from stepwell.inputs.rows.times import Times
 from stepwell.language.values import show
-from stepwell.replay.dialect import Dialect
-from stepwell.replay.inbox import arrivals
-from stepwell.replay.intake import Arrival, Intake
-from stepwell.replay.rows import BadRow, Row, Rows
-from stepwell.replay.rows.events import EventReader, Layout
-from stepwell.replay.rows.times import Times
+from stepwell.replay.pipe import arrivals
 from stepwell.replay.standstill import TOO_MANY_UNTIMED, Standstill
 from stepwell.replay.track import Track
 from stepwell.replay.updates import Moment, Update
-from stepwell.replay.wall import Wall
+from stepwell.replay.wall_clock import WallClock
 from stepwell.runtime.clock import ManualClock
 from stepwell.runtime.step import Step
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from stepwell import Machine
     from stepwell.store import Store
 
-Input = str | os.PathLike[str] | Iterable[Row]
+Playable = str | os.PathLike[str] | Iterable[Row]
 
 _ROWS_BETWEEN_UPDATES = 500
 
@@ -80,36 +80,36 @@ class Replay:
         self._moments: list[Moment] | None = [] if moments else None
         self._explain = explain
         self._only_news = only_news
-        self._wall = Wall(heartbeat)
+        self._wall = WallClock(heartbeat)
         self.commits = None
         if store:
             from stepwell.replay.commits import Commits
 
             self.commits = Commits(store, self._wall, may_wait)
-        self._intake: Intake | None = None
+        self._input: Input | None = None
         self._standstills: dict[Track, Standstill] = defaultdict(Standstill)
         self._times = Times()
         self._reader: EventReader | None = None
 
-    def play(self, source: Input) -> Iterator[Update]:
+    def play(self, source: Playable) -> Iterator[Update]:
         """Play a file, standard input ("-") or rows. Each update comes before the next row."""
         updates = self._updates(source)
         return self.commits.stored(updates) if self.commits else updates
 
-    def _updates(self, source: Input) -> Iterator[Update]:
+    def _updates(self, source: Playable) -> Iterator[Update]:
         if not isinstance(source, str | os.PathLike):
             yield from self._first_starts()
             yield from self._play(enumerate(source, 1))
             return
         chart, is_stored = self.machine.chart, self.store is not None
-        intake = Intake(source, chart, self._by, self._dialect, self._on_notice, is_stored)
-        with intake.rows as rows:
-            self._intake, self._times, self._by = intake, intake.times, intake.by
+        opened = Input(source, chart, self._by, self._dialect, self._on_notice, is_stored)
+        with opened.rows as rows:
+            self._input, self._times, self._by = opened, opened.times, opened.by
             self.rows, self.live = rows, rows.source.live
             yield from self._first_starts()
             knows_times = any(track.last is not None for track in self.tracks.values())
             arrived = arrivals(rows, self._wall) if self.live else rows
-            yield from self._play(intake.renamed(arrived, knows_times))
+            yield from self._play(opened.renamed(arrived, knows_times))
             for track, standstill in self._standstills.items():
                 if (doubt := standstill.doubt(track)) and doubt.is_strong:
                     raise rows.source.refuse(standstill.line, doubt.text)
@@ -119,7 +119,7 @@ class Replay:
         if not track.rows:
             return "there were no rows to judge"
         doubt = self._standstills[track].doubt(track)
-        return doubt.text if doubt else self._intake.doubt if self._intake else ""
+        return doubt.text if doubt else self._input.doubt if self._input else ""
 
     def reload(self, machine: Machine) -> None:
         """Move every run to an edited machine, or, if one cannot be moved, none."""
@@ -227,7 +227,7 @@ class Replay:
         reader = self._reader
         if reader is None:
             events = self.machine.chart.events
-            header = self._intake.header() if self._intake else None
+            header = self._input.header() if self._input else None
             reader = EventReader(events, default=self._event, by=self._by, header=header)
             self._reader = reader
             if header and not self._adapt:
@@ -259,7 +259,7 @@ class Replay:
         try:
             return track.place(self._times.read(time, decimal_comma))
         except BadRow as error:
-            if column := self._intake and self._intake.renamer.columns.get("t"):
+            if column := self._input and self._input.renamer.columns.get("t"):
                 advice = f"'t' is the column '{column}'; --map t=COLUMN picks another"
                 raise BadRow(f"{error} ({advice})") from None
             raise

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from stepwell.replay.lookalikes import Doubt
+from stepwell.inputs.columns.lookalikes import Doubt
 
 if TYPE_CHECKING:
     from stepwell.replay.track import Track

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from stepwell.replay.rows import BadRow
-from stepwell.replay.rows.times import UNIX_FROM, Stamp, unix_seconds
+from stepwell.inputs.rows import BadRow
+from stepwell.inputs.rows.times import UNIX_FROM, Stamp, unix_seconds
 from stepwell.runtime.clock import ManualClock
 
 if TYPE_CHECKING:

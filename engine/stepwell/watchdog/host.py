@@ -15,13 +15,13 @@ from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
 
 from stepwell.errors import EventError, StepwellError, TuningWarning, suggest
+from stepwell.inputs.rows import BadRow, Row
+from stepwell.inputs.rows.events import EventReader
+from stepwell.inputs.rows.names import Names
+from stepwell.inputs.rows.times import Times
 from stepwell.language.values import SCALARS
 from stepwell.plugins.vision import Eyes
 from stepwell.plugins.watchdog.progress import as_progress
-from stepwell.replay.rows import BadRow, Row
-from stepwell.replay.rows.events import EventReader
-from stepwell.replay.rows.names import Names
-from stepwell.replay.rows.times import Times
 from stepwell.runtime.clock import Clock, ManualClock
 from stepwell.runtime.machine import Machine, load
 from stepwell.runtime.step import Emit

@@ -8,8 +8,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from stepwell.errors import printable
+from stepwell.inputs.rows.times import UNIX_FROM
 from stepwell.language.durations import format_duration
-from stepwell.replay.rows.times import UNIX_FROM
 from stepwell.wording import counted
 
 if TYPE_CHECKING:

@@ -20,13 +20,13 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError
 
 from stepwell.errors import FileError, Position, Problem
+from stepwell.inputs.rows import cells
+from stepwell.inputs.rows.names import Names
+from stepwell.inputs.rows.source import is_remark
+from stepwell.inputs.rows.times import unix_seconds
 from stepwell.plugins.watchdog.droughts import Block, with_block
 from stepwell.plugins.watchdog.lengths import Curve, Learner, Moments, Profile
 from stepwell.plugins.watchdog.profiles import Knowledge, Lesson
-from stepwell.replay.rows import cells
-from stepwell.replay.rows.names import Names
-from stepwell.replay.rows.source import is_remark
-from stepwell.replay.rows.times import unix_seconds
 
 VERSION = 2  # 1 had no droughts
 MOST_BYTES = 1 << 25

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from stepwell.inputs.rows.names import Names, fold
 from stepwell.plugins.watchdog.progress import is_missing
-from stepwell.replay.rows.names import Names, fold
 
 if TYPE_CHECKING:
     from stepwell import Machine
-    from stepwell.replay import Dialect
-    from stepwell.replay.rows import Row
+    from stepwell.inputs.columns.dialect import Dialect
+    from stepwell.inputs.rows import Row
 
 
 def trace_dialect(dialect: Dialect, machine: Machine) -> Dialect:

@@ -12,7 +12,8 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from stepwell.errors import StepwellError
-from stepwell.replay import Dialect, Replay, Track, Update
+from stepwell.inputs.columns.dialect import Dialect
+from stepwell.replay import Replay, Track, Update
 from stepwell.watchdog.advice import brief, status
 from stepwell.watchdog.edits import Edits
 from stepwell.watchdog.logs import log_news
@@ -22,7 +23,7 @@ from stepwell.watchdog.traces import Sorter, trace_dialect
 
 if TYPE_CHECKING:
     from stepwell import Emit, Machine, Step
-    from stepwell.replay.rows import Row
+    from stepwell.inputs.rows import Row
     from stepwell.store import Store
 
 Line = dict[str, Any]

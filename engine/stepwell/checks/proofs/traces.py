@@ -16,8 +16,8 @@ from stepwell.checks.proofs.path import DeadPathError
 from stepwell.checks.proofs.stepping import Step
 from stepwell.checks.proofs.symbols import MISSING, Call, Free, Number, Unknown
 from stepwell.checks.proofs.widening import Place
+from stepwell.inputs.rows.times import UNIX_FROM
 from stepwell.language.expressions.kinds import annotated_kind
-from stepwell.replay.rows.times import UNIX_FROM
 
 Row = dict[str, Any]
 

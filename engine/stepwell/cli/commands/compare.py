@@ -28,7 +28,7 @@ from stepwell.errors import StepwellError, printable
 from stepwell.runtime.loading import load_machine
 
 if TYPE_CHECKING:
-    from stepwell.replay.compare import Comparison, Pair
+    from stepwell.tuning.compare import Comparison, Pair
 
 _MOST_PARTINGS = 5
 _SIDES = ("before", "after")
@@ -73,12 +73,12 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Show what a retune or an edit changes on recordings."""
+    from stepwell.inputs.columns.dialect import Dialect
     from stepwell.language.shipped import shipped_names
-    from stepwell.replay import Dialect
-    from stepwell.replay.compare import Comparison
-    from stepwell.replay.scoring import plots
-    from stepwell.replay.scoring.measures import Measures
-    from stepwell.replay.scoring.recordings import find_recordings
+    from stepwell.tuning.compare import Comparison
+    from stepwell.tuning.scoring import plots
+    from stepwell.tuning.scoring.measures import Measures
+    from stepwell.tuning.scoring.recordings import find_recordings
 
     is_shipped = sources[0] in shipped_names() and not (
         len(sources) == 1 and Path(sources[0]).exists()
@@ -145,7 +145,7 @@ def _json_lines(found: Comparison, shown: Sequence[str], explain: bool) -> Itera
 
 
 def _text_lines(found: Comparison, shown: Sequence[str], explain: bool) -> Iterator[str]:
-    from stepwell.replay.scoring.tables import cell
+    from stepwell.tuning.scoring.tables import cell
     from stepwell.wording import counted
 
     changes = [f"{name}: {cell(old)} -> {cell(new)}" for name, old, new in found.changed_params()]
@@ -164,7 +164,7 @@ def _text_lines(found: Comparison, shown: Sequence[str], explain: bool) -> Itera
 
 
 def _parting_lines(pair: Pair, reasons: list[str]) -> Iterator[str]:
-    from stepwell.replay.scoring.tables import cell, span
+    from stepwell.tuning.scoring.tables import cell, span
 
     parting = pair.parting
     assert parting is not None
@@ -187,8 +187,8 @@ def _parting_lines(pair: Pair, reasons: list[str]) -> Iterator[str]:
 
 
 def _totals_lines(found: Comparison, shown: Sequence[str]) -> Iterator[str]:
-    from stepwell.replay.compare import telling_kinds
-    from stepwell.replay.scoring.tables import HEADINGS, cell, figure, span, table
+    from stepwell.tuning.compare import telling_kinds
+    from stepwell.tuning.scoring.tables import HEADINGS, cell, figure, span, table
 
     old, new = found.totals(shown)
     timed = found.is_timed

@@ -17,7 +17,7 @@ from stepwell.runtime.loading import load_machine
 from stepwell.wording import counted
 
 if TYPE_CHECKING:
-    from stepwell.replay.logs.loops import Judged
+    from stepwell.guard.judging import Judged
 
 
 def command(
@@ -37,9 +37,9 @@ def command(
 
     It reads OpenAI and Anthropic messages, ATIF, SWE-agent trajectories, and rows of calls.
     """
-    from stepwell.replay import Dialect
-    from stepwell.replay.logs.loops import judge
-    from stepwell.replay.scoring.recordings import Feed, find_files
+    from stepwell.guard.judging import judge
+    from stepwell.inputs.columns.dialect import Dialect
+    from stepwell.tuning.scoring.recordings import Feed, find_files
 
     with Output() as out, redirect_stdout(sys.stderr):
         guard = load_machine(machine, settings, tunings, plugins)
@@ -66,7 +66,7 @@ def command(
 
 
 def _report(runs: list[Judged], unread: int) -> Iterator[str]:
-    from stepwell.replay.scoring.tables import cell, table
+    from stepwell.tuning.scoring.tables import cell, table
 
     looped = [run for run in runs if run.looped]
     rows = [

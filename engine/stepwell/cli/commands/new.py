@@ -81,7 +81,7 @@ def _shipped(name: str) -> Path:
 
 
 def _copied(source: Path, machine: str | None = None) -> str:
-    from stepwell.replay.sweep.writing import spelt
+    from stepwell.tuning.writing import spelt
 
     text = _schema_line("scenarios" if source.name.endswith(SUFFIXES) else "machine")
     text += _SCHEMA_LINE.sub("", source.read_text(encoding="utf-8"), count=1)

@@ -92,7 +92,7 @@ def _json_line(param: Param) -> dict[str, Any]:
 def _lines(param: Param, rules: list[str]) -> Iterator[str]:
     """As a tuning file would have it, so that lines can be pasted into one."""
     from stepwell.language.values import show
-    from stepwell.replay.sweep.writing import near
+    from stepwell.tuning.writing import near
 
     declared, width = param.declared, min(shutil.get_terminal_size().columns, _WIDEST)
     if param.source == "run":
@@ -160,7 +160,7 @@ def _shape(declared: Field) -> str:
 
 
 def _entries(name: str, value: Any, width: int, margin: str = "") -> Iterator[str]:
-    from stepwell.replay.sweep.writing import spelt
+    from stepwell.tuning.writing import spelt
 
     line = f"{margin}{name}: {spelt(value)}"
     if len(line) <= width or not isinstance(value, dict):

@@ -59,7 +59,7 @@ def command(
 
 
 def _text(file: ProfileFile) -> Iterator[str]:
-    from stepwell.replay.scoring.tables import table
+    from stepwell.tuning.scoring.tables import table
 
     profiles = [
         [

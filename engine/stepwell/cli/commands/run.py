@@ -54,7 +54,8 @@ def command(
 
     A row has `event` (optional if the machine has only one), `t` (optional) and the event's fields.
     """
-    from stepwell.replay import Dialect, Replay
+    from stepwell.inputs.columns.dialect import Dialect
+    from stepwell.replay import Replay
 
     if quiet and (as_json or explain):
         raise typer.BadParameter("--quiet goes with neither --json nor --explain")

@@ -32,10 +32,10 @@ from stepwell.runtime.loading import load_machine
 
 if TYPE_CHECKING:
     from stepwell import Machine
-    from stepwell.replay.scoring.recordings import Recording
-    from stepwell.replay.sweep.job import Job
-    from stepwell.replay.sweep.progress import Progress
-    from stepwell.replay.sweep.search import Findings, Goal, Sweep
+    from stepwell.tuning.scoring.recordings import Recording
+    from stepwell.tuning.sweep.job import Job
+    from stepwell.tuning.sweep.progress import Progress
+    from stepwell.tuning.sweep.search import Findings, Goal, Sweep
 
 _LINE_EVERY = 2.0
 
@@ -106,14 +106,14 @@ def command(
 
     If it is interrupted, the same command goes on from where it was.
     """
-    from stepwell.replay import Dialect
-    from stepwell.replay.scoring import plots
-    from stepwell.replay.sweep import writing
-    from stepwell.replay.sweep.job import Job
-    from stepwell.replay.sweep.progress import Progress
-    from stepwell.replay.sweep.search import Sweep
-    from stepwell.replay.sweep.space import Search, read_axes, reshaping, single_changes
+    from stepwell.inputs.columns.dialect import Dialect
     from stepwell.runtime.origins import tuning_of
+    from stepwell.tuning import writing
+    from stepwell.tuning.scoring import plots
+    from stepwell.tuning.sweep.job import Job
+    from stepwell.tuning.sweep.progress import Progress
+    from stepwell.tuning.sweep.search import Sweep
+    from stepwell.tuning.sweep.space import Search, read_axes, reshaping, single_changes
 
     loaded = load_machine(machine, settings, tunings, plugins)
     axes = read_axes(loaded, vary)
@@ -163,7 +163,7 @@ def command(
 def _goal(
     maximize: str | None, minimize: str | None, required: list[str], shown: list[str]
 ) -> tuple[Goal, list[tuple[str, str]]]:
-    from stepwell.replay.sweep.search import FEWEST_ERRORS, Goal
+    from stepwell.tuning.sweep.search import FEWEST_ERRORS, Goal
 
     if maximize and minimize:
         raise StepwellError("give either --maximize or --minimize; --require adds conditions")
@@ -176,8 +176,8 @@ def _goal(
 def _recordings(
     sources: list[str], holdout: list[str] | None, by: str | None, time_format: str | None
 ) -> tuple[list[Recording], list[Recording]]:
-    from stepwell.replay.scoring.recordings import find_recordings
-    from stepwell.replay.sweep.search import split
+    from stepwell.tuning.scoring.recordings import find_recordings
+    from stepwell.tuning.sweep.search import split
 
     given = find_recordings(sources, by, time_format)
     if not holdout:
@@ -192,8 +192,8 @@ def _recordings(
 def _run(sweep: Sweep, job: Job, progress: Progress, jobs: int | None, ray: str | None) -> Findings:
     from concurrent.futures import BrokenExecutor
 
-    from stepwell.replay.sweep.cluster import ray_workers
-    from stepwell.replay.sweep.workers import local_workers, usable_cores
+    from stepwell.tuning.sweep.cluster import ray_workers
+    from stepwell.tuning.sweep.workers import local_workers, usable_cores
     from stepwell.wording import counted
 
     processes = min(jobs or usable_cores(), sweep.size * len(job.recordings))
@@ -246,7 +246,7 @@ def _progress_bar(total: int) -> Iterator[Callable[[], object]]:
 
 
 def _print(found: Findings, top: int, as_json: bool, out: Output) -> None:
-    from stepwell.replay.sweep import report
+    from stepwell.tuning.sweep import report
 
     if as_json:
         for line in report.as_json(found):
@@ -258,7 +258,8 @@ def _print(found: Findings, top: int, as_json: bool, out: Output) -> None:
 
 def _write(found: Findings, machine: Machine, output: Path | None, in_place: bool) -> None:
     from stepwell.files import write_file, write_files
-    from stepwell.replay.sweep import report, writing
+    from stepwell.tuning import writing
+    from stepwell.tuning.sweep import report
 
     if found.best is None:
         return

@@ -103,7 +103,7 @@ def command(
 
     A row has `t`, `mode`, and optionally `sub_mode` and `progress`; or it is a raw game state.
     """
-    from stepwell.replay import Dialect
+    from stepwell.inputs.columns.dialect import Dialect
     from stepwell.watchdog.needs import fit
     from stepwell.watchdog.watching import Watching
 

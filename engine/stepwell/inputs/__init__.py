@@ -1,0 +1,1 @@
+"""Files and pipes as rows, under the names that a machine expects."""

@@ -1,5 +1,0 @@
-"""Agents' own logs as rows: each tool call with its result is one `call` event."""
-
-from stepwell.replay.logs.rows import open_log
-
-__all__ = ["open_log"]

@@ -1,6 +1,0 @@
-"""Rows from JSON Lines, CSV or a JSON list, in a file or on a pipe, in constant memory."""
-
-from stepwell.replay.rows.reader import Rows, open_rows
-from stepwell.replay.rows.source import BadRow, Row
-
-__all__ = ["BadRow", "Row", "Rows", "open_rows"]

@@ -1,0 +1,1 @@
+"""Retuning: compare tunings on recordings, search for a better one, and write it down."""

@@ -78,18 +78,3 @@ promises:
   always_recovers:
     description: From any tier it can get to any other, the calmest and the top included.
     can_always_reach: tier
-
-formerly:
-  params:
-    floors:
-      was: '{row.name: row.floor for row in rows("tier")[:-1]}'
-      becomes:  # these never changed the tiers' order
-        tiers: '{name: {"floor": floor} for name, floor in zip(floors, sorted(values(floors), reverse=true))}'
-    intervals:
-      was: '{row.name: row.check_every for row in rows("tier")}'
-      becomes: {tiers: '{name: {"check_every": intervals[name]} for name in intervals}'}
-    ranks:
-      was: level_for
-      becomes:
-        tiers: '{row.name: {"severities": [s for s in ranks if ranks[s] == row.place]} for row in rows("tier")}'
-        highest: rows("tier")[ranks["CRITICAL"]].name if ranks["CRITICAL"] < top else highest

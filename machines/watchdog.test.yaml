@@ -188,7 +188,7 @@ scenarios:
   with an emulator, it presses, restores, resets and gives up:
     params:
       hands_on: true
-      frozen_after: 20s
+      stall_after: 20s
       least_rows: 1
       breakout.stall: 10s
       breakout.attempts: {standard: 1, aggressive: 1, immediate: 1, force: 1}
@@ -202,7 +202,7 @@ scenarios:
         emits_include: [ladder_started, controls, ladder_failed, reset, gave_up]
 
   with an emulator, a ladder that frees the agent is noted:
-    params: {hands_on: true, frozen_after: 20s, least_rows: 1, breakout.stall: 10s, breakout.ladder.turn: 1min}
+    params: {hands_on: true, stall_after: 20s, least_rows: 1, breakout.stall: 10s, breakout.ladder.turn: 1min}
     steps:
       - {send: {observe: {mode: menu, progress: here}}, wait: 2s, repeat: 40, emits_include: ladder_started}
       - send: [{observe: {mode: walk, progress: there}}, {observe: {mode: walk, progress: there}}]

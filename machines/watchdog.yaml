@@ -195,19 +195,8 @@ promises:
   no_reset_with_headway:
     never: response.reset_with_headway
 
-# For tuning files and stored runs of Stepwell 0.1. A name that only moved into a part needs no line here.
+# For stored runs of Stepwell 0.1. A name that only moved into a part needs no line here.
 formerly:
-  params:
-    norms:
-      was: '{name: values(per_mode[name].norm) for name in per_mode if per_mode[name].norm}'
-      becomes: {per_mode: '{name: null if norms[name] == null else {"norm": norms[name]} for name in norms}'}
-    frozen_after: {was: 'progress.first_limits["frozen"]', becomes: {progress.fixed_limits: '{"frozen": frozen_after}'}}
-    loop_after: {was: 'progress.first_limits["circling"]', becomes: {progress.fixed_limits: '{"circling": loop_after}'}}
-    barren_after: {was: 'progress.first_limits["barren"]', becomes: {progress.fixed_limits: '{"barren": barren_after}'}}
-    hopeless_after:  # it set the time of a reset too
-      was: progress.critical_after
-      becomes: {progress.critical_after: hopeless_after, reset_after: null if reset_after == null else hopeless_after}
-    start_tier: escalation.start
   context:
     tainted: stay.was_stuck
     next_judged:  # every such run has it, and none knows when it got stuck

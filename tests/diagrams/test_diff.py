@@ -365,7 +365,7 @@ def test_a_definition_is_found_in_and_after_an_f_string(diff):
 def test_a_retuning_names_the_entry_of_a_table(cli):
     command = ("diff", "escalation", "escalation", "--json", "--exit-code")
     assert cli(*command) == (0, "", "")
-    status, out, _ = cli(*command, "--set", "floors.NONE=99")
+    status, out, _ = cli(*command, "--set", "tiers.NONE.floor=99")
     change = json.loads(out)
     assert (status, change["change"], change["kind"], change["name"]) == (
         1,

@@ -142,7 +142,7 @@ SEEDS = {
         b'{"blocks": [{"dir": -1, "pct": 5, "ts": null}, {"dir": 1, "pct": 0}]}',
     ],
     snapshot: [json.dumps(json.loads((STORED / "snapshot-1.json").read_text())).encode()],
-    tuning: [b"hold: 1min\nfloors: {NONE: 90}\nintervals.NONE: 3s\nstart: NONE\n"],
+    tuning: [b"hold: 1min\ntiers: {NONE: {floor: 90}}\ntiers.NONE.check_every: 3s\nstart: NONE\n"],
 }
 
 

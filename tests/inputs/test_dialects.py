@@ -267,11 +267,11 @@ def test_compare_and_sweep_read_packed_recordings_with_a_map(cli, write, tmp_pat
     folder = write('[{"start": 0, "end": 200000}]', "logs/a.labels.json").parent
     (folder / "a.csv.gz").write_bytes(gzip.compress(frozen("when", lambda s: s * 1000).encode()))
     options = ["watchdog", folder, "--json", "--time-format", "ms"]
-    assert "--map t=when" in cli("compare", *options, "--set", "frozen_after=1min")[2]
+    assert "--map t=when" in cli("compare", *options, "--set", "stall_after=1min")[2]
     options += ["--map", "t=when"]
-    totals = parsed(cli("compare", *options, "--set", "frozen_after=1min")[1])[-1]
+    totals = parsed(cli("compare", *options, "--set", "stall_after=1min")[1])[-1]
     assert (totals["before"]["caught"], totals["after"]["caught"]) == (0, 1)
-    status, out, _ = cli("sweep", *options, "--vary", "frozen_after=1min,1h", "-j", "2")
+    status, out, _ = cli("sweep", *options, "--vary", "stall_after=1min,1h", "-j", "2")
     assert (status, '"caught": 1' in out) == (0, True)
 
 

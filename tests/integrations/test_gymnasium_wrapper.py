@@ -13,7 +13,7 @@ from gymnasium.utils.env_checker import check_env  # noqa: E402
 from stepwell.integrations.gymnasium import WatchdogWrapper  # noqa: E402
 
 STAY, WALK = 0, 1
-QUICK = {"frozen_after": "20s"}
+QUICK = {"stall_after": "20s"}
 
 
 class Corridor(gym.Env):

@@ -1,6 +1,3 @@
-from pathlib import Path
-from random import Random
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -143,34 +140,3 @@ def test_a_tier_is_renamed_in_its_row(write, tier):
 def test_a_tier_that_cannot_be_meant_is_refused(change, message):
     with pytest.raises(stepwell.FileError, match=message):
         PLAIN.retuned({"tiers": change})
-
-
-def former_tuning(random):
-    """Floors in any order, and ranks that never fall, since a rule refuses some that do."""
-    floors = random.sample(range(5, 101, 5), 4)
-    ranks = sorted(random.choices(range(5), k=5))
-    tuning = {
-        "floors": dict(zip(TIERS, floors, strict=False)),
-        "ranks": dict(zip(SEVERITIES, ranks, strict=True)),
-        "intervals": {tier: random.randint(1, 60) for tier in random.sample(TIERS, 2)},
-        "hold": random.choice([0, 20]),
-        "start": random.choice(TIERS),
-    }
-    return dict(random.sample(list(tuning.items()), random.randint(1, 5)))
-
-
-def test_former_names_give_the_runs_that_the_released_machine_gave():
-    released = stepwell.load(Path(__file__).parent / "stored" / "escalation.yaml")
-    for random in map(Random, range(100)):
-        tuning, clock = former_tuning(random), stepwell.ManualClock()
-        old, new = (m.retuned(tuning).start(clock) for m in (released, stepwell.load("escalation")))
-        for _ in range(30):
-            clock.advance(10)
-            fields = {
-                "confidence": random.randrange(0, 101, 5),
-                "severity": random.choice([None, None, *SEVERITIES]),
-                "limit": random.choice([None] * 5 + SEVERITIES),
-            }
-            assert old.send("assess", **fields).emitted == new.send("assess", **fields).emitted, (
-                tuning
-            )

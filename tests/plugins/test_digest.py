@@ -143,7 +143,7 @@ def test_a_value_that_is_partly_there_counts(value):
 def test_a_progress_value_in_an_old_snapshot_is_still_known(value, stored):
     headway = Headway()
     headway.see(stored, 0)
-    headway.restore(headway.snapshot())
+    headway.restore({k: v for k, v in headway.snapshot().items() if k != "has_old_names"})
     headway.see(value, 50)
     headway.see(value, 60)
     assert (headway.fresh(), headway.still(60)) == (1, 60)

@@ -14,7 +14,7 @@ from stepwell.watchdog import Watchdog
 
 pytestmark = pytest.mark.slow
 
-QUICK = {"frozen_after": "20s", "barren_after": "20s", "breakout.stall": "20s"}
+QUICK = {"stall_after": "20s", "breakout.stall": "20s"}
 BRIEF_LADDERS = {
     "reset_after": "10s",
     "breakout.shipped_ladders": False,

@@ -1,4 +1,4 @@
-"""What Stepwell 0.1 shipped and wrote, frozen in `0.1/`. Never edit those files: add a migration.
+"""What Stepwell 0.1 wrote, frozen in `0.1/`. Never edit those files: add a migration.
 
 Its stores, profile file and plain snapshots are in the `stored` folders beside their own tests.
 """
@@ -6,35 +6,13 @@ Its stores, profile file and plain snapshots are in the `stored` folders beside 
 import json
 from pathlib import Path
 
-import pytest
-
 import stepwell
 from corridor import Corridor
-from piping import parsed
 from stepwell.plugins.emulator.checkpoints import Checkpoints
 from stepwell.plugins.emulator.controls import Controls
 from stepwell.plugins.emulator.memory_map import read_memory_map
 
 FROZEN = Path(__file__).parent / "0.1"
-TRACE = Path(__file__).parents[2] / "examples" / "stuck_agent.csv"
-
-
-@pytest.mark.filterwarnings("ignore::stepwell.errors.TuningWarning")
-@pytest.mark.parametrize("tuning", sorted(FROZEN.glob("params/*")), ids=lambda path: path.stem)
-def test_a_tuning_that_names_every_param_starts_a_run(tuning):
-    assert stepwell.load(tuning.stem, tuning).start().states
-
-
-def test_a_copy_of_the_watchdog_gives_the_lines_that_it_gave(cli):
-    _, out, _ = cli("watch", TRACE, "--json", "--machine", FROZEN / "watchdog.yaml")
-    then = parsed((FROZEN / "watch.jsonl").read_text())
-    now = [{key: line[key] for key in old} for line, old in zip(parsed(out), then, strict=True)]
-    assert now == then
-
-
-def test_that_copy_passes_its_scenario_file(cli):
-    status, out, _ = cli("test", FROZEN / "watchdog.test.yaml")
-    assert (status, " 0 failed" in out) == (0, True)
 
 
 def test_a_run_that_was_saved_in_a_break_out_goes_on_to_its_newest_checkpoint():

@@ -156,7 +156,7 @@ def test_a_bad_recording_or_label_stops_the_sweep(cli, write, name, text, messag
 
 
 def test_ranges_keep_the_type_of_their_param():
-    texts = ["hold=30s..90s", "floors.NONE=70..80:5", "start", "hysteresis=0.1..0.3:0.1"]
+    texts = ["hold=30s..90s", "tiers.NONE.floor=70..80:5", "start", "hysteresis=0.1..0.3:0.1"]
     grids = [axis.grid for axis in read_axes(stepwell.load("escalation"), texts)]
     assert grids[:2] == [(30, 45, 60, 75, 90), (70, 75, 80)]
     assert (len(grids[2]), grids[3]) == (5, (0.1, 0.2, 0.3))
@@ -284,8 +284,8 @@ def test_a_watchdog_is_swept_on_its_traces(sweep, write):
     rows = [f"{t},OVERWORLD,{min(t, 100)}" for t in range(0, 300, 10)]
     write("\n".join(["t,mode,progress", *rows]), "trace.csv")
     write('[{"start": 100, "end": 290}]', "trace.csv.labels.json")
-    trials, summary = sweep("trace.csv", "--vary", "frozen_after=90s", machine="watchdog")
-    assert summary["best"] == {"frozen_after": 90}
+    trials, summary = sweep("trace.csv", "--vary", "stall_after=90s", machine="watchdog")
+    assert summary["best"] == {"stall_after": 90}
     assert [trial["caught"] for trial in trials] == [1, 0]
 
 
@@ -366,9 +366,3 @@ def test_values_that_break_a_rule_only_together_have_no_score(cli, tiers):
     written = stepwell.load("escalation", "best.yaml").params
     assert written == stepwell.load("tiers.yaml").params
     assert written["tiers"]["EMERGENCY_PROTOCOL"]["floor"] == 5
-
-
-def test_a_former_name_is_swept_and_written_as_todays(cli, tiers):
-    options = ["--vary", "floors.PLAN_SIMPLIFICATION=30", "-o", "best.yaml"]
-    assert cli(*tiers, *options)[0] == 0
-    assert Path("best.yaml").read_text().endswith("tiers: {PLAN_SIMPLIFICATION: {floor: 30}}\n")

@@ -74,12 +74,6 @@ def test_a_raised_limit_comes_down_again_if_long_droughts_mostly_last_to_the_epi
     assert [is_flagged([0] * 100) for _ in range(6)] == [False] * 5 + [True]
 
 
-def test_a_limit_of_an_old_tuning_is_not_fitted():
-    agent = Agent(Watchdog({"frozen_after": "5min", "loop_after": "5min"}, machine=MACHINE))
-    agent.play(1800)
-    assert agent.dog.status()["stall_limits"]["frozen"] == 300
-
-
 def test_a_cycle_of_ten_thousand_values_has_nothing_new_in_it(clock):
     headway = MACHINE.start(clock).plugins["headway"]
     memory = MACHINE.params["stay.memory"]

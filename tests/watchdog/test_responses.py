@@ -33,9 +33,7 @@ def asked(dog, places, action, every=5):
         ({"reset_after": "15min"}, [1125]),
         ({"reset_after": None}, []),
         ({"reset_after": "1s"}, [480]),  # every break-out comes first
-        ({"hopeless_after": "15min"}, [1125]),
         ({"ceilings": {"beyond_help": "HIGH"}}, []),
-        ({"escalation.ranks": {"HIGH": 4}}, [825]),
     ],
 )
 def test_when_a_frozen_agent_is_reset(params, times):

@@ -116,7 +116,7 @@ def test_bad_options(cli, options, message):
 
 
 def test_a_pipe_is_answered_row_by_row_and_takes_edits(write):
-    tuning = write("frozen_after: 1h\n", "tuning.yaml")
+    tuning = write("stall_after: 1h\n", "tuning.yaml")
     command = [sys.executable, "-m", "stepwell", "watch", "-", "--json", "--keep-going"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen([*command, "--reload", "--params", tuning], text=True, **pipes) as watch:
@@ -130,9 +130,9 @@ def test_a_pipe_is_answered_row_by_row_and_takes_edits(write):
         rows = [json.dumps(row) for row in frozen(seconds=200)]
         assert not any(ask(row)["stuck"] for row in rows[:20])
         assert ask("{oops")["line"] == 21
-        tuning.write_text("frozen_after: soon\n")
+        tuning.write_text("stall_after: soon\n")
         assert not any(ask(row)["stuck"] for row in rows[20:30])
-        tuning.write_text("frozen_after: 2min\n")
+        tuning.write_text("stall_after: 2min\n")
         answers = [ask(row) for row in rows[30:34]]
         assert answers[-1]["anomalies"][0]["value"] > 120  # The stall began before the edit.
         _, err = watch.communicate()

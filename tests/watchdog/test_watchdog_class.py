@@ -190,7 +190,7 @@ def test_memory_is_bounded_however_many_names_and_values_there_are():
 
 @pytest.mark.parametrize("spell", [int, str, "2026-01-01T00:{:02}:00Z".format])
 def test_a_mapping_is_read_like_a_row_of_a_trace(spell):
-    dog, unit = watchdog(frozen_after=4, least_rows=0, review_every=1), {"Mode": "a", "Progress": 1}
+    dog, unit = watchdog(stall_after=4, least_rows=0, review_every=1), {"Mode": "a", "Progress": 1}
     advices = [dog.observe({"T": spell(t), **unit}) for t in range(7)]
     assert [anomaly.type for anomaly in advices[-1].anomalies][:1] == ["no_headway"]
 
@@ -205,6 +205,6 @@ def test_an_observation_without_t_does_not_silently_stop_the_clock():
 
 @pytest.mark.parametrize("name", ["build", "Battle/Trainer"])
 def test_norms_may_be_named_in_any_letter_case(name):
-    dog = watchdog(norms={name: [10, 20, 40, 80]})
+    dog = watchdog(per_mode={name: {"norm": [10, 20, 40, 80]}})
     dog.observe(*name.split("/"), t=0)
     assert dog.poll(t=45).anomalies[0].threshold == 40

@@ -11,7 +11,6 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the folder inside the package. A checkout keeps it at the top.
 _HOME = _PACKAGE if (_PACKAGE / "machines").is_dir() else _PACKAGE.parent.parent
 MACHINES = _HOME / "machines"
-FORMER = MACHINES / "former"  # files that only copies of earlier machines include
 SCHEMAS = _HOME / "schemas"
 
 
@@ -34,7 +33,7 @@ def locate(machine: str | os.PathLike[str], beside: Path | None = None) -> Path:
     else:
         candidates = [
             folder / f"{name}{suffix}"
-            for folder in (beside.parent, MACHINES, FORMER)
+            for folder in (beside.parent, MACHINES)
             for suffix in ("", ".yaml", ".yml")
             if suffix == "" or folder / f"{name}{suffix}" != beside
         ]

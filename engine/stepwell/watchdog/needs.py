@@ -1,8 +1,4 @@
-"""What the host needs of a watchdog machine, and where a given one keeps it.
-
-A user's copy of the machine of Stepwell 0.1 meets these needs too. It has no parts, so the names
-in its context have no `PART.` prefix, and it lacks what is `_OPTIONAL`.
-"""
+"""What the host needs of a watchdog machine, and where a given one keeps it."""
 
 from __future__ import annotations
 
@@ -30,12 +26,12 @@ _EMITS = {
 _CONTEXT = (
     *("mode", "sub_mode", "name", "mode_confidence", "lengths", "moving", "standing", "ladder"),
     *("confidence", "tier", "check_every", "check_scale", "hands_off"),
+    *("stuck", "limits", "attempts", "changes", "actions"),
 )
 _PARAMS = (
     *("persistence", "profile_file", "save_every", "anomaly_logging"),
     *("hands_on", "memory", "switch_window"),
 )
-_OPTIONAL = ["stuck", "limits", "attempts", "changes", "actions"]
 
 _fitted: WeakKeyDictionary[Machine, Fit] = WeakKeyDictionary()
 
@@ -51,7 +47,7 @@ class Fit:
                 "or feed this machine with `stepwell run`"
             )
         found = {name.rpartition(".")[2]: name for name in reversed(chart.context)}
-        self._names = {name: found[name] for name in (*_CONTEXT, *_OPTIONAL) if name in found}
+        self._names = {name: found[name] for name in _CONTEXT if name in found}
         context = [found.get(name, name) for name in _CONTEXT]
         machine.require(
             "the watchdog", events=_EVENTS, emits=_EMITS, context=context, params=_PARAMS
@@ -67,7 +63,6 @@ class Fit:
         """The context that the host needs, uncopied."""
         values = run.values
         context = {short: values[name] for short, name in self._names.items()}
-        context.setdefault("stuck", bool(context["ladder"]))
         if not context["tier"] and self._rows:  # The tiers start with the first observation.
             calmest = self.tiers[0]
             context |= {"tier": calmest, "check_every": self._rows[calmest]["check_every"]}

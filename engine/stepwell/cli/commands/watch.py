@@ -119,7 +119,7 @@ def command(
         ("duration-profile", "learning", learning),
         ("duration-threshold", "adaptive_thresholds", adaptive),
         ("breakout-strategy", "breakout_strategy", strategy and strategy.lower()),
-        ("escalation-tier", "start_tier", tier and _tier_in_full(tier, tiers)),
+        ("escalation-tier", "escalation.start", tier and _tier_in_full(tier, tiers)),
         ("cumulative-limit", "cumulative_limit", limit and read_settings([f"_={limit}"])["_"]),
         ("sequence-check", "sequence_check", sequences),
         ("profile-persistence", "persistence", persistence),

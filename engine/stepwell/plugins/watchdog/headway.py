@@ -18,8 +18,8 @@ from math import exp
 from typing import Any, NamedTuple
 
 from stepwell.plugins.digest import canonical
+from stepwell.plugins.watchdog.archive import Archive
 from stepwell.plugins.watchdog.droughts import Droughts
-from stepwell.plugins.watchdog.older import Older
 from stepwell.plugins.watchdog.pace import Pace, Pacing
 from stepwell.plugins.watchdog.progress import is_missing, name_of
 from stepwell.plugins.watchdog.state import check_version, rounded, settings, stamped
@@ -38,7 +38,7 @@ class Settings(NamedTuple):
     memory: int = 1000
     company: int = 3
     pacing: Pacing = Pacing()
-    older: int = 0
+    archived: int = 0
 
 
 class Headway:
@@ -50,7 +50,7 @@ class Headway:
     _blank_at: float | None
     _fresh_at: tuple[float, ...]
     _rows: int
-    _older: Older
+    _archive: Archive
 
     def __init__(self) -> None:
         self._settings = Settings()
@@ -59,17 +59,18 @@ class Headway:
         self._pace = Pace()
         self._fresh = 0
         self._seen_at = 0.0
+        self._has_old_names = False
 
     def configure(
-        self, memory: int, company: int, pace: dict[str, float] | None = None, older: int = 0
+        self, memory: int, company: int, pace: dict[str, float] | None = None, archived: int = 0
     ) -> None:
         """Remember `memory` steps or more, and believe `company` unknown values on end.
 
-        `pace` has any of the fields of `Pacing`. So many `older` values are known if they
+        `pace` has any of the fields of `Pacing`. So many `archived` values are known if they
         come in the same order again.
         """
         pacing = settings(Pacing, pace or {})
-        self._settings = Settings(max(1, int(memory)), int(company), pacing, max(0, int(older)))
+        self._settings = Settings(max(1, int(memory)), int(company), pacing, max(0, int(archived)))
 
     def see(self, progress: Any, now: float) -> None:
         """Take one observation's progress value. Null, NaN, `NA` and their kin are no value."""
@@ -83,11 +84,6 @@ class Headway:
         self._blank_at = None
         if self._held or progress != self._value:
             self._sort_out(progress, now)
-
-    def see_all(self, values: list[Any], times: list[float]) -> None:
-        """Take several observations' values."""
-        for progress, now in zip(values, times, strict=True):
-            self.see(progress, now)
 
     def forget(self) -> None:
         """Start afresh, as after a restored checkpoint, when known ground must be walked again."""
@@ -179,14 +175,14 @@ class Headway:
         return (
             self._log, len(self._log), self._held, self._value, self._stepped_at, self._fresh_at,
             self._blank_at, self._rows, self._fresh, self._pace, self._settings, self._seen_at,
-            self._droughts, self._older,
+            self._droughts, self._archive,
         )  # fmt: skip
 
     def rollback(self, token: tuple[Any, ...]) -> None:
         (
             sightings, length, self._held, self._value, self._stepped_at, self._fresh_at,
             self._blank_at, self._rows, self._fresh, self._pace, self._settings, self._seen_at,
-            self._droughts, self._older,
+            self._droughts, self._archive,
         ) = token  # fmt: skip
         self._remember(sightings[:length])
 
@@ -204,8 +200,13 @@ class Headway:
             rows=self._rows,
             fresh=self._fresh,
             pace=[[[name, *usual] for name, usual in table.items()], excess, timed_until],
-            settings=[*self._settings[:2], self._settings.pacing._asdict(), self._settings.older],
-            older=self._older.text,
+            settings=[
+                *self._settings[:2],
+                self._settings.pacing._asdict(),
+                self._settings.archived,
+            ],
+            older=self._archive.text,
+            has_old_names=self._has_old_names,
             droughts=[name, entered_at, dict(passed), {n: [*b] for n, b in ended.items()}, until],
         )
 
@@ -219,12 +220,13 @@ class Headway:
         table, excess, timed_until = data["pace"]
         self._pace = Pace({name: (a, b) for name, a, b in table}, excess, timed_until)
         self.configure(*data["settings"])
-        self._older = Older(data.get("older", ""))
+        self._archive = Archive(data.get("older", ""))
         self._droughts = Droughts(*data.get("droughts", ()))
+        self._has_old_names = data.get("has_old_names", True)
 
     def _clear(self) -> None:
         self._remember([])
-        self._older = Older()
+        self._archive = Archive()
         self._droughts = Droughts(*self._droughts[:2], ended=self._droughts.ended)
         self._held = ()
         self._value = None
@@ -239,8 +241,8 @@ class Headway:
 
     def _name(self, progress: Any) -> str:
         name = name_of(canonical(progress))
-        if name not in self._known and type(progress) is not int:
-            with suppress(TypeError, ValueError):  # A snapshot by Stepwell 0.1 has 3.0 as "3.0".
+        if self._has_old_names and name not in self._known:
+            with suppress(TypeError, ValueError):  # Stepwell 0.1 stored 3.0 as "3.0".
                 if (former := name_of(progress)) in self._known:
                     return former
         return name
@@ -249,8 +251,8 @@ class Headway:
         return self._log[bisect_left(self._log, (t,)) :]
 
     def _sort_out(self, value: str, now: float) -> None:
-        held, (memory, company, _, older) = self._held, self._settings
-        if value in self._known or (self._older.text and self._goes_an_old_way(value)):
+        held, (memory, company, _, archived) = self._held, self._settings
+        if value in self._known or (self._archive.text and self._goes_an_old_way(value)):
             for stray in held:
                 self._log.append(stray._replace(stray=True))
                 self._known.add(stray.value)
@@ -268,15 +270,15 @@ class Headway:
             self._believe(held)
         self._held = ()
         if len(self._log) >= 2 * memory:
-            self._older = self._older.plus([s.value for s in self._log[:-memory]], older)
+            self._archive = self._archive.plus([s.value for s in self._log[:-memory]], archived)
             self._remember(self._log[-memory:])
 
     def _goes_an_old_way(self, value: str) -> bool:
         """Junk may have come between, now or then, though not as much as would be believed."""
-        if value not in self._older:
+        if value not in self._archive:
             return False
         latest = [s.value for s in (self._log[-1], *self._held)]
-        return self._older.came_after(value, latest, self._settings.company)
+        return self._archive.came_after(value, latest, self._settings.company)
 
     def _believe(self, fresh: tuple[Sighting, ...]) -> None:
         self._log += fresh

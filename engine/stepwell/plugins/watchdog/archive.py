@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from zlib import crc32
 
 
-class Older:
+class Archive:
     """It never changes. `text` has the checksums, the oldest first, as a snapshot holds them."""
 
     def __init__(self, text: str = "") -> None:
@@ -32,9 +32,9 @@ class Older:
         before = self._sums[max(0, place - 4 * within) : place]
         return any(_sum(other) in before for other in others)
 
-    def plus(self, values: Iterable[str], keep: int) -> Older:
+    def plus(self, values: Iterable[str], keep: int) -> Archive:
         sums = self._sums + b"".join(map(_sum, values))
-        return Older(b64encode(sums[-4 * keep :] if keep else b"").decode())
+        return Archive(b64encode(sums[-4 * keep :] if keep else b"").decode())
 
 
 def _sum(value: str) -> bytes:

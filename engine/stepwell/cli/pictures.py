@@ -58,7 +58,7 @@ ProfilesOption = Annotated[
 
 
 @dataclass(frozen=True)
-class Trace:
+class TraceOptions:
     """--trace, with the options that say how to read it."""
 
     source: str | None

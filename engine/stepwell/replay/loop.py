@@ -14,7 +14,7 @@ from stepwell.errors import EventError, FileError, Position, Problem, StepError,
 from stepwell.inputs.columns.dialect import Dialect
 from stepwell.inputs.input import Arrival, Input
 from stepwell.inputs.rows import BadRow, Row, Rows
-from stepwell.inputs.rows.events import EventReader, Layout
+from stepwell.inputs.rows.events import EventReader, RowLayout
 from stepwell.inputs.rows.times import Times
 from stepwell.language.values import show
 from stepwell.replay.pipe import arrivals
@@ -216,7 +216,7 @@ class Replay:
         self._moments.clear()
         return moments
 
-    def _prepare(self, row: Row | BadRow) -> tuple[Row, EventReader, Layout]:
+    def _prepare(self, row: Row | BadRow) -> tuple[Row, EventReader, RowLayout]:
         if isinstance(row, BadRow):
             raise row
         if self._adapt:
@@ -242,7 +242,7 @@ class Replay:
             self._on_notice(reader.describe_ignored(ignored))
             self._has_named_ignored = True
 
-    def _key(self, row: Row, layout: Layout) -> tuple[str, object]:
+    def _key(self, row: Row, layout: RowLayout) -> tuple[str, object]:
         value = row[layout.by] if layout.by else None
         if value is None or value == "":
             near = closest(self._by or "", layout.ignored)

@@ -17,7 +17,7 @@ from stepwell.runtime.machine import Machine
 from stepwell.runtime.origins import effective_params
 from stepwell.runtime.step import Emit
 from stepwell.tuning.scoring.measures import Measures
-from stepwell.tuning.scoring.recordings import Change, Feed, History, Recording, replay
+from stepwell.tuning.scoring.recordings import Feed, History, LoggedStep, Recording, replay
 
 _MOST_KINDS = 8
 
@@ -61,7 +61,7 @@ class Pair:
         return None
 
 
-class Totals(NamedTuple):
+class SideTotals(NamedTuple):
     """Emits are counted by name, as (name, ""), and by each text field, as (name, "key=text")."""
 
     figures: dict[str, Any]
@@ -126,7 +126,7 @@ class Comparison:
                 paths.insert(paths.index(previous) + 1 if previous else 0, path)
         return [path for path in paths if path in (varying or visited)]
 
-    def totals(self, shown: Sequence[str]) -> list[Totals]:
+    def totals(self, shown: Sequence[str]) -> list[SideTotals]:
         measures, totals = self._measures, []
         for histories in self._sides():
             digest = measures.digest(histories)
@@ -137,7 +137,7 @@ class Comparison:
                 for kind in ("", *(f"{k}={v}" for k, v in emit.data.items() if isinstance(v, str)))
             )
             answers = measures.answers(shown, digest)
-            totals.append(Totals(measures.figures(digest), answers, digest.time_in, emits))
+            totals.append(SideTotals(measures.figures(digest), answers, digest.time_in, emits))
         return totals
 
     def reasons(self, pair: Pair) -> list[str]:
@@ -192,10 +192,10 @@ def _entries(name: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
         yield name, old, new
 
 
-def _moment(change: Change) -> tuple[int, float]:
+def _moment(change: LoggedStep) -> tuple[int, float]:
     return change.row, change.t
 
 
-def _is_same(old: Change, new: Change) -> bool:
+def _is_same(old: LoggedStep, new: LoggedStep) -> bool:
     """Emits are also compared as text, since NaN is not equal to itself."""
     return old == new or (old[:4] == new[:4] and show(old.emitted, None) == show(new.emitted, None))

@@ -18,7 +18,7 @@ from stepwell.runtime.loading import load_machine
 from stepwell.wording import counted
 
 
-class Format(StrEnum):
+class ReportFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
     GITHUB = "github"
@@ -43,8 +43,8 @@ def command(
     ],
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")] = False,
     style: Annotated[
-        Format, typer.Option("--format", help="github prints annotations for GitHub Actions.")
-    ] = Format.TEXT,
+        ReportFormat, typer.Option("--format", help="github prints annotations for GitHub Actions.")
+    ] = ReportFormat.TEXT,
     skip_others: Annotated[
         bool, typer.Option("--skip-others", help="Pass over named files that are no machines.")
     ] = False,
@@ -58,7 +58,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Validate and lint machines."""
-    style = Format.JSON if as_json else style
+    style = ReportFormat.JSON if as_json else style
     options = _Options(settings, tunings, plugins, assume_plugins)
     found: list[_Report] = []
     used_parts: set[Path] = set()
@@ -78,10 +78,10 @@ def command(
             reports.setdefault(_identity(report.problem), report)
     problems = [report.problem for report in reports.values()]
     for report in reports.values():
-        is_unusable = report.problem.at is None and style is Format.TEXT
+        is_unusable = report.problem.at is None and style is ReportFormat.TEXT
         print(_WRITERS[style](report), file=sys.stderr if is_unusable else sys.stdout)
     errors = sum(problem.severity == "error" for problem in problems)
-    if style is Format.TEXT and checked:
+    if style is ReportFormat.TEXT and checked:
         print(_summary(checked, errors, len(problems) - errors))
     if any(problem.at is None for problem in problems):
         raise typer.Exit(UNUSABLE_INPUT)
@@ -160,7 +160,7 @@ def _as_annotation(report: _Report) -> str:
 
 
 _WRITERS = {
-    Format.TEXT: lambda report: str(report.problem),
-    Format.JSON: _as_json,
-    Format.GITHUB: _as_annotation,
+    ReportFormat.TEXT: lambda report: str(report.problem),
+    ReportFormat.JSON: _as_json,
+    ReportFormat.GITHUB: _as_annotation,
 }

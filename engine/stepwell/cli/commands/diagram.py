@@ -15,15 +15,15 @@ from stepwell.cli.pictures import (
     DirectionOption,
     EventOption,
     ProfilesOption,
-    Trace,
     TraceOption,
+    TraceOptions,
 )
 from stepwell.cli.streams import ByOption, KeepGoingOption, MapOption, TimeFormatOption
 from stepwell.errors import StepwellError, printable
 from stepwell.runtime.loading import load_machine
 
 
-class Format(StrEnum):
+class PictureFormat(StrEnum):
     SVG = "svg"
     PNG = "png"
     PDF = "pdf"
@@ -43,7 +43,7 @@ def command(
         ),
     ] = None,
     form: Annotated[
-        Format | None,
+        PictureFormat | None,
         typer.Option("--format", help="Overrides the extension. Without -o, DOT is printed."),
     ] = None,
     focus: Annotated[
@@ -83,7 +83,7 @@ def command(
         )
     if wanted in ("png", "pdf") and not file and sys.stdout.isatty():
         raise StepwellError(f"{wanted.upper()} is not for a terminal; name a file with -o")
-    rows = Trace(trace, by, event, maps, time_format, keep_going, profiles)
+    rows = TraceOptions(trace, by, event, maps, time_format, keep_going, profiles)
     loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=trace is None)
     outline = detail is not Detail.FULL
     figure = sketch(loaded, detail=detail.value, opened=opened, focus=focus, outline=outline)

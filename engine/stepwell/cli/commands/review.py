@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from stepwell.cli.options import MachineArgument, ParamsOption, PluginOption, SetOption
-from stepwell.cli.pictures import EventOption, ProfilesOption, Trace, TraceOption
+from stepwell.cli.pictures import EventOption, ProfilesOption, TraceOption, TraceOptions
 from stepwell.cli.streams import ByOption, KeepGoingOption, MapOption, TimeFormatOption, notice
 from stepwell.errors import StepwellError, printable
 from stepwell.runtime.loading import load_machine
@@ -39,7 +39,7 @@ def command(
 
     if output.suffix.lower() not in (".html", ".htm"):
         raise StepwellError(f"'{printable(str(output))}' is no name for a page; end it with .html")
-    rows = Trace(trace, by, event, maps, time_format, keep_going, profiles)
+    rows = TraceOptions(trace, by, event, maps, time_format, keep_going, profiles)
     loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=trace is None)
     recording = None
     if trace is not None:

@@ -41,7 +41,7 @@ _EXACT: dict[str, set[type]] = {
 
 
 @dataclass(slots=True)
-class Layout:
+class RowLayout:
     """What each column means, worked out once for all the rows that have these columns."""
 
     t: str | None
@@ -80,10 +80,10 @@ class EventReader:
         if header and self._columns.count(header.columns) > 1 + (by is not None):
             self._harmless.update(header.columns)
 
-    def layout(self, row: Row) -> Layout:
+    def layout(self, row: Row) -> RowLayout:
         return self._layouts(tuple(row))
 
-    def event(self, row: Row, layout: Layout) -> tuple[str | None, Row]:
+    def event(self, row: Row, layout: RowLayout) -> tuple[str | None, Row]:
         """The row's event and data; no event if the row only lets time pass. Raises BadRow."""
         name = row[layout.event] if layout.event else None
         if name is None or name == "":
@@ -115,7 +115,7 @@ class EventReader:
         listed = ", ".join(map(described, columns[:10])) + ", ..." * (len(columns) > 10)
         return f"ignoring columns that the machine doesn't use: {listed}"
 
-    def _lay_out(self, columns: tuple[str, ...]) -> Layout:
+    def _lay_out(self, columns: tuple[str, ...]) -> RowLayout:
         t, event = self._column(columns, "t"), self._column(columns, "event")
         by = self._column(columns, self._by) if self._by else None
         ignored = self.ignored(columns)
@@ -131,7 +131,7 @@ class EventReader:
         if event or others.difference(ignored):
             self._harmless.update(ignored[: max(0, _MAX_LAYOUTS - len(self._harmless))])
             self._has_seen_events = True
-        return Layout(t, event, by, ignored, only_time and t is not None)
+        return RowLayout(t, event, by, ignored, only_time and t is not None)
 
     def _is_harmless(self, ignored: str) -> bool:
         """`{"t": 5, "note": "x"}` has only a time, but `{"t": 5, "evnt": "go"}` is a mistake.
@@ -163,7 +163,7 @@ class EventReader:
                 return found[0]
         return None
 
-    def _new_event(self, name: object, row: Row, layout: Layout) -> tuple[str | None, Row]:
+    def _new_event(self, name: object, row: Row, layout: RowLayout) -> tuple[str | None, Row]:
         """An event that is new to this layout, is spelt another way, or is not declared."""
         if name is None:
             choices = suggest("", self._events or ())
@@ -187,7 +187,7 @@ class EventReader:
             row = {**row, layout.event: known}
         return self.event(row, layout)
 
-    def _undeclared(self, row: Row, layout: Layout) -> Row:
+    def _undeclared(self, row: Row, layout: RowLayout) -> Row:
         data = {key: value for key, value in row.items() if key not in (layout.t, layout.event, "")}
         for column in data if self._is_table else ():
             try:

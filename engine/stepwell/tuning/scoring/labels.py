@@ -96,7 +96,7 @@ def _time(row: Row, column: str, times: Times, decimal_comma: bool) -> float:
 
 
 @dataclass
-class Tally:
+class AlarmTally:
     """Counts that add up over runs. `healthy` is the seconds in which an alarm is false."""
 
     faults: int = 0
@@ -104,8 +104,8 @@ class Tally:
     false_alarms: int = 0
     healthy: float = 0.0
 
-    def __add__(self, other: Tally) -> Tally:
-        return Tally(
+    def __add__(self, other: AlarmTally) -> AlarmTally:
+        return AlarmTally(
             self.faults + other.faults,
             self.delays + other.delays,
             self.false_alarms + other.false_alarms,
@@ -127,7 +127,7 @@ class Tally:
 
 def tally(
     alarms: Sequence[float], faults: Sequence[tuple[float, float]], grace: float, seconds: float
-) -> Tally:
+) -> AlarmTally:
     """An alarm during a fault catches it. One in the `grace` after it counts for nothing.
 
     Every other alarm is false, even right after another, or an endless alarm would count as one.
@@ -140,4 +140,4 @@ def tally(
         excused += max(0.0, min(end + grace, seconds) - max(start, excused_until))
         excused_until = max(excused_until, end + grace)
     false = sum(not any(start <= t <= end + grace for start, end in faults) for t in alarms)
-    return Tally(len(faults), delays, false, seconds - excused)
+    return AlarmTally(len(faults), delays, false, seconds - excused)

@@ -11,7 +11,7 @@ from stepwell.language.chart import Chart
 from stepwell.language.expressions import Expression
 from stepwell.runtime.step import Emit
 from stepwell.tuning.scoring.formulas import compile_formula, evaluate, names_read
-from stepwell.tuning.scoring.labels import FIGURES, Tally, tally
+from stepwell.tuning.scoring.labels import FIGURES, AlarmTally, tally
 from stepwell.tuning.scoring.recordings import History
 
 USUAL_GRACE = 60.0
@@ -38,7 +38,7 @@ class Digest:
     emitted: list[dict[str, Any]] = field(default_factory=list)
     names: list[str] = field(default_factory=list)  # of those emits
     time_in: dict[str, float] = field(default_factory=dict)
-    tally: Tally = field(default_factory=Tally)
+    tally: AlarmTally = field(default_factory=AlarmTally)
 
     def add(self, other: Digest) -> None:
         # Rows cannot be added to seconds, so `time_in` counts rows only while there is no time.
@@ -93,7 +93,7 @@ class Measures:
                     len(alarms),
                     [{"t": emit.t, **emit.data} for emit in read],
                     [emit.name for emit in read],
-                    history.time_in(),
+                    history.time_in,
                     tally(alarms, history.faults, grace, history.seconds),
                 )
             )

@@ -19,7 +19,7 @@ from stepwell.tuning.compare import Pair
 from stepwell.tuning.scoring.measures import Measures
 from stepwell.tuning.scoring.recordings import History
 from stepwell.tuning.scoring.tables import cell
-from stepwell.tuning.sweep.search import Findings, Trial
+from stepwell.tuning.sweep.search import Findings, ScoredTuning
 from stepwell.tuning.sweep.space import Axis
 
 _MOST_TIMELINES = 4
@@ -214,7 +214,7 @@ def _draw_scores(axes: Any, found: Findings, axis: Axis) -> None:
     axes.set_xlabel(name)
 
 
-def _mark(axes: Any, found: Findings, places: dict[Trial, Any]) -> None:
+def _mark(axes: Any, found: Findings, places: dict[ScoredTuning, Any]) -> None:
     for trial, label, colour, marker, area in (
         (found.current, "current", _BEFORE, "s", 130),
         (found.best, "best", _AFTER, "o", 90),

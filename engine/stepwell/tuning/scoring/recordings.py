@@ -15,7 +15,7 @@ from stepwell.errors import FileError, Problem
 from stepwell.inputs.columns.dialect import Dialect
 from stepwell.inputs.rows import Row
 from stepwell.inputs.rows.times import UNIX_FROM, Stamp, unix_seconds
-from stepwell.replay import Replay, Track, Update
+from stepwell.replay import Replay, Totals, Track, Update
 from stepwell.runtime.machine import Machine
 from stepwell.runtime.step import Emit
 from stepwell.tuning.scoring.labels import Fault, faults_of
@@ -101,7 +101,7 @@ def _in_natural_order(path: Path) -> tuple[list[str | int], Path]:
     return [int(piece) if n % 2 else piece for n, piece in enumerate(pieces)], path
 
 
-class Change(NamedTuple):
+class LoggedStep(NamedTuple):
     """A step that changed the states or emitted something. `row` counts from 1; 0 is the start."""
 
     t: float
@@ -116,15 +116,21 @@ class History:
     """One run. If no time passes in its recording, positions are row numbers and not seconds."""
 
     key: str | None
-    changes: list[Change] = field(default_factory=list)
+    changes: list[LoggedStep] = field(default_factory=list)
     seconds: float = 0.0
     rows: int = 0
     is_timed: bool = False
     faults: list[tuple[float, float]] = field(default_factory=list)
+    totals: Totals = field(default_factory=Totals)
 
     @property
     def length(self) -> float:
         return self.seconds if self.is_timed else self.rows
+
+    @property
+    def time_in(self) -> dict[str, float]:
+        spent = self.totals.seconds_in if self.is_timed else self.totals.rows_in
+        return {state: spent[state] for state in self.totals.visits}
 
     def emits(self) -> Iterator[tuple[float, Emit]]:
         for change in self.changes:
@@ -140,12 +146,6 @@ class History:
             since = {state: since.get(state, now) for state in change.states}
         yield from ((state, start, self.length) for state, start in since.items())
 
-    def time_in(self) -> dict[str, float]:
-        spent: dict[str, float] = {}
-        for state, start, end in self.stays():
-            spent[state] = spent.get(state, 0) + end - start
-        return spent
-
 
 def replay(
     machine: Machine, recording: Recording, feed: Feed, with_states: bool = True
@@ -159,12 +159,15 @@ def replay(
         if update.kind == "start":
             histories[track] = History(track.key)
         if with_states:
+            histories[track].totals.add(update)
             changes = histories[track].changes
             for step, states in update.moments:
                 if step.emitted or not changes or states != changes[-1].states:
-                    changes.append(Change(step.t, track.rows, update.line, states, step.emitted))
+                    changes.append(
+                        LoggedStep(step.t, track.rows, update.line, states, step.emitted)
+                    )
         elif update.step and update.step.emitted:
-            change = Change(update.step.t, track.rows, update.line, [], update.step.emitted)
+            change = LoggedStep(update.step.t, track.rows, update.line, [], update.step.emitted)
             histories[track].changes.append(change)
     is_timed = any(track.run.now for track in histories)
     for track, history in histories.items():

@@ -9,7 +9,7 @@ from stepwell.errors import printable
 from stepwell.language.params import difference
 from stepwell.tuning.scoring.recordings import Recording
 from stepwell.tuning.scoring.tables import HEADINGS, cell, figure, table
-from stepwell.tuning.sweep.search import Findings, Score, Trial
+from stepwell.tuning.sweep.search import Findings, Score, ScoredTuning
 from stepwell.tuning.writing import spelt
 from stepwell.wording import counted
 
@@ -82,7 +82,7 @@ def verdict(found: Findings) -> Iterator[str]:
 
 
 def _table(
-    found: Findings, rows: Sequence[tuple[Trial, Score]], front: set[Trial]
+    found: Findings, rows: Sequence[tuple[ScoredTuning, Score]], front: set[ScoredTuning]
 ) -> Iterator[str]:
     names = [name for name in HEADINGS if name in found.current.score.figures]
     names = [name for name in names if name != "alarms"] or names
@@ -104,7 +104,7 @@ def _table(
     return table(lines, left=(0, len(lines[0]) - 1))
 
 
-def _changes(found: Findings, trial: Trial) -> dict[str, Any]:
+def _changes(found: Findings, trial: ScoredTuning) -> dict[str, Any]:
     """Of a table, only the entries that differ from the current ones."""
     values = found.values(trial)
     return {axis.name: difference(axis.current, values[axis.name]) for axis in found.axes}

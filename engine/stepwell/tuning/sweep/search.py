@@ -56,7 +56,7 @@ class Score:
 
 
 @dataclass(eq=False)
-class Trial:
+class ScoredTuning:
     candidate: Candidate
     score: Score
     held_out: Score | None = None
@@ -68,26 +68,26 @@ class Findings:
 
     axes: Sequence[Axis]
     goal: Goal
-    trials: list[Trial]
+    trials: list[ScoredTuning]
     tuned_on: Sequence[Recording]
     held_out: Sequence[Recording]
 
     @cached_property
-    def current(self) -> Trial:
+    def current(self) -> ScoredTuning:
         return next(trial for trial in self.trials if not trial.candidate)
 
     @property
-    def best(self) -> Trial | None:
+    def best(self) -> ScoredTuning | None:
         return self.trials[0] if self.trials[0].score.qualifies else None
 
     @property
     def is_labelled(self) -> bool:
         return "false_alarms" in self.current.score.figures
 
-    def values(self, trial: Trial) -> dict[str, Any]:
+    def values(self, trial: ScoredTuning) -> dict[str, Any]:
         return {axis.name: trial.candidate.get(axis.name, axis.current) for axis in self.axes}
 
-    def front(self) -> list[Trial]:
+    def front(self) -> list[ScoredTuning]:
         """The trials that no other beats on false alarms, misses and delay all at once."""
         scored = [trial for trial in self.trials if "false_alarms" in trial.score.figures]
         unbeaten: set[tuple[float, ...]] = set()
@@ -134,7 +134,7 @@ class Sweep:
         self.resumed = sum(key.startswith("tuning") for key in self._scores)
 
     def run(self, workers: Workers, on_trial: Callable[[], object]) -> Findings:
-        trials: list[Trial] = []
+        trials: list[ScoredTuning] = []
         held = ["held"] if self._parts["held"] else []
         for candidates in self._rounds:
             batch = candidates if trials else [{}, *candidates]
@@ -144,7 +144,7 @@ class Sweep:
             for part in self._score_all(asked, workers):
                 if part == "tuning":
                     on_trial()
-            trials += [Trial(each, self._scores[_key("tuning", each)]) for each in batch]
+            trials += [ScoredTuning(each, self._scores[_key("tuning", each)]) for each in batch]
             trials.sort(key=self._rank)
             self._ranked[:] = [trial.candidate for trial in trials]
         recordings, count = self._job.recordings, len(self._parts["tuning"])
@@ -155,7 +155,7 @@ class Sweep:
                 trial.held_out = self._scores[_key("held", trial.candidate)]
         return found
 
-    def _rank(self, trial: Trial) -> tuple[Any, ...]:
+    def _rank(self, trial: ScoredTuning) -> tuple[Any, ...]:
         """Among equals, the shorter delay wins, and then the smaller change."""
         score, candidate = trial.score, trial.candidate
         value = inf if score.value is None else -score.value if self._goal.maximize else score.value

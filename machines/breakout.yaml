@@ -78,6 +78,7 @@ events:
     alarmed: {default: false, description: The watchdog thinks that the agent is stuck.}
     may_reset: {default: true, description: It has been stuck for long enough to throw play away.}
     progress: {type: any, default: null}
+    reward: {type: float, default: null}
   request:
     action: str
     forced: {default: false, description: Press even while there is headway.}

@@ -187,7 +187,7 @@ def test_what_a_replay_leaves_out_is_said_and_what_is_cut_opens(review, write, m
     rows = [{"who": "ann"}, {"word": "word7"}, {"t": "never"}, {"word": "x"}]
     rows = "\n".join(json.dumps({"who": "bob", "event": "say", "word": "?"} | row) for row in rows)
     rows = rows.replace('"ann", "event": "say", "word": "?"', '"ann", "t": 1')
-    options = ("--by", "who", "--keep-going", "--set", "child.words.59=last")
+    options = ("--all-fields", "--by", "who", "--keep-going", "--set", "child.words.59=last")
     page = review("states: {job: {invoke: child}}", *options, rows=rows)
     assert "first 3 steps. The counts include 1 more." in page.inner_text("#caveats")
     assert "Skipped 1 bad row of the trace.line 3: " in page.text_content("#caveats")
@@ -260,7 +260,7 @@ def test_a_reviewer_on_a_phone_is_led_into_parts_and_sees_why_the_tier_rose(revi
 def test_hostile_text_stays_text_on_the_page(review):
     text = " ".join(HOSTILE)
     row = json.dumps({"event": "<b>go</b>", "text": text, "who": text})
-    page = review(hostile_machine(text), "--by", "who", "--no-proofs", rows=row)
+    page = review(hostile_machine(text), "--by", "who", "--no-proofs", "--all-fields", rows=row)
     state(page, "__proto__").click()
     assert page.text_content("#emitted").endswith(text)
     page.click("#forward")

@@ -20,6 +20,12 @@ def command(
     ],
     proofs: Annotated[bool, typer.Option(help="Try to prove the machine's promises.")] = True,
     trace: TraceOption = None,
+    all_fields: Annotated[
+        bool,
+        typer.Option(
+            "--all-fields", help="Keep the trace's free-form fields, such as a tool's results."
+        ),
+    ] = False,
     by: ByOption = None,
     maps: MapOption = None,
     time_format: TimeFormatOption = None,
@@ -43,7 +49,7 @@ def command(
     loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=trace is None)
     recording = None
     if trace is not None:
-        recording = Recording(loaded)
+        recording = Recording(loaded, all_fields=all_fields)
         for update in rows.play(loaded, recording.follow, explain=True):
             recording.hear(update)
         recording.notices = rows.notices

@@ -11,6 +11,7 @@ from stepwell.language.values import show
 
 if TYPE_CHECKING:
     from stepwell import Machine, Step
+    from stepwell.diagrams.review.privacy import Privacy
     from stepwell.runtime.explain import Considered, Decision
 
 
@@ -23,7 +24,8 @@ class Reason(NamedTuple):
 
 
 class Reasons:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, privacy: Privacy) -> None:
+        self._privacy = privacy
         self._keys = {
             (dotted(member.scope), transition): member.transition_key(transition)
             for member in Member.top(machine).family()
@@ -40,10 +42,13 @@ class Reasons:
                 yield Reason(
                     self._keys[decision.prefix.rstrip("."), each.transition],
                     turn if each.verdict == "taken" else 0,
-                    spelt(decision.signal, decision.data) if is_internal and decision.data else "",
+                    self._cause(decision) if is_internal and decision.data else "",
                     f"{each.why().capitalize()}.",
-                    _values(each),
+                    _values(each, self._privacy),
                 )
+
+    def _cause(self, decision: Decision) -> str:
+        return spelt(self._privacy.name(decision.signal), self._privacy.event(decision.data))
 
 
 def spelt(name: str, data: Mapping[str, Any]) -> str:
@@ -61,10 +66,11 @@ def _worth_showing(decision: Decision, is_idle: bool) -> Iterator[Considered]:
             yield each
 
 
-def _values(considered: Considered) -> dict[str, str]:
+def _values(considered: Considered, privacy: Privacy) -> dict[str, str]:
     """A value that was cut to fit into its expression follows in full."""
     found: dict[str, str] = {}
-    for lead, notes in (("", considered.notes), ("pick ", considered.pick_notes)):
+    for lead, noted in (("", considered.notes), ("pick ", considered.pick_notes)):
+        notes = privacy.notes(noted)
         for text, filled in considered.filled_in(notes).items():
             if found.get(text) != filled:
                 found[lead + text] = filled

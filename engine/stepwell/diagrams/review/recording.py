@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Any
 from stepwell.diagrams.drawing.captions import legible
 from stepwell.diagrams.drawing.members import state_key
 from stepwell.diagrams.drawing.usage import Usage, scope_of
+from stepwell.diagrams.review.privacy import LEFT_OUT, Privacy
 from stepwell.diagrams.review.reasons import Reason, Reasons, spelt
+from stepwell.diagrams.review.sections import place
 from stepwell.language.durations import format_duration
 from stepwell.language.values import show
 
 if TYPE_CHECKING:
     from stepwell import Machine, Run, Step
+    from stepwell.errors import StepError
     from stepwell.replay import Track, Update
 
 # Either keeps the page to what a browser opens at once.
@@ -38,14 +41,15 @@ class Recording:
     `context`. Each of its `reasons` is [transition, turn, cause, why, [text, values], ...].
     """
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, *, all_fields: bool = False) -> None:
+        self.privacy = Privacy(machine, all_fields=all_fields)
         self.usage = Usage()
         self.left_out = 0
         self.kept = 0
         self.skipped = 0
         self.bad_rows: list[Update] = []  # the first of those that were skipped
         self.notices: list[str] = []
-        self._reasons = Reasons(machine)
+        self._reasons = Reasons(machine, self.privacy)
         self._runs: dict[Track, _RecordedRun] = {}
         self._pool: dict[str | tuple[Any, ...], int] = {}
         self._characters = 0
@@ -73,13 +77,17 @@ class Recording:
             self.left_out += 1
             return
         self.kept += 1
+        privacy = self.privacy
+        privacy.hear(step)
         active: list[str] = []
         context: dict[str, Any] = {}
         for within, states, values in run.standing():
             scope = scope_of(within)
             active += [state_key(scope, state) for state in states]
             prefix = "".join(f"{state.path}." for state in within if state.path)
-            context |= {prefix + name: value for name, value in values.items()}
+            chart = within[-1].invoke.chart if within and within[-1].invoke else run.machine.chart
+            shown = privacy.context(chart, values)
+            context |= {prefix + name: value for name, value in shown.items()}
         before, recorded.context = recorded.context, context
         changes: dict[str, int | None] = dict.fromkeys(sorted(before.keys() - context.keys()))
         for name, value in context.items():
@@ -87,21 +95,27 @@ class Recording:
             if name not in before or not (was is value or repr(was) == repr(value)):
                 changes[name] = self._index(legible(show(value, None)))
         entries = (change for change in step.record() if change.kind == "enter")
-        cause = "timer" if recorded.steps else "start"
+        cause = step.event or ("timer" if recorded.steps else "start")
+        emitted = map(privacy.emit, step.emitted)
         told = {
             "t": format_duration(step.t),
-            "event": self._index(cause if step.event is None else spelt(step.event, step.data)),
+            "event": self._index(spelt(cause, privacy.event(step.data))),
             "active": self._set(active),
             "entered": self._set(state_key(scope_of(each.within), each.state) for each in entries),
             "reasons": self._index(tuple(map(self._reason, self._reasons.of(step)))),
         }
         rare = {
-            "emitted": [self._index(spelt(emit.name, emit.data)) for emit in step.emitted],
+            "emitted": [self._index(spelt(emit.name, emit.data)) for emit in emitted],
             "context": changes,
-            "error": step.error and legible(step.error.message),
+            "error": step.error and self._failure(step.error),
         }
         recorded.steps.append(told | {name: value for name, value in rare.items() if value})
         self._characters += len(str(recorded.steps[-1]))
+
+    def _failure(self, error: StepError) -> str:
+        """A message may quote any value."""
+        where = f" (at {place(error.at)})" if error.at else ""
+        return legible(f"{LEFT_OUT if self.privacy.fields else error.message}{where}")
 
     def _reason(self, reason: Reason) -> int:
         key, turn, cause, why, values = reason

@@ -25,11 +25,14 @@ if TYPE_CHECKING:
 def caveats(recording: Recording) -> Element:
     section = tag("section", *(tag("p", f"Note: {text}") for text in recording.notices))
     section.set("id", "caveats")
+    if names := ", ".join(sorted(recording.privacy.fields)):
+        told = f"Free-form fields ({names}) are left out, with all that is made from them."
+        section.append(tag("p", f"{told} --all-fields keeps them."))
     if recording.left_out:
         kept = f"The slider has the first {recording.kept:,} steps."
         section.append(tag("p", f"{kept} The counts include {recording.left_out:,} more."))
     if count := recording.skipped:
-        causes = [*map(_cause, recording.bad_rows)]
+        causes = [_cause(row, recording.privacy.all_fields) for row in recording.bad_rows]
         causes += [f"and {count - len(causes):,} more"] * (count > len(causes))
         summary = tag("summary", f"Skipped {counted(count, 'bad row')} of the trace.")
         section.append(tag("details", summary, *(tag("p", cause) for cause in causes)))
@@ -38,11 +41,14 @@ def caveats(recording: Recording) -> Element:
     return section
 
 
-def _cause(row: Update) -> str:
+def _cause(row: Update, all_fields: bool) -> str:
+    """A message may quote any part of its row."""
     error = row.error
     if isinstance(error, StepError) and error.at:  # its problem would reveal the folder
-        return f"line {row.line}: {error.message} (at {place(error.at)})"
-    return f"line {row.line}: {row.problem and row.problem.message}"
+        told = error.message if all_fields else "its step failed"
+        return f"line {row.line}: {told} (at {place(error.at)})"
+    told = row.problem.message if row.problem and all_fields else "`stepwell run` says why"
+    return f"line {row.line}: {told}"
 
 
 def proofs(top: Member, verdicts: Sequence[Verdict] | None) -> Element:

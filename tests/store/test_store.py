@@ -366,7 +366,7 @@ os._exit(0)"""
 
 
 def test_idle_runs_are_removed_with_their_journals(load, clock, path, monkeypatch):
-    monkeypatch.setattr("stepwell.store.database._ROWS_PER_SEGMENT", 4)
+    monkeypatch.setattr("stepwell.store.journal._ROWS_PER_SEGMENT", 4)
     machine, began = load(COUNTER), time.time()
     with Store(path) as store:
         old, busy = (store.open(name, machine, clock=clock) for name in ("old", "busy"))
@@ -374,8 +374,6 @@ def test_idle_runs_are_removed_with_their_journals(load, clock, path, monkeypatc
             run.send("add")
         monkeypatch.setattr("time.time", lambda: began + 7200)
         busy.send("add")
-        with pytest.raises(StoreError, match="'old' is open"):
-            store.remove("old")
     with Store(path) as store:
         assert (store.ids(idle="3h"), store.ids(idle="1h")) == ([], ["old"])
         store.remove(*store.ids(idle="1h"))

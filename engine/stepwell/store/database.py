@@ -1,29 +1,30 @@
 """The store's tables, and its transactions.
 
 A run's snapshot is replaced in the transaction that adds its event to the journal. So the two
-never disagree, and recovery reads a snapshot and replays nothing: no plugin acts twice. The
-journal is only for export, which is why all but its newest rows can be kept compressed.
+never disagree, and recovery reads a snapshot and replays nothing: no plugin acts twice.
 
-SQLite does not notice a changed byte in a value, so every text carries a checksum, as zlib's
-segments do. Format 1 had none. It is read as it is, and converted by the first write.
+Format 1 had no checksums. It is read as it is, and converted by the first write.
 """
 
 from __future__ import annotations
 
 import json
+import logging
+import os
 import sqlite3
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from stepwell.errors import StepwellError, printable
+from stepwell.store import journal
+from stepwell.store.seals import once_began, sealed, stored, unsealed
 
 VERSION = 2
+OWNER_ONLY = 0o600
 
 _APPLICATION = int.from_bytes(b"Stpw")
-_ROWS_PER_SEGMENT = 1000
 _SCHEMA = f"""
     BEGIN;
     CREATE TABLE runs (id TEXT PRIMARY KEY, record TEXT NOT NULL, saved_at REAL);
@@ -52,6 +53,8 @@ _ADVICE = {
     "SQLITE_CANTOPEN": "it cannot be opened; check the path and its permissions",
 }
 
+_log = logging.getLogger("stepwell")
+
 
 class StoreError(StepwellError):
     """A store cannot be read or written. What it has acknowledged is still in it."""
@@ -70,14 +73,18 @@ class Database:
 
     def __init__(self, path: Path, *, write: bool) -> None:
         self.path = path
-        self._has_sound_ids = self.was_empty = False
+        self.was_empty = self._must_empty_log = False
+        self._process = os.getpid()
+        self._unfindable: list[bytes] | None = None
         existed, wal = path.exists(), Path(f"{path.resolve()}-wal")
         if not (write or existed):
             raise StoreError(path, "there is no such file")
         if existed and not path.stat().st_size and wal.exists() and wal.stat().st_size:
             raise StoreError(path, f"it has been emptied; restore it, or delete it and {wal}")
         with self._explained():
-            address = f"{path.resolve().as_uri()}?mode={'rwc' if write else 'rw'}"
+            if not existed:  # SQLite gives the files that it adds this one's mode.
+                path.resolve().touch(OWNER_ONLY)
+            address = f"{path.resolve().as_uri()}?mode=rw"
             self._sql = sqlite3.connect(address, uri=True, check_same_thread=False)
             try:
                 self._version = self._prepare(write, existed)
@@ -85,28 +92,41 @@ class Database:
                 self._sql.close()
                 raise
 
+    @property
+    def is_inherited(self) -> bool:
+        """SQLite forbids any use of a connection across a fork, even closing it."""
+        return os.getpid() != self._process
+
+    def require_own(self) -> None:
+        if self.is_inherited:
+            raise StoreError(self.path, "it was opened before a fork; open it in this process")
+
     def ids(self, saved_before: float | None = None) -> list[str]:
+        """One that is damaged is left out."""
+        query = "SELECT CAST(id AS BLOB) FROM runs"
         with self._explained():
             if saved_before is None:
-                rows = self._sql.execute("SELECT id FROM runs ORDER BY rowid")
+                rows = self._sql.execute(f"{query} ORDER BY rowid")
             else:
                 saved_at = "saved_at" if self._version > 1 else "saved_at(record)"
-                query = f"SELECT id FROM runs WHERE {saved_at} <= ? ORDER BY +rowid"
+                query += f" WHERE {saved_at} <= ? ORDER BY +rowid"
                 rows = self._sql.execute(query, [saved_before])
-            return [json.loads(self._unsealed(text)) for (text,) in rows]
+            ids = [self._value(raw) for (raw,) in rows]
+        if None in ids:
+            _log.warning("the id of a run in the store %s is damaged", self.path)
+        return [run_id for run_id in ids if run_id is not None]
 
     def record(self, run_id: str) -> Any:
-        """None if there is no such run."""
+        """None if there is no such run. One whose id is damaged must not pass for a new one."""
         with self._explained():
-            key = _stored(run_id) if self._version > 1 else json.dumps(run_id)
-            found = self._sql.execute("SELECT record FROM runs WHERE id = ?", [key]).fetchone()
-            if found is None:
-                self._check_ids()
+            key = stored(run_id) if self._version > 1 else json.dumps(run_id)
+            query = "SELECT CAST(record AS BLOB) FROM runs WHERE id = ?"
+            found = self._sql.execute(query, [key]).fetchone()
+            if found is None and not self._lost_keys([run_id]):
                 return None
-            try:
-                return json.loads(self._unsealed(found[0]))
-            except ValueError:
-                raise self.damaged(run_id) from None
+            if found is None or (record := self._value(found[0])) is None:
+                raise self.damaged(run_id)
+            return record
 
     def commit(self, records: Mapping[str, Mapping[str, Any]], rows: Iterable[object]) -> None:
         """Replace runs' records and add rows to the journal: all of that, or none."""
@@ -114,46 +134,75 @@ class Database:
             self._sql.executemany(
                 "INSERT INTO runs VALUES (?, ?, ?) ON CONFLICT (id) "
                 "DO UPDATE SET record = excluded.record, saved_at = excluded.saved_at",
-                [(_stored(run_id), _stored(it), it["saved_at"]) for run_id, it in records.items()],
+                [(stored(run_id), stored(it), it["saved_at"]) for run_id, it in records.items()],
             )
-            for row in rows:
-                added = self._sql.execute("INSERT INTO journal (entry) VALUES (?)", [_stored(row)])
-                if (added.lastrowid or 0) >= _ROWS_PER_SEGMENT:
-                    self._compact()
+            journal.add(self._sql, rows)
+        if self._must_empty_log:
+            self._empty_log()
 
     def remove(self, ids: Collection[str]) -> None:
-        """Delete runs and their journal rows. Runs share segments, so each of those is read."""
+        """Delete runs and their journal rows, and leave no trace of them in the files."""
         with self._transaction():
-            self._sql.executemany("DELETE FROM runs WHERE id = ?", [[_stored(it)] for it in ids])
-            self._compact()
-            for number, segment in self._sql.execute("SELECT * FROM segments").fetchall():
-                rows = zlib.decompress(segment).splitlines()
-                kept = [row for row in rows if json.loads(row)[0] not in ids]
-                if not kept:
-                    self._sql.execute("DELETE FROM segments WHERE number = ?", [number])
-                elif kept != rows:
-                    update = "UPDATE segments SET entries = ? WHERE number = ?"
-                    self._sql.execute(update, [zlib.compress(b"\n".join(kept)), number])
+            lost = self._lost_keys(ids)
+            if self._unfindable:
+                self._sql.execute("REINDEX runs")
+            keys = [*lost, *map(stored, ids)]
+            self._sql.executemany("DELETE FROM runs WHERE id = CAST(? AS TEXT)", zip(keys))
+            journal.remove(self._sql, ids, self.ids())
+            self._unfindable = None
+        self._wipe()
 
-    def rows(self) -> Iterator[list[Any]]:
-        """The journal. Each row starts with its run's id."""
+    @property
+    def has_journal(self) -> bool:
+        """False once `drop_journal` has been through, unless another writer has added rows."""
+        query = """SELECT EXISTS (SELECT * FROM journal) OR EXISTS (SELECT * FROM segments)
+            OR NOT EXISTS (SELECT * FROM sqlite_master WHERE name = 'no_journal')"""
         with self._explained():
-            self._check("PRAGMA quick_check")
-            for (segment,) in self._sql.execute("SELECT entries FROM segments ORDER BY number"):
-                yield from map(json.loads, zlib.decompress(segment).splitlines())
-            yield from map(json.loads, self._newest())
+            return bool(self._sql.execute(query).fetchone()[0])
+
+    def drop_journal(self) -> None:
+        with self._transaction():
+            self._sql.execute("DELETE FROM journal")
+            self._sql.execute("DELETE FROM segments")
+        self.keep_private()
+        self._wipe()
+        with self._transaction():  # Last, so that a crash before this has it all done again.
+            self._sql.execute("CREATE TABLE IF NOT EXISTS no_journal (unused)")
+
+    def rows(self, run_id: str | None) -> Iterator[list[Any]]:
+        """The journal of one run or of all. Damage is raised after all that can be read."""
+        with self._explained():
+            is_sound = self._sql.execute("PRAGMA quick_check").fetchone() == ("ok",)
+            wanted, others = ([], []) if run_id is None else ([run_id], self.ids())
+            is_sound &= run_id is not None or not self._unfindable_keys()
+            for text in journal.texts(self._sql, wanted, others, self._version > 1):
+                row = text and json.loads(text)
+                is_sound &= bool(row)
+                if row and run_id in (None, row[0]):
+                    yield row
+        if not is_sound:
+            raise StoreError(self.path, "its journal is damaged, so some rows may be missing")
+
+    def keep_private(self) -> None:
+        for suffix in ("", "-wal", "-shm", "-lock"):
+            with suppress(FileNotFoundError, PermissionError):  # FAT has no modes.
+                Path(f"{self.path.resolve()}{suffix}").chmod(OWNER_ONLY)
 
     def damaged(self, run_id: str) -> StoreError:
         run = f"the run '{run_id}'" if run_id else "the run"
         return StoreError(self.path, f"{run} in {_DAMAGED}")
 
     def close(self) -> None:
+        if self._must_empty_log:
+            with suppress(StoreError):
+                self._empty_log()
         self._sql.close()
 
     def _prepare(self, write: bool, existed: bool) -> int:
-        self._sql.create_function("sealed", 1, _sealed)
+        self._sql.create_function("sealed", 1, sealed)
         self._sql.create_function("saved_at", 1, _saved_at)
         self._sql.execute("PRAGMA synchronous = NORMAL" if write else "BEGIN")
+        self._sql.execute("PRAGMA secure_delete = ON")  # Only some builds have it by default.
         application, version, tables = (
             int(self._sql.execute(query).fetchone()[0])
             for query in (
@@ -166,6 +215,7 @@ class Database:
             if not write:
                 raise StoreError(self.path, "it is empty")
             self.was_empty = existed
+            self.keep_private()
             self._sql.execute("PRAGMA journal_mode = WAL")
             self._sql.executescript(_SCHEMA)
             return VERSION
@@ -189,38 +239,44 @@ class Database:
             self._version = version
             raise
 
-    def _check_ids(self) -> None:
-        """A run whose id is damaged must not pass for a new one, and start afresh."""
-        if not self._has_sound_ids:
-            self._check("PRAGMA integrity_check(runs)")
-            self.ids()
-            self._has_sound_ids = True
+    def _wipe(self) -> None:
+        """Deleted text lingers where pages were split or freed, and in the write-ahead log."""
+        with self._explained():
+            self._sql.execute("VACUUM")
+        self._empty_log()
 
-    def _check(self, pragma: str) -> None:
-        if self._sql.execute(pragma).fetchone() != ("ok",):
-            raise StoreError(self.path, _DAMAGED)
+    def _empty_log(self) -> None:
+        """A reader may still need the log. It is not waited for: the next commit tries again."""
+        with self._explained():
+            [patience] = self._sql.execute("PRAGMA busy_timeout").fetchone()
+            self._sql.execute("PRAGMA busy_timeout = 0")
+            is_busy, *_ = self._sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            self._sql.execute(f"PRAGMA busy_timeout = {patience}")
+        self._must_empty_log = bool(is_busy)
 
-    def _unsealed(self, stored: object) -> str:
-        if not isinstance(stored, str):
-            raise ValueError("not text")
-        if self._version == 1:
-            return stored
-        text = stored.partition(" ")[2]
-        if _sealed(text) != stored:
-            raise ValueError("wrong checksum")
-        return text
+    def _lost_keys(self, ids: Collection[str]) -> list[bytes]:
+        keys = self._unfindable_keys()
+        return [raw for raw in keys if any(once_began(raw, json.dumps(it)) for it in ids)]
 
-    def _newest(self) -> list[str]:
-        rows = self._sql.execute("SELECT entry FROM journal ORDER BY number")
-        return [self._unsealed(text) for (text,) in rows]
+    def _unfindable_keys(self) -> list[bytes]:
+        """The stored ids that are damaged, in the table or in its index."""
+        if self._unfindable is None:
+            rows = self._sql.execute(
+                "SELECT CAST(id AS BLOB), EXISTS (SELECT 1 FROM runs WHERE id = outside.id) "
+                "FROM runs AS outside NOT INDEXED"
+            )
+            self._unfindable = [raw for raw, found in rows if not found or self._value(raw) is None]
+        return self._unfindable
 
-    def _compact(self) -> None:
-        segment = zlib.compress("\n".join(self._newest()).encode())
-        self._sql.execute("INSERT INTO segments (entries) VALUES (?)", [segment])
-        self._sql.execute("DELETE FROM journal")
+    def _value(self, raw: bytes | None) -> Any:
+        """None if it is damaged."""
+        with suppress(ValueError):
+            return json.loads((unsealed(raw) if self._version > 1 else raw) or "")
+        return None
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        self.require_own()
         try:
             yield
         except sqlite3.ProgrammingError as error:
@@ -230,16 +286,10 @@ class Database:
             code = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
             cause = _ADVICE.get("_".join(code.split("_")[:2]), str(error))
             raise StoreError(self.path, cause) from error
-        except (ValueError, zlib.error) as error:
+        except ValueError as error:
             raise StoreError(self.path, _DAMAGED) from error
-
-
-def _stored(value: object) -> str:
-    return _sealed(json.dumps(value))
-
-
-def _sealed(text: str) -> str:
-    return f"{zlib.crc32(text.encode()):08x} {text}"
+        except OSError as error:
+            raise StoreError(self.path, _ADVICE["SQLITE_CANTOPEN"]) from error
 
 
 def _saved_at(record: str) -> float | None:

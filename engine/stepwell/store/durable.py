@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakValueDictionary
 
 from stepwell.errors import StepError
@@ -12,9 +14,23 @@ from stepwell.store.records import Entry, Record, record_of
 
 if TYPE_CHECKING:
     from stepwell import Emit, Run, Step
+    from stepwell.runtime.clock import Clock
+    from stepwell.runtime.turns import Turn
     from stepwell.store.runs import Store
 
 _by_plain_run: WeakValueDictionary[int, DurableRun] = WeakValueDictionary()
+
+
+@dataclass
+class ResumedClock:
+    """A run's clock, which can still be put forward by the time that the run was away."""
+
+    clock: Clock
+    away: float = 0.0
+    counted: float = 0.0
+
+    def __call__(self) -> float:
+        return self.clock() + self.counted
 
 
 class DurableRun:
@@ -24,14 +40,20 @@ class DurableRun:
     the last commit before it was opened, which a crash may have kept from the host.
     """
 
-    def __init__(self, store: Store, run_id: str, run: Run, record: Record | None) -> None:
+    def __init__(
+        self, store: Store, run_id: str, run: Run, record: Record | None, clock: ResumedClock
+    ) -> None:
         self.id = run_id
         self.run = run
         self.rows = record.rows if record else 0
         self.last_emitted = record.emitted if record else []
+        self.notes = record.notes if record else {}  # for Stepwell's own hosts: JSON data
         self._store = store
+        self._clock = clock
         # What the command line needs to go on with a run that it began.
         self._place = record.model_dump(include={"origin", "label", "counts"}) if record else {}
+        self._stored_notes = deepcopy(self.notes)
+        self._is_closed = False
         self._is_ahead = False  # of the store: a commit has failed, or is under way
         self._uncommitted: list[Entry] = []
         self._emitted: list[Emit] = []
@@ -63,14 +85,44 @@ class DurableRun:
 
     def commit(self) -> None:
         """Store the steps that were taken on the plain `run`, if there are any."""
-        with self.run.turn as turn:
+        with self._turn as turn:
             if not turn.stepper:
                 self._require_sound()
                 self._commit_if_changed(self._emitted)
 
-    def _close(self) -> None:
-        if self._uncommitted and not self._is_ahead:
-            self.commit()
+    def count_downtime(self) -> None:
+        """Let the time before it was opened count, unless `Store.open` was told whether to."""
+        self._clock.counted = self._clock.away
+
+    def close(self) -> None:
+        """Commit it, and let it go. It stays in the store, and can be opened again."""
+        self._close(commit=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def _turn(self) -> Turn:
+        self._store._database.require_own()  # first, since a lock may have been held at the fork
+        return self.run.turn
+
+    def _close(self, commit: bool) -> None:
+        with self._turn as turn:
+            if self._is_closed:
+                return
+            if turn.stepper:
+                cause = f"the run '{self.id}' cannot be closed from inside one of its own steps"
+                raise StoreError(self._store.path, cause)
+            try:
+                if commit and not self._is_ahead:
+                    self.commit()
+            finally:
+                self._is_closed = True
+                self.run.off(self._note)
+                self._store._let_go(self.id)
 
     def _note(self, step: Step) -> None:
         """Of several timer steps in a row, a replay needs only the last: it fires the others."""
@@ -80,7 +132,7 @@ class DurableRun:
         self._emitted += step.emitted
 
     def _durably(self, act: Callable[[], Step], rows: int) -> Step:
-        with self.run.turn as turn:
+        with self._turn as turn:
             if turn.stepper:  # From a listener or a plugin: it joins the commit to come.
                 return act()
             self._require_sound()
@@ -94,19 +146,24 @@ class DurableRun:
             return step
 
     def _require_sound(self) -> None:
+        if self._is_closed:
+            raise StoreError(self._store.path, f"the run '{self.id}' has been closed")
         if self._is_ahead:
-            cause = f"a commit of the run '{self.id}' failed; close the store and open it again"
+            cause = f"a commit of the run '{self.id}' failed; close it and open it again"
             raise StoreError(self._store.path, cause)
 
     def _commit_if_changed(self, emitted: list[Emit]) -> None:
         """A timer whose step failed is spent, though no listener has heard of it."""
-        if self._uncommitted or self._due != self.run.next_due:
+        if self._uncommitted or self._due != self.run.next_due or self.notes != self._stored_notes:
             self._commit(emitted, rows=0)
 
     def _commit(self, emitted: list[Emit], rows: int) -> None:
         self._is_ahead, self._due = True, self.run.next_due
         journal, self._uncommitted, self._emitted = self._uncommitted, [], []
         record = record_of(self.run, emitted, rows=self.rows + rows, **self._place)
+        if self.notes:
+            record["notes"] = self.notes
+        self._stored_notes = deepcopy(self.notes)
         self._store._commit({self.id: record}, journal)
         self.rows += rows
         self._is_ahead = False

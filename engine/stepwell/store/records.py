@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt
@@ -25,6 +25,7 @@ class Record(BaseModel):
     saved_at: float
     rows: NonNegativeInt
     emitted: list[dict[str, Any]]
+    notes: dict[str, Any] = {}
     origin: float | None = None
     last: float | None = None
     label: Any = None
@@ -41,6 +42,17 @@ def record_of(run: Run, emitted: Iterable[Emit], **more: object) -> dict[str, An
         "emitted": [{"name": emit.name, "data": emit.data} for emit in emitted],
         **more,
     }
+
+
+def redacted(record: dict[str, Any], fields: Collection[str]) -> dict[str, Any]:
+    """Without these fields of the latest events, or the emits, which may quote them."""
+
+    def without(run: dict[str, Any]) -> dict[str, Any]:
+        event = {name: None if name in fields else value for name, value in run["event"].items()}
+        children = {path: without(child) for path, child in run["children"].items()}
+        return run | {"event": event, "children": children}
+
+    return record | {"snapshot": without(record["snapshot"]), "emitted": []}
 
 
 def as_row(entry: list[Any]) -> dict[str, Any]:

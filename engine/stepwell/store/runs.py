@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import stat
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
@@ -17,9 +18,9 @@ from stepwell.errors import SnapshotError, suggest
 from stepwell.language.durations import parse_duration
 from stepwell.language.values import show
 from stepwell.runtime.clock import Clock
-from stepwell.store.database import Database, StoreError
-from stepwell.store.durable import DurableRun
-from stepwell.store.records import Entry, Record, as_row, record_of
+from stepwell.store.database import OWNER_ONLY, Database, StoreError
+from stepwell.store.durable import DurableRun, ResumedClock
+from stepwell.store.records import Entry, Record, as_row, record_of, redacted
 
 if TYPE_CHECKING:
     from stepwell import Machine, Run
@@ -37,12 +38,16 @@ class Store:
         self.path = Path(path)
         self._mutex = RLock()
         self._open: dict[str, DurableRun] = {}
+        self._unkept: Collection[str] | None = None
         wait = self._seconds("wait", wait)
         if self.path.is_dir() or not self.path.parent.is_dir():
             raise StoreError(self.path, "name a file in a folder that exists")
-        # Not `.lock`: filelock 3 empties the file that it locks, and `uv.lock` is somebody's.
-        self._writer = FileLock(f"{self.path.resolve()}-lock", thread_local=False)
         try:
+            # If its owner has opened a store to others, they need its lock too.
+            mode = stat.S_IMODE(self.path.stat().st_mode) if self.path.exists() else 0
+            # Not `.lock`: filelock 3 empties the file that it locks, and `uv.lock` is somebody's.
+            lock = f"{self.path.resolve()}-lock"
+            self._writer = FileLock(lock, mode=mode | OWNER_ONLY, thread_local=False)
             self._writer.acquire(wait, poll_interval=0.01)
         except Timeout:
             cause = f"another writer still has it after {wait:g} s; stop that, or use another file"
@@ -63,53 +68,67 @@ class Store:
         *,
         clock: Clock | None = None,
         plugins: Plugins | None = None,
-        count_downtime: bool = False,
+        count_downtime: bool | None = None,
     ) -> DurableRun:
         """Go on with the run of this id, or start it.
 
         Timers resume with the time that they had left, unless `count_downtime` takes off the wall
-        time since the last commit.
+        time since the last commit. If that is not given, a `Guard` counts the time.
         """
-        with self._mutex:
+        resumed = ResumedClock(clock or time.monotonic)
+        with self._turn:
             if self._checked(run_id) in self._open:
                 raise StoreError(self.path, f"the run '{run_id}' is already open; share that one")
             record = self._load(run_id)
             if record is None:
-                run = machine.start(clock=clock, plugins=plugins)
+                run = machine.start(clock=resumed, plugins=plugins)
                 self._commit({run_id: record_of(run, run.start_step.emitted, rows=0)}, ())
             else:
-                away = max(0.0, time.time() - record.saved_at) if count_downtime else 0.0
-                run = self._restore(record, machine, clock=clock, plugins=plugins, downtime=away)
-            self._open[run_id] = DurableRun(self, run_id, run, record)
+                run = self._restore(record, machine, clock=resumed, plugins=plugins)
+                if count_downtime is not False:
+                    resumed.away = max(0.0, time.time() - record.saved_at)
+            self._open[run_id] = DurableRun(self, run_id, run, record, resumed)
+            if count_downtime:
+                self._open[run_id].count_downtime()
             return self._open[run_id]
 
     def ids(self, *, idle: float | str | None = None) -> list[str]:
         """The stored runs, oldest first. With `idle`, those without a commit for that long."""
         before = None if idle is None else time.time() - self._seconds("idle", idle)
-        with self._mutex:
+        with self._turn:
             return self._database.ids(before)
 
     def remove(self, *ids: str) -> None:
-        """Delete these runs and their journals. One that is open cannot be removed."""
-        with self._mutex:
-            if in_use := self._open.keys() & set(map(self._checked, ids)):
-                raise StoreError(self.path, f"the run '{min(in_use)}' is open, so it must stay")
-            if ids:
-                self._database.remove(set(ids))
+        """Delete these runs and their journals from the file. One that is open is closed."""
+        doomed = set(map(self._checked, ids))
+        while doomed:
+            with self._turn:
+                in_use = [self._open[run_id] for run_id in doomed & self._open.keys()]
+                if not in_use:
+                    self._database.remove(doomed)
+                    return
+            for run in in_use:  # A run's turn comes before the store's, as in a commit.
+                run._close(commit=False)
 
     def close(self) -> None:
-        """Commit the steps that were taken on a plain `.run`, and let the next writer in."""
+        """Close its runs, and let the next writer in. In a forked child it does nothing."""
+        if self._database.is_inherited:
+            return
         with ExitStack() as stack:
             stack.callback(self._release)
-            runs, self._open = self._open, {}
-            for run in runs.values():
-                stack.callback(run._close)
+            for run in list(self._open.values()):
+                stack.callback(run.close)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def _turn(self) -> RLock:
+        self._database.require_own()  # first, since the lock may have been held at the fork
+        return self._mutex
 
     def _release(self) -> None:
         with self._mutex:
@@ -127,7 +146,26 @@ class Store:
             raise StoreError(self.path, f"{name} must be 0 or more seconds, not {show(duration)}")
         return seconds
 
-    # The rest serves DurableRun and Replay.
+    # For Stepwell's own tools. These may change between releases.
+
+    @property
+    def has_journal(self) -> bool:
+        with self._turn:
+            return self._database.has_journal
+
+    def keep_out(self, fields: Collection[str]) -> None:
+        """Keep no journal, nor these fields of any event, and wipe what was kept of them before."""
+        with self._turn:
+            self._unkept = fields
+            if self._database.has_journal:
+                for run_id in self.ids():
+                    with suppress(StoreError):  # It is reported when that run is opened.
+                        self._commit({run_id: self._database.record(run_id)}, ())
+                self._database.drop_journal()
+
+    def _let_go(self, run_id: str) -> None:
+        with self._mutex:
+            del self._open[run_id]
 
     def _keys(self, by_id: bool) -> list[str]:
         """The ids for a replay. One that forgets `--by`, or adds it, must not start afresh."""
@@ -141,7 +179,7 @@ class Store:
         return named
 
     def _load(self, run_id: str) -> Record | None:
-        with self._mutex:
+        with self._turn:
             stored = self._database.record(run_id)
         try:
             return None if stored is None else Record.model_validate(stored)
@@ -156,7 +194,9 @@ class Store:
 
     def _commit(self, records: Mapping[str, dict[str, Any]], journal: Iterable[Entry]) -> None:
         """Store runs as they stand, with the rows that brought them there."""
-        with self._mutex:
+        if self._unkept is not None:
+            records, journal = {key: redacted(it, self._unkept) for key, it in records.items()}, ()
+        with self._turn:
             self._database.commit(records, journal)
 
 
@@ -165,13 +205,14 @@ def read_journal(
 ) -> Iterator[dict[str, Any]]:
     """A store's events as input rows: one run's, or all with their `run`. A writer may be busy."""
     with closing(Database(Path(path), write=False)) as database:
+        if not database.has_journal:
+            cause = "it keeps no arguments or results, so it has no journal and can't be replayed"
+            raise StoreError(database.path, cause)
         ids = database.ids()
-        if run_id is not None and run_id not in ids:
+        if run_id is not None and run_id not in ids and database.record(run_id) is None:
             raise StoreError(database.path, f"it has no run '{run_id}'{suggest(run_id, ids)}")
-        for entry in database.rows():
+        for entry in database.rows(run_id):
             owner = entry[0]
-            if run_id not in (None, owner):
-                continue
             try:
                 row = as_row(entry)
             except ValueError as error:

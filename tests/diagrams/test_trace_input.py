@@ -6,7 +6,7 @@ from pathlib import Path
 from drawn import RETRY, RETRY_ROWS, words
 
 import stepwell
-from stepwell.cli.pictures import Trace
+from stepwell.cli.pictures import TraceOptions
 
 STUCK = Path(__file__).parents[2] / "examples" / "stuck_agent.csv"
 
@@ -34,7 +34,7 @@ def test_a_watchdog_starts_from_its_profile_file_and_leaves_it_alone(cli, write,
         ({}, path),
         ({"persistence": True, "profile_file": str(path)}, None),
     ):
-        trace = Trace(str(rows), None, None, None, None, False, given)
+        trace = TraceOptions(str(rows), None, None, None, None, False, given)
         list(trace.play(stepwell.load("watchdog", params), follow))
     assert [len(names) for names in known] == [0, 1, 1]
     assert path.read_bytes() == learned

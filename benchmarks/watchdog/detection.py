@@ -1,6 +1,6 @@
 """How many faults does the watchdog catch, how soon, and at what cost in false alarms?
 
-    python benchmarks/watchdog/detection.py [--seeds 2000 2020] [--params FILE] [--json]
+    python benchmarks/watchdog/detection.py [--seeds 3000 3020] [--params FILE] [--release PYTHON]
 
 Each seed is a simulated day with ten faults, seen in several ways. The default tuning was chosen on
 seeds below 100. Two baselines see the same rows.
@@ -8,6 +8,7 @@ seeds below 100. Two baselines see the same rows.
 
 import argparse
 import json
+import subprocess
 import sys
 from collections import defaultdict
 from functools import cache, partial
@@ -17,7 +18,6 @@ import scoring
 import traces
 
 import stepwell
-from stepwell.watchdog.watching import Watching
 
 SPARSE_SECONDS = 30
 JUNK_SHARE = 0.05
@@ -55,10 +55,16 @@ INPUTS = {
 OFF = {"norms 3x off": 3, "3x off, without": 3}
 
 
-def watchdog(rows, machine):
-    watching = Watching(machine, print)
-    lines = [line for outcome in watching.replay.play(rows) for line in watching.lines(outcome)]
-    return scoring.alarm_times(lines, "HIGH")
+def watched(rows, machine):
+    """The watchdog's anomalies and tiers, as the lines of `watch --json`."""
+    dog = stepwell.Watchdog(machine=machine)
+    return [
+        {"t": emit.t, "kind": emit.name, **emit.data}
+        for row in rows
+        for emit in dog.observe(
+            row["mode"], row["sub_mode"], row.get("progress"), t=row["t"]
+        ).emitted
+    ]
 
 
 def fixed_time_out(rows, machine):
@@ -84,7 +90,7 @@ def no_new_value(rows, _machine):
             yield row["t"]
 
 
-DETECTORS = {"watchdog": watchdog, "p99 time-out": fixed_time_out, "no new value": no_new_value}
+BASELINES = {"p99 time-out": fixed_time_out, "no new value": no_new_value}
 
 
 def measure(machine, seeds, hours=24, faults=10, inputs=INPUTS):
@@ -96,8 +102,11 @@ def measure(machine, seeds, hours=24, faults=10, inputs=INPUTS):
             observations, injected = day(OFF.get(name, 1))
             labels = [vars(fault) for fault in injected]
             rows = INPUTS[name]([row._asdict() for row in observations], seed)
-            stays = scoring.find_stays(rows)
-            for title, detector in DETECTORS.items():
+            stays, lines = scoring.find_stays(rows), watched(rows, machine)
+            tally = scoring.tally(stays, labels, scoring.alarm_times(lines, "HIGH"))
+            tally.raised_seconds = scoring.raised_seconds(lines, labels, stays[-1].last)
+            tallies[name, "watchdog"] += tally
+            for title, detector in BASELINES.items():
                 tallies[name, title] += scoring.tally(stays, labels, detector(rows, machine))
     return {key: tally.report() for key, tally in tallies.items()}
 
@@ -108,25 +117,36 @@ def counted(seeds):
         yield seed
 
 
+def of_release(options):
+    same = ["--seeds", *map(str, options.seeds), "--inputs", *options.inputs, "--json"]
+    lines = subprocess.check_output([options.release, __file__, *same], text=True).splitlines()
+    reports = [report for report in map(json.loads, lines) if report.pop("detector") == "watchdog"]
+    return {(report.pop("input"), "the release"): report for report in reports}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, nargs=2, default=[2000, 2020], metavar=("FROM", "TO"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=[3000, 3020], metavar=("FROM", "TO"))
     parser.add_argument("--inputs", nargs="+", choices=INPUTS, default=INPUTS)
     parser.add_argument("--params", help="a tuning file")
+    parser.add_argument("--release", metavar="PYTHON", help="an interpreter with another Stepwell")
     parser.add_argument("--json", action="store_true", help="all figures, by kind of fault too")
     options = parser.parse_args()
     machine = stepwell.load("watchdog", options.params)
     reports = measure(machine, counted(range(*options.seeds)), inputs=options.inputs)
+    if options.release:
+        reports |= of_release(options)
     if not options.json:
-        print(f"{'input':17}{'detector':14}  caught  extreme  median delay  false alarms   a day")
-    for (name, title), report in reports.items():
+        figures = "caught  extreme  median delay  false alarms   a day  above NONE"
+        print(f"{'input':17}{'detector':16}{figures}")
+    for (name, title), report in sorted(reports.items(), key=lambda it: [*INPUTS].index(it[0][0])):
         if options.json:
             print(json.dumps({"input": name, "detector": title, **report}))
         else:
             print(
                 f"{name:17}{title:14}{report['recall']:8.1%}{report['recall_extreme'] or 0:9.1%}"
                 f"{report['median_delay_s'] or 0:12.0f} s{report['false_alarm_share']:14.2%}"
-                f"{24 * report['false_alarms_per_hour']:8.1f}"
+                f"{24 * report['false_alarms_per_hour']:8.1f}{report['raised_share']:12.2%}"
             )
 
 

@@ -143,6 +143,27 @@ def test_times_that_may_be_seconds_or_not_give_no_clean_bill(cli, write, column,
     assert (status, "can't tell if stuck" in out, doubt in out) == (0, True, True)
 
 
+@pytest.mark.parametrize(
+    ("times", "time_format", "is_refused"),
+    [
+        ([20251217, 20251218], "%Y%m%d", True),
+        ([0.5, 0.50012, 0.50023], "serial", True),
+        ([46008.25, 46008.29167, 46008.33333], "serial", True),
+        ([46008.27, 46008.61, 46009.4], "serial", False),
+        ([1045, 1100, 1115, 1130, 1145, 1200], "%H%M", True),
+        ([1045, 1102, 1107], "%H%M", False),
+        ([103122, 103344, 104338], "%H%M%S", False),
+    ],
+)
+def test_no_machine_takes_a_date_or_a_clock_for_seconds_in_silence(
+    cli, write, times, time_format, is_refused
+):
+    rows = write(as_text(*({"t": t} for t in times)), "in.jsonl")
+    status, _, err = cli("run", RECONNECT, rows)
+    assert (status, err.split()[-1]) == (2 * is_refused, time_format)
+    assert cli("run", RECONNECT, rows, "--time-format", "s")[::2] == (0, "")
+
+
 def test_an_empty_trace_gives_no_clean_bill(cli, write):
     assert "can't tell if stuck" in cli("watch", write("t,mode\n", "in.csv"))[1]
 

@@ -78,6 +78,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
         json.dumps(ROWS),
         json.dumps(ROWS, indent=2),
         json.dumps(ROWS)[:-1] + ",]",
+        "```json\n[\n  # first\n" + LINES.replace("\n", ",\n") + "]\n```",
         "".join(json.dumps(row, indent=2) + "\n" for row in ROWS),
         json.dumps({"rows": ROWS}),
         json.dumps({"t": 5, "data": {"tags": ["a"], "rows": ROWS}}, indent=1),
@@ -108,8 +109,13 @@ def test_a_row_that_holds_a_list_is_still_a_row(read, row):
 
 
 def test_a_list_is_read_as_python_writes_it(read):
-    rows = [{"pct": float("inf"), "event": "cut \ud83d"}, {"pct": 10**30}]
+    rows = [{"pct": float("inf"), "event": "\U0001f600"}, {"pct": 10**30}]
     assert only_rows(read(json.dumps({"mean": float("nan"), "rows": rows}))) == rows
+
+
+def test_a_list_on_one_long_line_has_no_remarks_in_it(read):
+    rows = [{"event": "#" * 3 * source.CHUNK}, {"t": 3}]
+    assert read(json.dumps(rows)) == [(1, row) for row in rows]
 
 
 def test_rows_know_their_lines(read):
@@ -129,7 +135,6 @@ def test_rows_know_their_lines(read):
         ('{"t": 1}\n' + "[" * 50_000 + '\n{"t": 3}\n', 2, "nested too deeply"),
         (b'{"t": 1}\n{"event": "caf\xe9"}\n{"t": 3}\n', 2, "not UTF-8"),
         (b"t,event\n1,caf\xe9\n3\n", 2, "not UTF-8"),
-        (b'[{"event": "caf\xe9"},\n{"t": 3}]', 1, "not UTF-8"),
         ("t,pct\n1,2,5\n3\n", 2, "3 cells"),
         ('t,event\n1,"a"b\n3\n', 2, "closing quote"),
         ('[{"t": 1},\n7,\n{"t": 3}]', 2, "must be a JSON object"),
@@ -148,12 +153,18 @@ def test_a_broken_row_names_its_cause_and_spares_the_next(read, content, line, c
     ("content", "message"),
     [
         (json.dumps({"train": ROWS, "test": ROWS}), "which list has the rows: train, test"),
-        ('[\n{"t": 1},\n{"t" 2}]', r":3:6: broken JSON"),
+        ('[\n{"t": 1},\n{"t" 2}]', ":3:1: broken JSON: expecting :"),
+        ("[\n// a remark\n{'t': 1}]", ":3:1: broken JSON: invalid JSON character"),
+        ('[\n{"t": 1},\n{"t": 2}}', ":3:1: broken JSON: expecting value, comma or ], got }$"),
+        ('[\n{"event": "cut \\ud83d"}]', ":2:1: broken JSON: unpaired UTF-16 surrogate$"),
+        (b'[{"t": 3},\n{"event": "caf\xe9"}]', ":2:1: this line is not UTF-8"),
+        ('[{"t": 1},\n{"t": ' + "[" * 2000, ":2:1: this row is nested too deeply"),
         ('{"rows": [\n{"t": 1},\n', "ends too soon"),
         ("t,pct,pct\n1,2,3\n", "two columns are named 'pct'"),
         (b"PK\x03\x04...", "workbook"),
         (b"SQLite format 3\0...", "stepwell journal"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_an_unusable_input_is_refused_with_the_cause(read, content, message):
     with pytest.raises(FileError, match=message):

@@ -298,3 +298,11 @@ def test_a_raw_recording_runs_as_it_is(cli, shared):
         expected = [[row[p] for p in ("st", "pp", "oz", "ap5")] for row in csv.DictReader(file)]
     assert status == 0
     assert [[s.split(".")[1] for s in line["states"]] for line in parsed(out)[1:]] == expected
+
+
+def test_wide_characters_keep_the_columns_straight(cli, write):
+    machine = write("states: {待機: {on: {進む: busy}}, busy: {on: {stop: 待機}}}")
+    out = cli("run", machine, write("event\n進む\nstop\n", "in.csv"))[1]
+    lines = out.translate(dict.fromkeys(map(ord, "待機進む"), "..")).splitlines()
+    assert lines[2].index("->") == lines[3].index("->")
+    assert len({len(line) for line in lines[-3:]}) == 1

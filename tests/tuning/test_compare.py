@@ -67,6 +67,12 @@ def test_a_column_that_is_ignored_is_mentioned(cli, write):
     assert "'levle'" in cli("compare", "gauge.yaml", "typo.csv", "--set", "limit=7")[2]
 
 
+def test_doubtful_times_are_mentioned_in_whichever_recording_has_them(cli, write):
+    write("t,level\n1045,1\n1102,9\n", "clock.csv")
+    err = cli("compare", "gauge.yaml", "runs", "clock.csv", "--set", "limit=7")[2]
+    assert "clock.csv: 't' is 1045, which could be seconds or a time of day" in err
+
+
 def test_the_timeline_has_a_lane_for_each_state_and_keeps_names_as_text(cli, write):
     pytest.importorskip("matplotlib")
     write_recording(write, "$^$")

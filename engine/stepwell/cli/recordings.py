@@ -58,8 +58,12 @@ def feed_for(
     dialect: Dialect,
 ) -> Feed:
     feed = fitted_feed(machine, by, event, dialect)
-    for text in feed.notices(machine, recordings[0].path):
-        notice(text)
+    first_in: dict[str, Path] = {}
+    for recording in recordings:
+        for text in feed.notices(machine, recording.path):
+            first_in.setdefault(text, recording.path)
+    for text, path in first_in.items():
+        notice(f"{path}: {text}" if len(recordings) > 1 else text)
     return feed
 
 

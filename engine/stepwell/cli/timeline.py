@@ -10,7 +10,7 @@ from stepwell.errors import printable
 from stepwell.language.durations import format_duration
 from stepwell.language.values import show
 from stepwell.tuning.scoring.tables import table
-from stepwell.wording import counted
+from stepwell.wording import counted, padded
 
 if TYPE_CHECKING:
     from stepwell import Step
@@ -120,7 +120,8 @@ def _line(track: Track, step: Step, row: str, cause: str, news: str) -> str:
 
 
 def _columns(time: str, row: str, cause: str, news: str) -> str:
-    return f"{time:>10} {row:>6}  {printable(cause):{_CAUSE_WIDTH}}  {printable(news)}".rstrip()
+    cause = padded(printable(cause), _CAUSE_WIDTH)
+    return f"{time:>10} {row:>6}  {cause}  {printable(news)}".rstrip()
 
 
 def _changes(before: list[str], after: list[str]) -> list[str]:

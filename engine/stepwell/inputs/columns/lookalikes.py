@@ -1,23 +1,24 @@
-"""Numbers that can be read as seconds, but may be a date, a time of day or a count of steps."""
+"""Numbers that can be read as seconds, but may be a date or a time of day.
+
+The rule: if all the times fit one of `_FORMS`, the user is told. If they also show its sign, which
+seconds would show only by a rare chance, the input is refused. docs/input.md has the same table.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from itertools import pairwise
-from shlex import quote
 from statistics import median
 from typing import NamedTuple
 
-from stepwell.inputs.rows.times import UNIX_FROM
-
-# Today in days, as spreadsheets and modified Julian dates, MATLAB, and Julian dates count them.
-_SERIAL_DATES = ((30_000, 70_000), (725_000, 755_000), (2_445_000, 2_475_000))
-_YEAR = 366
-_ROUNDED = re.compile(r"[1-9]([.,]\d{1,5})?E\+(09|1\d)")
-_DATE = re.compile(r"(19[7-9]|20\d)\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
-_CLOCK = re.compile(r"([01]?\d|2[0-3])([0-5]\d){1,2}(\.0)?")
+# Our times in days, as spreadsheets and modified Julian dates, MATLAB, and Julian dates count them.
+_DAY_NUMBERS = ((30_000, 70_000), (725_000, 755_000), (2_445_000, 2_475_000))
+_YEAR, _HOUR = 366, 0.042  # in days
+_CUT_UNIX_TIME = re.compile(r"[1-9]([.,]\d{1,5})?E\+(09|1\d)")
+_NUMBER = r"\d*[.,]?\d+([eE][-+]?\d+)?"
+_YYYYMMDD = r"(19[7-9]|20\d)\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+_HHMM = r"([01]?\d|2[0-3])[0-5]\d"
 
 
 class Doubt(NamedTuple):
@@ -27,78 +28,79 @@ class Doubt(NamedTuple):
     is_strong: bool = True
 
 
+def steps(numbers: Iterable[float]) -> list[float]:
+    return [b - a for a, b in pairwise(numbers)]
+
+
+def _are_day_numbers(times: list[float]) -> bool:
+    """They span under a year, or under ten if there is one for each day."""
+    years = 10 if median(steps(times)) == 1 else 1
+    is_of_our_times = any(low <= times[0] <= high for low, high in _DAY_NUMBERS)
+    return is_of_our_times and times[-1] - times[0] < years * _YEAR
+
+
+def _are_parts_of_a_day(times: list[float]) -> bool:
+    return times[-1] < min(1, 2 * times[0]) and median(steps(times)) < 0.001
+
+
+def _skip_like_a_clock(times: list[float]) -> bool:
+    """They pass a hundred without 60 to 99: in five or more even steps, or with ten endings."""
+    ticks = steps(t % 100 + t // 100 % 100 * 60 + t // 10_000 * 3600 for t in times)
+    are_even = len(ticks) >= 5 and max(ticks) <= 2 * min(ticks) < max(steps(times))
+    return ticks != steps(times) and (are_even or len({t % 100 for t in times}) >= 10)
+
+
+class _Form(NamedTuple):
+    """The tests get the distinct times, in order."""
+
+    name: str
+    time_format: str
+    spelling: str
+    fits: Callable[[list[float]], bool] = lambda _: True
+    sign: Callable[[list[float]], bool] = lambda _: True
+
+
+_FORMS = (
+    _Form("a date", "%Y%m%d", _YYYYMMDD),
+    _Form("a spreadsheet's time of day", "serial", _NUMBER, _are_parts_of_a_day),
+    _Form(
+        "a spreadsheet's serial date",
+        "serial",
+        _NUMBER,
+        _are_day_numbers,
+        sign=lambda times: median(steps(times)) < _HOUR,
+    ),
+    _Form(
+        "a time of day",
+        "%H%M",
+        rf"{_HHMM}(\.0)?",
+        lambda times: min(steps(times)) < 50 or _skip_like_a_clock(times),  # unlike 100, 200, 300
+        sign=_skip_like_a_clock,
+    ),
+    _Form(
+        "a time of day",
+        "%H%M%S",
+        rf"{_HHMM}([0-5]\d)?(\.0)?",  # as numbers, those before 1:00 have four digits or fewer
+        lambda times: times[-1] > 2359,
+        sign=_skip_like_a_clock,
+    ),
+)
+
+
 def lookalike(texts: list[str]) -> Doubt | None:
     """`texts` are an input's first distinct times, followed by its latest."""
-    if all(map(_ROUNDED.fullmatch, texts)):
+    if all(map(_CUT_UNIX_TIME.fullmatch, texts)):
         return Doubt(
             f"'t' is {texts[0]}, a Unix time that a spreadsheet has cut to a few digits; save it "
             "again with that column formatted as a number, or give its unit with --time-format"
         )
-    try:
-        numbers = sorted({float(text.replace(",", ".")) for text in texts})
-    except ValueError:
-        return None
-    if len(numbers) < 2:
-        return None
-    if (is_strong := _as_serial(numbers)) is not None:
-        kind, form = "a spreadsheet's serial date", "serial"
-    elif all(map(_DATE.fullmatch, texts)):
-        kind, form, is_strong = "a date", "%Y%m%d", True
-    elif all(map(_CLOCK.fullmatch, texts)) and (is_strong := _as_clock(numbers)) is not None:
-        kind, form = "a time of day", "%H%M%S" if numbers[-1] > 2359 else "%H%M"
-    else:
-        return None
-    advice = f"say which, with --time-format s or --time-format {form}"
-    return Doubt(f"'t' is {texts[0]}, which could be seconds or {kind}; {advice}", is_strong)
-
-
-def outpaced(times: list[str], column: str, clock: list[float]) -> Doubt | None:
-    """Whether another column's clock runs at under half or over twice the pace of `t`.
-
-    A game's own seconds may do so, but they seldom go up by one at each row, as steps do.
-    """
-    with suppress(ValueError):
-        gaps = zip(_gaps(clock), _gaps(map(float, times)), strict=True)
-        # A run may start anew, and the longest gap may be a pause or a new day.
-        pairs = sorted(pair for pair in gaps if pair[1] >= 0)[:-1]
-        other, own = sum(gap for gap, _ in pairs), sum(gap for _, gap in pairs)
-        goes_on = sum(gap < 0 for gap, _ in pairs) <= len(pairs) / 10  # unlike a row's duration
-        if goes_on and float(times[0]) < UNIX_FROM and 0 < min(own, other) < abs(own - other) > 10:
-            return Doubt(
-                f"'t' goes up by 1 for each {other / own:.3g} s of '{column}', so it may count "
-                f"steps; say which is meant, with --map {quote(f't={column}')} or --time-format s",
-                other > own and {gap for _, gap in pairs} <= {0, 1},
-            )
+    for form in _FORMS:
+        if all(re.fullmatch(form.spelling, text) for text in texts):
+            times = sorted({float(text.replace(",", ".")) for text in texts})
+            if len(times) > 1 and form.fits(times):
+                return Doubt(
+                    f"'t' is {texts[0]}, which could be seconds or {form.name}; say which, "
+                    f"with --time-format s or --time-format {form.time_format}",
+                    form.sign(times),
+                )
     return None
-
-
-def _gaps(numbers: Iterable[float]) -> list[float]:
-    return [b - a for a, b in pairwise(numbers)]
-
-
-def _as_serial(numbers: list[float]) -> bool | None:
-    """Whether they are dates in days: True if surely, False if perhaps, and None if not.
-
-    It is sure if seconds would mean hundreds of rows a second, or if days fall on round minutes.
-    """
-    first, span, gap = numbers[0], numbers[-1] - numbers[0], median(_gaps(numbers))
-    if numbers[-1] < 1:  # Times of day, without a date.
-        return (len(numbers) >= 10 and gap < 0.001 and span < first) or None
-    if not any(low <= first <= high for low, high in _SERIAL_DATES):
-        return None
-    are_round = all(abs(n * 144 - round(n * 144)) < 0.001 for n in numbers)  # to 10 minutes
-    has_many_digits = any(abs(n - round(n, 3)) > 1e-6 for n in numbers)
-    if (gap < 0.005 and span < _YEAR) or span < 0.5 or (are_round and has_many_digits):
-        return True
-    return False if span < _YEAR * (10 if gap == 1 else 1) else None
-
-
-def _as_clock(numbers: list[float]) -> bool | None:
-    """Likewise for times of day. It is sure if 1059 is seen to be followed by 1100, not 1060."""
-    gaps, has_seconds = _gaps(numbers), numbers[-1] > 2359
-    on_clock = _gaps(n % 100 + n // 100 % 100 * 60 + n // 10_000 * 3600 for n in numbers)
-    is_steadier = len(gaps) >= 5 and max(on_clock) <= 2 * min(on_clock) < max(gaps)
-    is_varied = len({n // 100 for n in numbers}) >= 3 and len({n % 100 for n in numbers}) >= 6
-    if is_steadier or (is_varied and (numbers[0] >= 10_000 or len(numbers) >= 30)):
-        return True
-    return False if has_seconds or min(gaps) < 50 else None

@@ -9,7 +9,7 @@ from shlex import quote
 
 from stepwell.errors import closest, suggest
 from stepwell.inputs.columns.dialect import TIME_NAMES, Renamer, time_name, time_unit
-from stepwell.inputs.columns.lookalikes import Doubt, lookalike, outpaced
+from stepwell.inputs.columns.lookalikes import Doubt, lookalike, steps
 from stepwell.inputs.rows import Row
 from stepwell.inputs.rows.names import Names
 from stepwell.inputs.rows.times import UNIX_FROM, Stamp, Times, unix_seconds
@@ -21,7 +21,7 @@ _YEAR_2100 = 4_102_444_800
 
 
 class Survey:
-    """With `judges_time` weak doubts count too. `least_times` distinct times are required."""
+    """With `judges_time` it checks more. `least_times` distinct times are required."""
 
     def __init__(self, renamer: Renamer, judges_time: bool, least_times: int) -> None:
         self.rows, self.line = 0, 1
@@ -48,11 +48,9 @@ class Survey:
             hint = suggest(column, self._columns)
             yield Doubt(f"--map {field}={column}: no row has '{column}'{hint}")
         if self._times and not knows_times:
-            doubt = lookalike([*self._times, self._latest]) if self.rows > 1 else None
+            yield lookalike([*self._times, self._latest]) if self.rows > 1 else None
             if self._judges_time:
-                yield from (doubt, self._far_off(), self._rival())
-            elif doubt and doubt.is_strong:
-                yield doubt
+                yield from (self._far_off(), self._rival())
         if len(self._times) < min(self._least_times, self.rows):
             cause = "no row has a time"
             if self._times:
@@ -78,7 +76,7 @@ class Survey:
         for path, clock in self._clocks():
             if isinstance(clock[0], Stamp) or time_name(path.rpartition(".")[2]):
                 times = [time for time, _ in self._columns[path]]
-                if doubt := outpaced(times, path, [*map(unix_seconds, clock)]):
+                if doubt := _outpaced(times, path, [*map(unix_seconds, clock)]):
                     return doubt
         return None
 
@@ -95,6 +93,26 @@ class Survey:
 def time_of(row: Row) -> str:
     time = row["t"] if "t" in row else next((row[key] for key in row if _T.find(key)), None)
     return "" if time is None else str(time).strip()[:60]
+
+
+def _outpaced(times: list[str], column: str, clock: list[float]) -> Doubt | None:
+    """Whether another column's clock runs at under half or over twice the pace of `t`.
+
+    A game's own seconds may do so, but they seldom go up by one at each row, as steps do.
+    """
+    with suppress(ValueError):
+        gaps = zip(steps(clock), steps(map(float, times)), strict=True)
+        # A run may start anew, and the longest gap may be a pause or a new day.
+        pairs = sorted(pair for pair in gaps if pair[1] >= 0)[:-1]
+        other, own = sum(gap for gap, _ in pairs), sum(gap for _, gap in pairs)
+        goes_on = sum(gap < 0 for gap, _ in pairs) <= len(pairs) / 10  # unlike a row's duration
+        if goes_on and float(times[0]) < UNIX_FROM and 0 < min(own, other) < abs(own - other) > 10:
+            return Doubt(
+                f"'t' goes up by 1 for each {other / own:.3g} s of '{column}', so it may count "
+                f"steps; say which is meant, with --map {quote(f't={column}')} or --time-format s",
+                other > own and {gap for _, gap in pairs} <= {0, 1},
+            )
+    return None
 
 
 def _leaves(row: Row, prefix: str = "") -> Iterator[tuple[str, str]]:

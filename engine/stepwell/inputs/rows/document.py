@@ -6,40 +6,49 @@ once to find the list whose items have the most expected names, and once to read
 
 from __future__ import annotations
 
-import json
 import re
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 from json_stream import load_many
 from json_stream.base import StreamingJSONList, StreamingJSONObject
+from json_stream.select_tokenizer import default_tokenizer
 from json_stream.tokenizer import TokenType
 
 from stepwell.errors import FileError
-from stepwell.inputs.rows.jsonlines import TOO_BIG, as_row, syntax_cause
+from stepwell.inputs.rows.jsonlines import TOO_BIG, as_row
 from stepwell.inputs.rows.names import Names
-from stepwell.inputs.rows.source import CHUNK, MAX_ROW, TOO_LONG, Numbered, Source
+from stepwell.inputs.rows.source import (
+    CHUNK,
+    MAX_ROW,
+    NOT_TEXT,
+    TOO_LONG,
+    Numbered,
+    Source,
+    is_remark,
+    is_undecoded,
+)
 
 Keys = tuple[str, ...]
 
 _MAX_DEPTH = 9
 _MAX_LISTS = 1000
 _ITEMS_SURVEYED = 100
-_BLANK = re.compile(r"(?:[ \t\n,\ufeff]+|(?://|#|```)[^\n]*\n)*+")
-_NUMBER_TO_THE_END = re.compile(r"[-+.\deE]+\Z")
-_DECODER = json.JSONDecoder()
+_COMMA = TokenType.OPERATOR, ","
+_POSITION = re.compile(r" at index \d+$| \(\d\)$")  # the library's own, which names no line
 
 
 def read_document(source: Source, first: int, keys: Keys | None) -> Iterator[Numbered]:
     """The rows under `keys` of each object; with None, each object is itself a row."""
-    with _Document(source, source.read(), first, 0 if keys is None else _MAX_DEPTH) as document:
-        for found, value in document.members():
-            is_list = isinstance(value, StreamingJSONList)
+    with _Document(source, source.read(), first) as document:
+        for found, value in document.members(0 if keys is None else _MAX_DEPTH):
+            is_list = isinstance(value, Iterator)
             if not found or (is_list and found == keys):
                 for item in value if is_list else [value]:
-                    yield document.line, as_row(item, document.latest)
+                    yield document.line, as_row(_plain(item))
 
 
 def find_rows(source: Source, first: int, expected: Names) -> Keys | None:
@@ -47,15 +56,15 @@ def find_rows(source: Source, first: int, expected: Names) -> Keys | None:
     scores: dict[Keys, float] = {}
     own: set[str | None] = set()
     # Reading will meet the same fault, after the rows before it.
-    with suppress(FileError), _Document(source, source.preview(), first, _MAX_DEPTH) as document:
-        for keys, value in document.members(most=1):
+    with suppress(FileError), _Document(source, source.preview(), first) as document:
+        for keys, value in document.members(_MAX_DEPTH, most=1):
             if name := expected.find(keys[0]):
                 own.add(name)
-            elif isinstance(value, StreamingJSONList) and len(scores) < _MAX_LISTS:
+            elif isinstance(value, Iterator) and len(scores) < _MAX_LISTS:
                 # An empty list scores 0, objects more, and expected names in them most.
                 scores[keys] = 0
                 for index, item in enumerate(islice(value, _ITEMS_SURVEYED)):
-                    if isinstance(item, dict):
+                    if isinstance(item, StreamingJSONObject):
                         scores[keys] = max(scores[keys], expected.count(item) or 0.5)
                     elif index == 0:
                         scores[keys] = -1
@@ -70,100 +79,92 @@ def find_rows(source: Source, first: int, expected: Names) -> Keys | None:
     return winners[0]
 
 
-def _members(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
+def _plain(value: Any) -> Any:
+    """Unlike `to_standard_types`, it recurses, and so stops at what is too deep to be printed."""
+    if type(value) in (str, int, float):
+        return value
     if isinstance(value, StreamingJSONObject):
-        for key, item in value.items():
-            yield from _members(item, (*keys, key))
-    else:
-        yield keys, value
+        return {key: _plain(item) for key, item in value.items()}
+    return list(map(_plain, value)) if isinstance(value, StreamingJSONList) else value
 
 
 class _Document:
-    """Has `json_stream` walk the objects down to `depth`, and their lists.
+    """Hands `json_stream` a line at a time, so that `line` is that of its latest token."""
 
-    Its own tokenizers know no lines or comments, and refuse some strings that `json` reads. So it
-    gets its tokens from here, and a whole row is one of them.
-    """
+    def __init__(self, source: Source, pieces: Iterator[str], first: int) -> None:
+        self.line = first
+        self._source, self._pieces, self._first = source, pieces, first
+        self._room = MAX_ROW  # what the value in hand may still take
+        self._fault: FileError | None = None
 
-    def __init__(self, source: Source, pieces: Iterator[str], first: int, depth: int) -> None:
-        self.line, self.latest = 1, ""  # where the latest token starts, and its text
-        self._source, self._pieces, self._first, self._depth = source, pieces, first, depth
-        self._text, self._at, self._column = "", 0, 1
+    def members(self, depth: int, most: int | None = None) -> Iterator[tuple[Keys, Any]]:
+        """What objects hold, down to `depth`, with the keys to it. A list comes as an iterator."""
+        for value in islice(load_many(self._text(), tokenizer=_without_commas), most):
+            yield from self._members(value, (), depth)
 
-    def members(self, most: int | None = None) -> Iterator[tuple[Keys, Any]]:
-        """Each list or other value that is no object to walk, with the keys that lead to it."""
-        for value in islice(load_many((), tokenizer=lambda _: self._tokens()), most):
-            yield from _members(value)
-
-    def __enter__(self) -> _Document:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        if isinstance(error, ValueError):
-            raise self._refuse(f"broken JSON: {str(error).lower()}") from None
+        if self._fault:
+            raise self._fault from None
+        if isinstance(error, RecursionError | ValueError):
+            raise self._source.refuse(self.line, _cause(error)) from None
 
-    def _tokens(self) -> Iterator[tuple[int, Any]]:
-        while self.line < self._first and (self._at < len(self._text) or self._fill()):
-            self._move(self._text.find("\n", self._at) + 1 or len(self._text))
-        opened: list[str] = []
-        while char := self._peek():
-            is_walked = "[" not in opened and (char == "[" or len(opened) < self._depth)
-            if char in "]}:" or (char in "[{" and is_walked):
-                opened = opened[:-1] if char in "]}" else opened + [char] * (char != ":")
-                self.latest = char
-                yield TokenType.OPERATOR, char
-            else:
-                yield TokenType.STRING if char == '"' else TokenType.NUMBER, self._value()
-            self._move(self._at + len(self.latest))
-        if opened:
-            raise self._refuse("broken JSON: it ends too soon")
+    def _members(self, value: Any, keys: Keys, depth: int) -> Iterator[tuple[Keys, Any]]:
+        self._room = MAX_ROW
+        if isinstance(value, StreamingJSONObject) and len(keys) < depth:
+            for key, item in value.items():
+                yield from self._members(item, (*keys, key), depth)
+        elif isinstance(value, StreamingJSONList):
+            yield keys, (items := self._items(value))
+            deque(items, maxlen=0)
+        else:
+            yield keys, value
 
-    def _peek(self) -> str:
-        """The next character that means something, or "" at the end."""
-        while True:
-            if blank := _BLANK.match(self._text, self._at):
-                self._move(blank.end())
-            char = self._text[self._at : self._at + 1]
-            if char not in "/#`" or self._text.find("\n", self._at) >= 0:
-                return char
-            if not self._fill():
-                return ""
+    def _items(self, items: StreamingJSONList) -> Iterator[Any]:
+        for item in items:
+            self._room = MAX_ROW
+            yield item
 
-    def _value(self) -> Any:
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
-            except json.JSONDecodeError as error:
-                if self._text.find("\n", error.pos) < 0 and self._fill():
-                    continue
-                self._move(error.pos)
-                raise self._refuse(syntax_cause(error)) from None
-            except (RecursionError, ValueError):
-                raise self._refuse(TOO_BIG) from None
-            if not (_NUMBER_TO_THE_END.match(self._text, self._at) and self._fill()):
-                self.latest = self._text[self._at : end]
-                return value
+    def _text(self) -> Iterator[str]:
+        try:
+            for line, text in _lines(self._pieces, self._first):
+                self.line, self._room = line, self._room - len(text)
+                if self._room < 0 or is_undecoded(text):
+                    raise self._source.refuse(line, TOO_LONG if self._room < 0 else NOT_TEXT)
+                yield text
+        except FileError as error:  # The tokenizer would turn it into an error of its own.
+            self._fault = error
 
-    def _move(self, to: int) -> None:
-        start = self._text.rfind("\n", self._at, to)
-        self._column = self._column + to - self._at if start < 0 else to - start
-        self.line += self._text.count("\n", self._at, to)
-        self._at = to
 
-    def _fill(self) -> bool:
-        """Read on, dropping what has been scanned. False at the end of the input."""
-        waiting = len(self._text) - self._at
-        if waiting > MAX_ROW:
-            raise self._refuse(TOO_LONG)
-        # A long value is parsed again after each fill; doubling keeps that linear.
-        wanted, more = waiting if waiting > CHUNK else 1, ""
-        while len(more) < wanted and (piece := next(self._pieces, None)) is not None:
-            more += piece
-            if self._source.live and piece.endswith("\n"):  # The sender may be awaiting an answer.
-                break
-        if more:
-            self._text, self._at = self._text[self._at :] + more, 0
-        return bool(more)
+def _lines(pieces: Iterator[str], first: int) -> Iterator[tuple[int, str]]:
+    """Those from `first` on that are no remarks, with their numbers. A long one comes in parts."""
+    number, begun, rest = 1, 0, ""
+    for piece in pieces:
+        *lines, rest = (rest + piece).split("\n")
+        for line in lines:
+            if number == begun:
+                yield number, f"{line}\n"
+            elif number >= first and not is_remark(line):
+                yield number, line.removeprefix("\ufeff") + "\n"
+            number += 1
+        if len(rest) > CHUNK:
+            yield number, rest
+            begun, rest = number, ""
+    if rest and (number == begun or not is_remark(rest)):
+        yield number, rest
 
-    def _refuse(self, cause: str) -> FileError:
-        return self._source.refuse(self.line, cause, self._column)
+
+def _without_commas(file: Any) -> Iterator[tuple[int, Any]]:
+    """The parser needs none, and would refuse one after a list's last row."""
+    return filter(_COMMA.__ne__, default_tokenizer(file))
+
+
+def _cause(error: Exception) -> str:
+    text = _POSITION.sub("", str(error))
+    if isinstance(error, RecursionError) or "integer string conversion" in text:
+        return TOO_BIG
+    if text.endswith("at end of file"):
+        return f"broken JSON: it ends too soon, in an {text.split(' at ')[0].lower()}"
+    return f"broken JSON: {text[0].lower()}{text[1:]}".replace("unknown operator", "unexpected")

@@ -9,7 +9,6 @@ from itertools import islice
 from pydantic_core import from_json
 
 from stepwell.inputs.rows.source import (
-    NOT_TEXT,
     BadRow,
     Numbered,
     Row,
@@ -35,9 +34,7 @@ def read_json_lines(source: Source, first: int) -> Iterator[Numbered]:
             yield number, _second_look(line)
 
 
-def as_row(value: object, text: str) -> Row | BadRow:
-    if is_undecoded(text):
-        return BadRow(NOT_TEXT)
+def as_row(value: object) -> Row | BadRow:
     if isinstance(value, dict):
         return value
     return BadRow('a row must be a JSON object, such as {"event": "start"}')
@@ -57,7 +54,7 @@ def _second_look(line: str) -> Row | BadRow:
     if is_undecoded(line):
         return undecoded_cause(line)
     try:
-        return as_row(json.loads(line.lstrip("\ufeff").rstrip().removesuffix(",")), line)
+        return as_row(json.loads(line.lstrip("\ufeff").rstrip().removesuffix(",")))
     except json.JSONDecodeError as error:
         return BadRow(syntax_cause(error), line, error.colno)
     except (RecursionError, ValueError):

@@ -8,7 +8,7 @@ from typing import Any
 from stepwell.errors import printable
 from stepwell.language.durations import Duration, format_duration
 from stepwell.language.values import show
-from stepwell.wording import counted
+from stepwell.wording import counted, padded, width_of
 
 HEADINGS = {
     "alarms": "alarms",
@@ -21,10 +21,10 @@ HEADINGS = {
 def table(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> Iterator[str]:
     """The columns in `left` are set flush left, and the others flush right."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         yield "  ".join(
-            cell.ljust(width) if column in left else cell.rjust(width)
+            padded(cell, width, flush_right=column not in left)
             for column, (cell, width) in enumerate(zip(row, widths, strict=True))
         ).rstrip()
 

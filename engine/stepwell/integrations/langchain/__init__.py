@@ -5,11 +5,10 @@ any number of conversations at once, and a checkpointer carries them across rest
 """
 
 try:
-    from stepwell.integrations.langchain.doubt import DoubtMiddleware
     from stepwell.integrations.langchain.guard import GuardMiddleware
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "this integration needs LangChain: pip install langchain", name=error.name
     ) from error
 
-__all__ = ["DoubtMiddleware", "GuardMiddleware"]
+__all__ = ["GuardMiddleware"]

@@ -48,7 +48,9 @@ class Input:
         source, expected = Source(path), expected_columns(chart.events, by)
         takes_logs = "call" in (chart.events or ()) and "tool" in expected
         is_meant_as_rows = any(fold(field) == "tool" for field, _ in dialect.columns)
-        log = open_log(source, expected, by) if takes_logs and not is_meant_as_rows else None
+        log = (
+            open_log(source, expected, by, notice) if takes_logs and not is_meant_as_rows else None
+        )
         if log:
             by, dialect = log.by, Dialect()
             expected = expected_columns(chart.events, by)

@@ -1,66 +1,84 @@
-"""Tells a log from a file of rows, and makes rows of it. A log is read whole."""
+"""Tells a log from a file of rows, and gives its calls, or makes rows of them."""
 
 from __future__ import annotations
 
-import json
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 
-from stepwell.inputs.logs.formats import Placed, transcripts
-from stepwell.inputs.logs.pairing import Call, Transcript
+from stepwell.errors import Problem
+from stepwell.inputs.logs.formats import calls_in
+from stepwell.inputs.logs.pairing import Log, LoggedCall, UnknownFormatError
+from stepwell.inputs.logs.spans import calls_in_spans
+from stepwell.inputs.logs.values import values_of
 from stepwell.inputs.rows import Rows
-from stepwell.inputs.rows.jsonlines import TOO_BIG, syntax_cause
+from stepwell.inputs.rows.jsonlines import TOO_BIG
 from stepwell.inputs.rows.names import Names
-from stepwell.inputs.rows.source import NOT_TEXT, Numbered, Source, is_undecoded
+from stepwell.inputs.rows.source import Numbered, Source
+
+Notice = Callable[[str], object]
 
 _HEAD = 1 << 20  # characters, in which a log must show itself
 _SIGN = re.compile(
-    r'"role"\s*:\s*"(system|developer|user|assistant)"|"type"\s*:\s*"\w+_call"'
+    r'(?P<spans>"resourceSpans"\s*:|"context"\s*:\s*\{\s*"trace_id")'
+    r'|"role"\s*:\s*"(system|developer|user|assistant)"|"type"\s*:\s*"(\w+_call|user\.message)"'
     r'|"step_id"\s*:|"trajectory"\s*:\s*\['
 )
 _ROW = re.compile(r'"(tool|event)"\s*:\s*"')
-_BLANK = re.compile(r"[\s,\ufeff]*")
 
 
 class LogRows(Rows):
     """`by` is the column that names each row's run. A log with several has one, unasked."""
 
-    def __init__(
-        self, source: Source, found: list[Transcript], expected: Collection[str], by: str | None
-    ) -> None:
+    def __init__(self, source: Source, expected: Collection[str], by: str | None) -> None:
         super().__init__(source, Names(expected), only_expected=True)
-        self._runs = dict(_runs(found))
         self._columns = expected
-        self.by = by or ("run" if len(self._runs) > 1 else None)
-        if not self._runs:
-            raise source.refuse(1, "this log has no tool call with a result")
+        self.by = by
 
     def __iter__(self) -> Iterator[Numbered]:
-        for name, calls in self._runs.items():
-            times = _seconds(calls)
-            for place, call in enumerate(calls):
-                row = {"event": "call", **({"t": times[place]} if times else {})}
-                for field in ("tool", "args", "result", "error", "turn"):
-                    if field in self._columns:
-                        row[field] = getattr(call, field)
-                yield call.line, row | ({self.by: name or "main"} if self.by else {})
+        spans: dict[str, tuple[float | None, float]] = {}  # each run's start, and its latest time
+        for call in read_calls(self.source, lambda _: None):
+            start, latest = spans.get(call.run, (call.began, 0.0))
+            row: dict[str, object] = {"event": "call"}
+            if start is not None:
+                row["t"] = latest = max(latest, round((call.began or start) - start, 6))
+            spans[call.run] = start, latest
+            for field in ("tool", "args", "result", "error", "turn"):
+                if field in self._columns:
+                    row[field] = getattr(call, field)
+            yield call.line, row | ({self.by: call.run or "main"} if self.by else {})
 
 
-def open_log(source: Source, expected: Collection[str], by: str | None) -> LogRows | None:
+def open_log(
+    source: Source, expected: Collection[str], by: str | None, notice: Notice
+) -> LogRows | None:
     """None if this is no agent's log, and then it is left to be read as rows."""
-    if not _seems_a_log(source):
-        return None
+    runs = {call.run for call in read_calls(source, notice)}
+    return LogRows(source, expected, by or ("run" if len(runs) > 1 else None)) if runs else None
+
+
+def read_calls(source: Source, notice: Notice) -> Iterator[LoggedCall]:
+    """A log's calls that have results, as they are read. What is no log has none."""
+    if not (sign := _sign_of_a_log(source)):
+        return
+    skipped: dict[Problem, None] = {}
+    log, values = Log(), partial(values_of, source, skipped.setdefault)
+    call = None
     try:
-        found = list(transcripts(list(_values(source, "".join(source.preview())))))
+        for call in calls_in_spans(values, log) if sign["spans"] else calls_in(values(), log):
+            yield call
     except RecursionError:
-        raise source.refuse(1, TOO_BIG) from None
-    return LogRows(source, found, expected, by) if found else None
+        raise source.refuse(log.line, TOO_BIG) from None
+    except UnknownFormatError as error:
+        raise source.refuse(log.line, f"this format of log is not known: {error}") from None
+    if call is None and (log.has_messages or sign["spans"]):
+        raise source.refuse(1, "this log has no tool call with a result, in any known format")
+    if call and (first := next(iter(skipped), None)):
+        more = f", as are {len(skipped) - 1:,} more" if len(skipped) > 1 else ""
+        notice(f"{first.at}: {first.message}; the line is left out{more}")
 
 
-def _seems_a_log(source: Source) -> bool:
+def _sign_of_a_log(source: Source) -> re.Match[str] | None:
     """It waits for no more of a pipe than what comes first, since a row there needs its answer."""
     head = ""
     for piece in source.preview():
@@ -69,40 +87,4 @@ def _seems_a_log(source: Source) -> bool:
             break
     sign = _SIGN.search(head) if head.lstrip().startswith(("{", "[")) else None
     # A row may have a message among its arguments, or a column named `role`.
-    return sign is not None and not _ROW.search(head, 0, head.find("}", sign.end()))
-
-
-def _values(source: Source, text: str) -> Iterator[Placed]:
-    """One JSON document, or several: a message, or a conversation, on each line."""
-    decode, at, line = json.JSONDecoder().raw_decode, 0, 1
-    while (blank := _BLANK.match(text, at)) and blank.end() < len(text):
-        line += text.count("\n", at, blank.end())
-        try:
-            value, at = decode(text, blank.end())
-        except json.JSONDecodeError as error:
-            raise source.refuse(error.lineno, syntax_cause(error), error.colno) from None
-        except (RecursionError, ValueError):
-            raise source.refuse(line, TOO_BIG) from None
-        if is_undecoded(text[blank.end() : at]):
-            raise source.refuse(line, NOT_TEXT)
-        yield line, value
-        line += text.count("\n", blank.end(), at)
-
-
-def _runs(found: list[Transcript]) -> Iterator[tuple[str, list[Call]]]:
-    seen: Counter[str] = Counter()
-    for transcript in found:
-        for number, calls in enumerate(transcript.requests, 1):
-            name = f"{transcript.name} request {number}".strip() if number > 1 else transcript.name
-            if answered := [call for call in calls if call.is_answered]:
-                seen[name] += 1
-                yield f"{name} ({seen[name]})" if seen[name] > 1 else name, answered
-
-
-def _seconds(calls: list[Call]) -> list[float] | None:
-    """Since the first call, if every call has a timestamp and they are in order."""
-    with suppress(ValueError, TypeError):
-        stamps = [datetime.fromisoformat(str(call.time)) for call in calls]
-        if stamps == sorted(stamps):
-            return [(stamp - stamps[0]).total_seconds() for stamp in stamps]
-    return None
+    return None if sign is None or _ROW.search(head, 0, head.find("}", sign.end())) else sign

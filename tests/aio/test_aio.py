@@ -1,6 +1,5 @@
 import asyncio
 import json
-import selectors
 import threading
 
 import pytest
@@ -29,28 +28,6 @@ FETCHER = """
       got: {type: final}
       failed: {type: final}
     """
-
-
-@pytest.fixture
-def play(clock):
-    """Runs a coroutine function on a loop that moves the test's clock where it would sleep."""
-
-    class Selector(selectors.DefaultSelector):
-        def select(self, timeout=None):
-            if timeout:
-                clock.advance(timeout)
-            ready = super().select(5 if timeout is None else 0)
-            assert ready or timeout is not None, "nothing is left that could wake the test"
-            return ready
-
-    class Loop(asyncio.SelectorEventLoop):
-        time = staticmethod(clock)
-
-    def play(main):
-        with asyncio.Runner(loop_factory=lambda: Loop(Selector())) as runner:
-            runner.run(main())
-
-    return play
 
 
 def taking(seconds, log=None):
@@ -358,7 +335,6 @@ def test_waiting_for_a_state_that_can_no_longer_come_raises(start, play):
         ({"a": lambda: None}, "one argument"),
         ({"a": "text"}, "one argument"),
         ({"a": refuse}, "add `done.a: {result: any}` to the events"),
-        ({"a.x": refuse, "b.x": refuse}, "would send the same events"),
         ({"a.fetching": refuse, "fetching": refuse}, "two activities"),
     ],
 )

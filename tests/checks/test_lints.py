@@ -15,6 +15,14 @@ PICKS = "on: {{e: {{pick: '{}'}}}}\nstates: {{calm: , busy: }}\n"
 ROWS = "params: {t: {a: {x: 1}, b: {x: 2}, c: {x: 3}}}\n"
 
 FAULTY = {
+    "a handler for its own state's entry": (
+        "uncaught-entry",
+        "context: {n: 0}\nstates: {a: {on: {e: b}}, b: {entry: n = 1 / event.x, on: {error: a}}}",
+    ),
+    "braces in a key": (
+        "braces-in-event",
+        "states: {s: {each: [a, b], on: {'got.{s.name}': s.next}}}",
+    ),
     "no way in": ("unreachable-state", "states: {a: {on: {e: a}}, b: {states: {c: {on: {e: a}}}}}"),
     "history never targeted": (
         "unreachable-state",
@@ -304,3 +312,19 @@ def test_a_handler_that_the_part_always_beats_is_shadowed(load, write):
     write("on: {e: {do: emit('x')}}", "part.yaml")
     [finding] = lint(load("states: {a: {use: part.yaml, on: {e: a}}}"))
     assert "part.yaml:1, always wins" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("outer", "inside", "found"),
+    [
+        ("", "entry: fetch()", ["uncaught-entry"]),
+        ("", "states: {c: {entry: fetch()}}", ["uncaught-entry"]),
+        ("", "entry: fetch(), exit: fetch()", ["uncaught-entry"]),
+        ("error: a", "entry: fetch()", ["uncaught-entry"]),
+        ("error: a", "entry: fetch(), exit: fetch()", []),
+        ("", "after: {0s: {do: fetch()}}", []),
+    ],
+)
+def test_a_handler_is_told_that_it_misses_its_own_entry(load, outer, inside, found):
+    text = f"on: {{{outer}}}\nstates:\n  a: {{on: {{e: b}}}}\n  b: {{on: {{error: a}}, {inside}}}"
+    assert codes(load(text, plugins={"fetch": lambda: None})) == found

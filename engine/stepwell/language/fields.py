@@ -92,7 +92,7 @@ class Field:
     is_nullable: bool = False  # null is allowed, although the default is not null
     is_pattern: bool = False
     is_lenient: bool = False  # what no run could hold is taken as text
-    is_kept: bool = True  # otherwise a run forgets it when its event's step ends
+    is_kept: bool = True  # in snapshots, as a part of the last event
     adds_up: bool = False  # a tuning adds to the list, and does not replace it
 
     @property
@@ -202,6 +202,8 @@ def _record(
 
 def _conform(value: Any, wanted: TypeName, model: Any = None) -> Any:
     """Convert a value to a type, and a table's entries to the types that they have in `model`."""
+    if isinstance(value, Duration) and wanted in ("float", "any"):
+        return value  # so that it is shown as it was written
     try:
         plain = copy_value(value)
     except ValueError as error:
@@ -230,8 +232,7 @@ def _conform_table(table: Any, model: list[Any] | dict[Any, Any]) -> Any:
     def conform(key: Any, item: Any) -> Any:
         like = models.get(key, usual) if isinstance(model, dict) else usual
         if item is None or like is None:
-            is_duration = isinstance(item, Duration)
-            return item if is_duration else _conform(item, "any")
+            return _conform(item, "any")
         try:
             return _conform(item, "float" if type(like) is int else type_of(like), like)
         except ValueError as error:

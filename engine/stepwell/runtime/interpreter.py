@@ -12,6 +12,8 @@ from typing import Any
 from stepwell import limits
 from stepwell.errors import NeverSettlesError, Position, StepError
 from stepwell.language.chart import State, Timer, Transition
+from stepwell.language.chart.addresses import Way, path_of, split_address
+from stepwell.language.chart.model import ADDRESSED
 from stepwell.language.expressions import Block, Expression
 from stepwell.language.expressions.checked import weighed
 from stepwell.language.expressions.terms import Span
@@ -175,7 +177,7 @@ class Interpreter:
         """One microstep, if a transition is enabled. Without `data`, `event` stays as it is."""
         table = self.table
         if self.children and data is not None and isinstance(signal, str):  # noqa: SIM102
-            if table.passed_down is None or signal in table.passed_down:
+            if table.passed_down is None or signal in table.passed_down or ADDRESSED in signal:
                 self._forward(signal, data, sender)
         if sender is not None and signal is table.chart.root:
             self.ending = data  # the machine that the top level invokes has ended
@@ -372,20 +374,32 @@ class Interpreter:
         self.children = {key: other for key, other in self.children.items() if key is not state}
         self.queue[:] = [item for item in self.queue if item[0] is not state]  # a stale `done`
 
-    def _forward(self, name: str, data: Data, sender: Interpreter | None) -> None:
+    def _forward(self, event: str, data: Data, sender: Interpreter | None) -> None:
+        if ADDRESSED in event and (way := self.table.way_for(event)):
+            self._forward_along(way, split_address(event)[0], data)
+            return
         for state, child in self.children.items():
-            events = child.table.chart.events
-            if child.result is not None or (sender is not None and sender.invoker is state):
-                continue  # it never hears itself, nor the one that it has replaced
-            if events is None:
-                child.react(name, data)
-            elif name in events:
-                try:
-                    accepted = self.admit_event(events[name], data)
-                except ValueError as error:
-                    message = f"'{child.table.chart.name}' refuses an event: {error}"
-                    raise self.failure(message, state.at) from None
-                child.react(name, accepted)
+            # A child never hears itself, nor the one that it has replaced.
+            if sender is None or sender.invoker is not state:
+                self._tell(child, event, event, data)
+
+    def _forward_along(self, way: Way, name: str, data: Data) -> None:
+        addressee, *further = way
+        event = f"{name}{ADDRESSED}{path_of(way[1:])}" if further else name
+        for state, child in self.children.items():
+            if state is addressee or (not further and addressee.contains(state)):
+                self._tell(child, name, event, data)
+
+    def _tell(self, child: Interpreter, name: str, event: str, data: Data) -> None:
+        events = child.table.chart.events
+        if child.result is not None or (events is not None and name not in events):
+            return
+        try:
+            accepted = data if events is None else self.admit_event(events[name], data)
+        except ValueError as error:
+            message = f"'{child.table.chart.name}' refuses an event: {error}"
+            raise self.failure(message, child.within[-1].at) from None
+        child.react(event, accepted)
 
 
 def describe(signal: Signal) -> str:

@@ -172,8 +172,8 @@ class Machine:
         if not isinstance(away, int | float) or not 0 <= away < 1e300:
             raise StepwellError(f"downtime must be seconds, 0 or more, not {downtime!r}")
         world = self._world(self._own(plugins), explain)
-        root, now, unsent = snapshots.restore(snapshot, self._table, world)
-        return Run(self, root, clock or time.monotonic, now + away, unsent + world.emitted)
+        root, now, unsent, visits = snapshots.restore(snapshot, self._table, world)
+        return Run(self, root, clock or time.monotonic, now + away, unsent + world.emitted, visits)
 
     def _own(self, plugins: Plugins | None) -> dict[str, Any]:
         given = by_name(plugins)

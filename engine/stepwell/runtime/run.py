@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from inspect import iscoroutinefunction
+from math import inf
 from threading import get_ident
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from stepwell import limits
 from stepwell.errors import EventError, NeverSettlesError, StepError, StepwellError, suggest
+from stepwell.language.chart.addresses import split_address
 from stepwell.language.values import copy_value
 from stepwell.runtime import semantics, snapshots, transaction
+from stepwell.runtime.accepting import accepted
 from stepwell.runtime.clock import Clock
 from stepwell.runtime.former import WithFormerNames
 from stepwell.runtime.interpreter import EMPTY, Data, Interpreter, describe
 from stepwell.runtime.plans import Plan
 from stepwell.runtime.step import Emit, Step, joined
 from stepwell.runtime.turns import Turn
-from stepwell.runtime.world import to_microseconds
+from stepwell.runtime.visits import Visits
+from stepwell.runtime.world import Armed, to_microseconds
 
 if TYPE_CHECKING:
     from stepwell.language.chart import State
@@ -38,11 +42,12 @@ Hook = Callable[[str, Data, Callable[[], Step]], Step]
 
 
 class Standing(NamedTuple):
-    """How one machine of a run stands. Its context must not be changed."""
+    """How one machine of a run stands. Its context and params must not be changed."""
 
     within: tuple[State, ...]  # the states that invoke it, the outermost first
     states: list[State]  # all that are active
     context: Mapping[str, Any]
+    params: Mapping[str, Any]
 
 
 class Run:
@@ -53,7 +58,7 @@ class Run:
 
     __slots__ = (
         "__weakref__", "_backlog", "_clock", "_first", "_hooks", "_listeners", "_machine",
-        "_origin", "_root", "_unsent", "_world", "turn",
+        "_origin", "_root", "_unsent", "_world", "turn", "visits",
     )  # fmt: skip
 
     def __init__(
@@ -63,6 +68,7 @@ class Run:
         clock: Clock,
         now: float = 0.0,
         unsent: list[Emit] | None = None,
+        visits: Visits | None = None,
     ) -> None:
         self._machine = machine
         self._root = root
@@ -76,6 +82,7 @@ class Run:
         # Steps that stand but have not been handed to the host, as when a later one failed.
         self._unsent = [Step(root.world.now, None, EMPTY, unsent)] if unsent else None
         self._first: Step | Plan | None = None
+        self.visits = visits and self.on_step(visits)
 
     def __repr__(self) -> str:
         return f"<Run of {self._machine.name} in {', '.join(self.states)}>"
@@ -116,7 +123,8 @@ class Run:
     def next_due(self) -> float | None:
         """When the next timer is due, on the scale of `now`. None if there is no timer."""
         with self.turn:
-            return self._world.timers[0].due if self._world.timers else None
+            timers = self._world.timers
+            return timers[0].due if timers and timers[0].due < inf else None
 
     @property
     def due_in(self) -> float | None:
@@ -124,6 +132,11 @@ class Run:
         with self.turn:
             due = self.next_due
             return None if due is None else max(0.0, round(due - self._read_clock(), 6))
+
+    def accepts(self) -> list[str]:
+        """The events that an active state has a transition for, whatever its guard would say."""
+        with self.turn:
+            return accepted(self._root)
 
     @property
     def start_step(self) -> Step:
@@ -178,6 +191,14 @@ class Run:
         """Fire the timers that are due."""
         return self._in_turn(None, EMPTY, None)
 
+    def retry_timers(self) -> Step:
+        """Like `poll`, but timers whose steps have failed are tried again first."""
+        with self.turn as turn:
+            if turn.stepper:
+                raise StepwellError("timers cannot be retried from inside one of the run's steps")
+            self._world.retry_failed()
+            return self.poll()
+
     def _in_turn(self, event: str | None, data: Data, wanted: Callable[[], bool] | None) -> Step:
         with self.turn as turn:
             if turn.stepper:
@@ -200,9 +221,12 @@ class Run:
         try:
             if events is None:
                 return copy_value(fields) if fields else fields
-            if event not in events:
-                raise ValueError(f"unknown event '{event}'{suggest(event, events)}")
-            return events[event].check(fields)
+            name, address = split_address(event)
+            if name not in events:
+                raise ValueError(f"unknown event '{name}'{suggest(name, events)}")
+            if address and address not in (paths := self._root.table.paths):
+                raise ValueError(f"'{name}' is sent to no state{suggest(address, paths)}")
+            return events[name].check(fields)
         except ValueError as error:
             raise EventError(str(error)) from None
 
@@ -276,21 +300,32 @@ class Run:
 
     def _fire_timers(self, until: float) -> None:
         world = self._world
-        fired = at_this_instant = 0
+        fired, at_this_instant, retried_at = 0, 0, None
         while world.timers and world.timers[0].due <= until:
-            due, interpreter, timer = world.timers[0]
-            at_this_instant = at_this_instant + 1 if due <= world.now else 1
+            armed = world.timers[0]
+            at_this_instant = at_this_instant + 1 if armed.due <= world.now else 1
             fired += 1
             if fired > limits.TIMERS_IN_ONE_CALL:
                 limit = f"{limits.TIMERS_IN_ONE_CALL:,} timers"
-                raise StepError(f"time jumped past the limit of {limit} in one go", timer.delay.at)
-            world.timers = world.timers[1:]  # spent, even if its step fails
-            world.now = max(world.now, due)
-            if at_this_instant > limits.TIMERS_AT_ONE_INSTANT:
-                message = "timers restart each other with no time between; give one a delay"
-                raise NeverSettlesError(message, timer.delay.at)
-            self._hold_back(self._step(interpreter, timer, None))
-            self._drain()
+                message = f"time jumped past the limit of {limit} in one go"
+                raise StepError(message, armed.timer.delay.at)
+            world.timers = world.timers[1:]
+            world.now = max(world.now, armed.due)
+            retried_at = world.now if armed.has_failed else retried_at
+            try:
+                self._fire(armed, at_this_instant)
+            except StepError as error:
+                if world.now != retried_at:
+                    raise
+                _log.error("%s: a timer failed again: %s", self._machine.name, error)
+
+    def _fire(self, armed: Armed, at_this_instant: int) -> None:
+        if at_this_instant > limits.TIMERS_AT_ONE_INSTANT:
+            self._world.set_aside(armed.interpreter, armed.timer)
+            message = "timers restart each other with no time between; give one a delay"
+            raise NeverSettlesError(message, armed.timer.delay.at)
+        self._hold_back(self._step(armed.interpreter, armed.timer, None))
+        self._drain()
 
     def _drain(self) -> None:
         for _ in range(limits.MICROSTEPS):
@@ -337,12 +372,23 @@ class Run:
         """Like `send`, but the event is dropped if, after the timers, it is no longer wanted."""
         return self._in_turn(event, self._checked(event, fields), wanted)
 
+    def follow_visits(self, paths: Iterable[str]) -> None:
+        """Give these states' `visits` keys. From then on the run has an id, in snapshots too."""
+        with self.turn:
+            if self.visits is None:
+                self.visits = Visits()
+                self._listeners = ((self.visits, False), *self._listeners)
+            self.visits.exits = dict.fromkeys(paths, 0) | self.visits.exits
+
     def standing(self) -> list[Standing]:
         """The machine, and then each child machine that is running."""
         with self.turn:
             return [
                 Standing(
-                    who.within, semantics.active_states(who.config, who.table.chart), who.context
+                    who.within,
+                    semantics.active_states(who.config, who.table.chart),
+                    who.context,
+                    who.params,
                 )
                 for who in self._root.family()
             ]
@@ -371,7 +417,7 @@ class Run:
         with self.turn:
             unsent = [emit for step in self._unsent or () for emit in step.emitted]
             now = self._world.now if self.turn.stepper else self._read_clock()
-            return snapshots.take(self._root, now, unsent)
+            return snapshots.take(self._root, now, unsent, self.visits)
 
     def reload(self, machine: Machine | None = None) -> None:
         """Go on under another machine; by default, this one as its files are now.

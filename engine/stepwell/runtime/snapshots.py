@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import asdict
 from math import isfinite
-from typing import Any
+from typing import Any, NamedTuple
 
 from stepwell.errors import SnapshotError, StepError, suggest
 from stepwell.language.chart import State, Timer, Transition
@@ -22,13 +23,14 @@ from stepwell.runtime.migrating import Saved, Stored, mark_outdated, migrate
 from stepwell.runtime.plans import Plan, plan_start
 from stepwell.runtime.step import Emit
 from stepwell.runtime.table import Table
+from stepwell.runtime.visits import Visits
 from stepwell.runtime.world import Armed, World
 
 VERSION = 2
 _ADVICE = " (`formerly` in the machine can say where such a run goes on)"
 
 
-def take(root: Interpreter, now: float, unsent: list[Emit]) -> Saved:
+def take(root: Interpreter, now: float, unsent: list[Emit], visits: Visits | None) -> Saved:
     """`now` is the clock's time, by which timers may be overdue."""
     return {
         "version": VERSION,
@@ -36,18 +38,24 @@ def take(root: Interpreter, now: float, unsent: list[Emit]) -> Saved:
         **take_states(root),
         "plugins": _take_plugins(root.world),
         "unsent": [{"name": name, "data": encode(data), "t": t} for name, data, t in unsent],
+        "visits": visits and asdict(visits),
     }
 
 
-def take_states(run: Interpreter) -> Saved:
+def take_states(run: Interpreter, unkept: frozenset[str] = frozenset()) -> Saved:
     chart = run.table.chart
-    armed = {a.timer: (a.due, n) for n, a in enumerate(run.world.timers) if a.interpreter is run}
+    unkept |= chart.unkept  # a child is passed its parent's events
+    pending = {
+        armed.timer: {"failed": True} if armed.has_failed else {"due": armed.due, "order": order}
+        for order, armed in enumerate(run.world.timers)
+        if armed.interpreter is run
+    }
     active = _active(run)
     return {
         "machine": chart.name,
         "states": [chart.states[index].path for index in run.config if index],
         "context": encode(run.context),
-        "event": encode(run.event),
+        "event": encode({name: run.event[name] for name in run.event if name not in unkept}),
         "params": encode(run.given),
         "result": run.result,
         "history": {h.path: [s.path for s in states] for h, states in run.history.items()},
@@ -55,11 +63,12 @@ def take_states(run: Interpreter) -> Saved:
         "holds": {_hold_name(transition): since for transition, since in run.holds.items()},
         "timers": [
             {"state": state.path, "after": timer.delay.text, "to": _targets(timer)}
-            | dict(zip(("due", "order"), armed.get(timer, (None, None)), strict=True))
+            | {"due": None, "order": None}
+            | pending.get(timer, {})
             for state in active
             for timer in state.timers
         ],
-        "children": {state.path: take_states(child) for state, child in run.children.items()},
+        "children": {s.path: take_states(child, unkept) for s, child in run.children.items()},
     }
 
 
@@ -74,8 +83,14 @@ def _take_plugins(world: World) -> Saved:
     return saved
 
 
-def restore(snapshot: Any, table: Table, world: World) -> tuple[Interpreter, float, list[Emit]]:
-    """The machine, the clock's time and the emits that the host had not been given."""
+class Restored(NamedTuple):
+    root: Interpreter
+    now: float  # the clock's time
+    unsent: list[Emit]  # what the host had not been given
+    visits: Visits | None
+
+
+def restore(snapshot: Any, table: Table, world: World) -> Restored:
     if not isinstance(snapshot, dict) or "version" not in snapshot:
         raise SnapshotError("this is no snapshot: expected the mapping that run.snapshot() gave")
     if snapshot["version"] not in (1, VERSION):
@@ -93,6 +108,7 @@ def restore(snapshot: Any, table: Table, world: World) -> tuple[Interpreter, flo
             Emit(str(e["name"]), _mapping(e["data"]), _time(e["t"])) for e in snapshot["unsent"]
         ]
         plugins = {name: decode(saved) for name, saved in snapshot["plugins"].items()}
+        visits = _visits(snapshot.get("visits"))
         if snapshot["version"] == 1:
             mark_outdated(snapshot)
         root = restore_states(snapshot, table, world, plugins)
@@ -114,7 +130,7 @@ def restore(snapshot: Any, table: Table, world: World) -> tuple[Interpreter, flo
             raise SnapshotError(f"the plugin '{name}' cannot be restored: {error}") from error
     if world.timers:  # an overdue timer must still fire at its own time
         world.now = min(now, world.timers[0].due)
-    return root, now, unsent
+    return Restored(root, now, unsent, visits)
 
 
 def restore_states(saved: Saved, table: Table, world: World, plugins: Saved) -> Interpreter:
@@ -186,6 +202,9 @@ class _Restorer:
             edited = [other for other in edited if other is not entry]
             if entry is None:
                 self.new_timers.append((run, timer))
+            elif entry.get("failed"):
+                retry = Armed(run.world.now, run, timer, has_failed=True)
+                self.armed.append(((retry.due, -1), retry))
             elif entry["due"] is not None:
                 due = _time(entry["due"])
                 self.armed.append(((due, int(entry["order"])), Armed(due, run, timer)))
@@ -283,6 +302,12 @@ def _hold_name(transition: Transition) -> str:
     key = (transition.trigger, transition.key)
     alike = [t for t in transition.source.transitions if t.hold and (t.trigger, t.key) == key]
     return f"{transition.source.path} {' '.join(key)} #{alike.index(transition)}"
+
+
+def _visits(saved: Saved | None) -> Visits | None:
+    if saved is None:
+        return None
+    return Visits(str(saved["run_id"]), {path: int(n) for path, n in saved["exits"].items()})
 
 
 def _time(value: Any) -> float:

@@ -82,6 +82,12 @@ class Step:
         """The same for the states that were left. A run that ends leaves its last states."""
         return [change.path for change in self.record() if change.kind == "exit"]
 
+    @property
+    def handled(self) -> bool:
+        """Whether a transition was taken for its event, and stands. Timers don't count."""
+        is_taken = any(plan.moves for _, plan in self._trail)
+        return is_taken and self.event is not None and self.error is None
+
     def record(self) -> list[Change]:
         """For tools: what it exited, took and entered, in order, in child machines too."""
         return list(_changes(iter(self._trail)))
@@ -119,10 +125,19 @@ def _changes(trail: Iterator[tuple[Interpreter, Plan]]) -> Iterator[Change]:
                 yield Change(kind, who.within, what)
 
 
+class _Joined(Step):
+    __slots__ = ("main",)
+    main: Step
+
+    @property
+    def handled(self) -> bool:
+        return self.main.handled
+
+
 def joined(steps: Sequence[Step], main: Step) -> Step:
     """One step with all that several did, under the time and event of `main`."""
     decisions = [decision for step in steps for decision in step._decisions or ()]
-    return Step(
+    whole = _Joined(
         main.t,
         main.event,
         main._data,
@@ -131,3 +146,5 @@ def joined(steps: Sequence[Step], main: Step) -> Step:
         decisions if main._decisions is not None else None,
         next((step.error for step in reversed(steps) if step.error), None),
     )
+    whole.main = main
+    return whole

@@ -16,6 +16,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
 from itertools import count
 from operator import call, itemgetter
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,7 @@ from typing import TYPE_CHECKING, Any
 import transitions
 
 from stepwell.language.chart import Chart, State, Timer, Transition
+from stepwell.language.chart.addresses import Way, path_of, split_address, ways
 from stepwell.language.chart.model import descriptors_of
 from stepwell.runtime import semantics
 from stepwell.runtime.explain import Considered, Decision
@@ -79,6 +81,16 @@ class Table:
         self._size = 0
         self.routes: dict[Signal, Route | None] = {}
 
+    @cached_property
+    def paths(self) -> dict[str, Way]:
+        """The states that an event can be addressed to."""
+        return {path_of(way): way for way in ways(self.chart)}
+
+    def way_for(self, event: str) -> Way:
+        """Empty if the event is for all."""
+        address = split_address(event)[1]
+        return self.paths.get(address, ()) if address else ()
+
     def grow(self, entries: int = 1) -> None:
         self._size += entries
         if self._size > self._capacity:
@@ -91,11 +103,14 @@ class Table:
         else:
             keys = descriptors_of(signal) if isinstance(signal, str) else [signal]
             found = {t for key in keys for t in self._by_signal.get(key, ())}
+        way = self.way_for(signal) if isinstance(signal, str) else ()
+        if way:
+            found = [t for t in found if t.source.contains(way[0]) or way[0].contains(t.source)]
         self.grow()
         route = None
         if found:
             # The library never sees a user's event name: it would refuse some.
-            route = Route(next(self._names), self._machine, self, found)
+            route = Route(next(self._names), self._machine, self, found, *way[:1])
             self._machine.events[route.name] = route
         self.routes[signal] = route
         return route
@@ -141,12 +156,18 @@ class _FlatMachine(transitions.Machine):
 
 class Route(transitions.Event):
     def __init__(
-        self, name: str, machine: transitions.Machine, table: Table, found: Iterable[Transition]
+        self,
+        name: str,
+        machine: transitions.Machine,
+        table: Table,
+        found: Iterable[Transition],
+        addressee: State | None = None,
     ) -> None:
         super().__init__(name, machine)
+        self.addressee = addressee
         self.states = table.chart.states
         self.by_source: dict[State, list[Transition]] = defaultdict(list)
-        domains = set()
+        domains = {addressee}  # the states whose slots a row depends on
         for transition in sorted(found, key=lambda transition: transition.index):
             self.by_source[transition.source].append(transition)
             targets = transition.source.children[:1] if transition.pick else transition.targets
@@ -168,16 +189,22 @@ class Route(transitions.Event):
 
     def chains(self, configuration: Configuration) -> tuple[Chain, ...]:
         """For each active leaf in document order, what it can take. No chain comes twice."""
-        outermost: dict[State, None] = {}
-        for slot in self.source_slots:
-            if sources := self._sources_above(self.states[configuration[slot]]):
-                outermost[sources[-1]] = None
         lines = {
             self._sources_above(leaf): None
-            for source in outermost
-            for leaf in semantics.leaves_below(configuration, self.states, source) or [source]
+            for state in self._hearers(configuration)
+            for leaf in semantics.leaves_below(configuration, self.states, state) or [state]
         }
-        return tuple(tuple(t for source in line for t in self.by_source[source]) for line in lines)
+        chains = (tuple(t for source in line for t in self.by_source[source]) for line in lines)
+        return tuple(filter(None, chains))
+
+    def _hearers(self, configuration: Configuration) -> Iterable[State]:
+        """The outermost active states whose leaves are offered the signal."""
+        if self.addressee is not None:
+            return [self.addressee] * semantics.is_active(configuration, self.addressee)
+        lines = (
+            self._sources_above(self.states[configuration[slot]]) for slot in self.source_slots
+        )
+        return {sources[-1]: None for sources in lines if sources}
 
     def _sources_above(self, leaf: State) -> tuple[State, ...]:
         return tuple(state for state in (leaf, *leaf.ancestors()) if state in self.by_source)

@@ -6,6 +6,7 @@ import logging
 
 from stepwell import limits
 from stepwell.errors import StepError
+from stepwell.language.chart import Timer
 from stepwell.runtime.interpreter import EMPTY, Data, Interpreter
 from stepwell.runtime.step import Step
 from stepwell.runtime.table import Signal
@@ -48,6 +49,8 @@ def step(target: Interpreter, signal: Signal, data: Data | None) -> Step:
             target.settle_ancestors()
     except StepError as error:
         world.roll_back()
+        if isinstance(signal, Timer):
+            world.set_aside(target, signal)
         if not _recover(target, error):
             world.decisions = world.decisions and []
             raise

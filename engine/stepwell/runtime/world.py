@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from math import inf
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepwell import limits
@@ -21,6 +22,7 @@ class Armed(NamedTuple):
     due: float
     interpreter: Interpreter
     timer: Timer
+    has_failed: bool = False  # then it is never due, until it is to be tried again
 
 
 class World:
@@ -93,6 +95,14 @@ class World:
     def arm(self, armed: Armed) -> None:
         place = bisect_right(self.timers, armed.due, key=lambda other: other.due)
         self.timers = (*self.timers[:place], armed, *self.timers[place:])
+
+    def set_aside(self, interpreter: Interpreter, timer: Timer) -> None:
+        """Keep a timer whose step has failed, for as long as its state is active."""
+        self.arm(Armed(inf, interpreter, timer, has_failed=True))
+
+    def retry_failed(self) -> None:
+        failed = [armed._replace(due=self.now) for armed in self.timers if armed.has_failed]
+        self.timers = (*failed, *(armed for armed in self.timers if not armed.has_failed))
 
 
 def to_microseconds(seconds: float) -> float:

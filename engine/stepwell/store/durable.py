@@ -57,7 +57,7 @@ class DurableRun:
         self._is_ahead = False  # of the store: a commit has failed, or is under way
         self._uncommitted: list[Entry] = []
         self._emitted: list[Emit] = []
-        self._due = run.next_due
+        self._unheard = _unheard(run)
         run.on_step(self._note)
         _by_plain_run[id(run)] = self
 
@@ -82,6 +82,9 @@ class DurableRun:
 
     def poll(self) -> Step:
         return self._durably(self.run.poll, rows=0)
+
+    def retry_timers(self) -> Step:
+        return self._durably(self.run.retry_timers, rows=0)
 
     def commit(self) -> None:
         """Store the steps that were taken on the plain `run`, if there are any."""
@@ -153,12 +156,12 @@ class DurableRun:
             raise StoreError(self._store.path, cause)
 
     def _commit_if_changed(self, emitted: list[Emit]) -> None:
-        """A timer whose step failed is spent, though no listener has heard of it."""
-        if self._uncommitted or self._due != self.run.next_due or self.notes != self._stored_notes:
+        is_changed = self._unheard != _unheard(self.run) or self.notes != self._stored_notes
+        if self._uncommitted or is_changed:
             self._commit(emitted, rows=0)
 
     def _commit(self, emitted: list[Emit], rows: int) -> None:
-        self._is_ahead, self._due = True, self.run.next_due
+        self._is_ahead, self._unheard = True, _unheard(self.run)
         journal, self._uncommitted, self._emitted = self._uncommitted, [], []
         record = record_of(self.run, emitted, rows=self.rows + rows, **self._place)
         if self.notes:
@@ -167,6 +170,11 @@ class DurableRun:
         self._store._commit({self.id: record}, journal)
         self.rows += rows
         self._is_ahead = False
+
+
+def _unheard(run: Run) -> object:
+    """What changes with no step for a listener: a timer fails, or a driver asks for keys."""
+    return run.next_due, run.visits and len(run.visits.exits)
 
 
 def durable_of(run: Run) -> DurableRun | None:

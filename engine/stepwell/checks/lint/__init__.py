@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from stepwell.checks.lint import eventless, messages, names, picks, structure, transitions
+from stepwell.checks.lint import errors, eventless, messages, names, picks, structure, transitions
 from stepwell.checks.lint.finding import Finding
 from stepwell.errors import Position, Problems
 from stepwell.runtime.machine import Machine
@@ -27,9 +27,11 @@ _LINTS = (
     structure.done_without_final,
     transitions.shadowed,
     transitions.restarted_regions,
+    errors.uncaught_entries,
     eventless.cycles,
     eventless.tests_of_time,
     messages.unhandled_events,
+    messages.braces_in_names,
     messages.unused_emits,
     messages.delayed_sends,
     messages.starved_children,

@@ -28,6 +28,19 @@ def unhandled_events(chart: Chart) -> Iterator[Finding]:
             yield Finding("unhandled-event", f"the event '{name}' is never handled; {advice}", at)
 
 
+def braces_in_names(chart: Chart) -> Iterator[Finding]:
+    """Descriptions and f-strings fill braces in, so people expect a name to."""
+    keys = [(each.key, each.at) for each in chart.transitions if each.trigger == "on"]
+    sent = [(name, send.at or chart.root.at) for name, send in _sends(chart)]
+    for name, at in (*keys, *sent):
+        if "{" in str(name) and "}" in name:
+            message = (
+                f"the braces in '{name}' are not filled in; use one name for all rows, and tell "
+                "them apart by a field, as in `if: event.row == ROW.name`"
+            )
+            yield Finding("braces-in-event", message, at)
+
+
 def unused_emits(chart: Chart) -> Iterator[Finding]:
     for name, emit in chart.declared_emits.items():
         if emit.at and not is_included(emit.at, chart) and not chart.emits.keys() & {name, None}:

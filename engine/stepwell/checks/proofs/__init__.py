@@ -10,7 +10,7 @@ plugin's result or a moment in time can have. In the order in which they build o
     states, widening, moves      sets of states, and the steps between them
     graph, futures               an exploration, and what follows from it
     traces, replays              real runs along its paths
-    judges, strategy             verdicts
+    judges, doubts, strategy     verdicts
 """
 
 from stepwell.checks.proofs.strategy import DEFAULT_BOUND, verify

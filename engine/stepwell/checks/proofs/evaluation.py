@@ -71,7 +71,7 @@ class Evaluation:
     def _repeat(self, loop: Term) -> None:
         collection, body = loop.args
         try:
-            for item in self._items(self.value(collection)):
+            for item in self._items_of(collection):
                 self._bind(loop.value, item)
                 self.run(body)
         except _BlurredError:
@@ -250,11 +250,15 @@ class Evaluation:
             is_wrapped = arg.op in ("pair", "spread", "keyword")
             forms.append((arg.op, arg.value) if is_wrapped else None)
             operands += self._all(arg.args if is_wrapped else [arg])
+        estimates = self.operations.estimates
         result = self.operations.apply(Operation(term.op, term.value, tuple(forms)), operands)
+        if self.operations.estimates > estimates:
+            self.step.estimated.append(term)
         if spells(term) and has_other_spellings(
             self.step, operands, self.step.subject.takes_anything
         ):
             if not self.step.precision.is_search:
+                self.step.estimated.append(term)
                 return Unknown("str")
             self.step.is_sampled = True
         return result
@@ -367,9 +371,16 @@ class Evaluation:
                 raise _BlurredError
             yield from self._loop(rest) if truth else ()
             return
-        for item in self._items(self.value(clause.args[0])):
+        for item in self._items_of(clause.args[0]):
             self._bind(clause.value, item)
             yield from self._loop(rest)
+
+    def _items_of(self, collection: Term) -> list[Any]:
+        try:
+            return self._items(self.value(collection))
+        except _BlurredError:
+            self.step.estimated.append(collection)
+            raise
 
     def _items(self, collection: Any) -> list[Any]:
         if isinstance(collection, Free):

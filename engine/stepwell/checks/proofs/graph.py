@@ -21,6 +21,7 @@ from stepwell.checks.proofs.symbols import Call, key_of
 from stepwell.checks.proofs.widening import Place
 from stepwell.errors import StepError
 from stepwell.language.chart import State
+from stepwell.language.expressions import Term
 
 _TIMERS_PER_ROW = 32  # a timer takes no row of a trace, but must cost something, or it starves rows
 _WAYS_WHEN_ROAMING = 60  # of one move
@@ -103,6 +104,7 @@ class Graph:
         self.spinning: list[Edge] = []  # steps that may never settle
         self.failed_start: StepError | None = None
         self.was_lenient = False
+        self.estimated: dict[int, Term] = {}  # by identity, since a term is slow to hash
         self.trusted: set[Call] = set()  # it lacks the runs in which these plugins fail
         self._roams = roams
         self._alike: dict[Hashable, list[Node]] = defaultdict(list)
@@ -158,6 +160,7 @@ class Graph:
             self.spinning.append(edge)
         self.was_lenient |= step.was_lenient
         self.trusted |= step.trusted
+        self.estimated.update((id(term), term) for term in step.estimated)
         if move.kind == "start" and result.failure:
             self.failed_start = result.failure
         if step.may_fail or step.is_sampled or not (result.target or step.is_dead):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from math import inf
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +32,10 @@ _TABLES = frozenset({"list", "map"})
 def event_data(step: Step, event: EventType | None) -> dict[str, Any]:
     """An event that is not declared may have, or lack, any field that something reads."""
     if event is not None:
-        return {name: _any_value(step, field) for name, field in event.fields.items()}
+        return {
+            name: _any_value(step, field) if _is_followed(step, name) else _unknown(field)
+            for name, field in event.fields.items()
+        }
     facts = Facts(ANY | {MISSING}, is_input=True)
     names = sorted(step.subject.relevance.fields)
     return {name: step.free(facts) if _is_followed(step, name) else Unknown() for name in names}
@@ -41,12 +45,26 @@ def _is_followed(step: Step, field: str) -> bool:
     return not step.precision.is_coarse or ("field", field) in step.precision.names
 
 
+def _may_be_null(field: Field) -> bool:
+    return not field.required and field.default is None
+
+
+def _unknown(field: Field) -> Unknown:
+    return Unknown(None if _may_be_null(field) else KINDS.get(field.type))
+
+
+def _entries_of(field: Field) -> Mapping[Any, Field] | None:
+    """Those of a mapping with fixed keys, if nothing but their own types bounds them."""
+    is_plain_row = (field.min, field.max, field.choices) == (None, None, None)
+    return field.fields if is_plain_row and not field.is_lenient else None
+
+
 def _any_value(step: Step, field: Field) -> Any:
-    may_be_null = not field.required and field.default is None
-    kind = KINDS.get(field.type)
-    if not _is_followed(step, field.name):
-        return Unknown(None if may_be_null else kind)
-    choices = _choices(field)
+    may_be_null, kind, choices = _may_be_null(field), KINDS.get(field.type), _choices(field)
+    if entries := _entries_of(field):
+        if may_be_null and not step.choose(2):
+            return None
+        return {name: _any_value(step, entry) for name, entry in entries.items()}
     if choices is not None and kind not in _TABLES:
         if kind is None and step.choose(2):  # the choices of a table are those of its entries
             return step.free(Facts(_TABLES))
@@ -62,7 +80,7 @@ def _any_value(step: Step, field: Field) -> Any:
         None if bound is None or bound in (inf, -inf) else rational(bound)
         for bound in (_least(field), field.max)
     )
-    # What a table's declaration says of its entries is not followed, so not any table will do.
+    # What a list's declaration says of its entries is not followed, so not any table will do.
     is_input = kind not in _TABLES
     return step.free(Facts(kinds, sort=sort, within=Range(low, high), is_input=is_input))
 
@@ -121,8 +139,10 @@ def selected(step: Step, field: Field, data: dict[str, Any]) -> Any:
 
 def admitted(step: Step, field: Field, value: Any) -> Any:
     value, wanted = step.chosen(value), KINDS.get(field.type)
-    choices = _choices(field)
-    if isinstance(value, Free) and not field.required and field.default is None:
+    choices, entries = _choices(field), _entries_of(field)
+    if entries and isinstance(value, dict) and value.keys() == entries.keys():
+        return {name: admitted(step, entry, value[name]) for name, entry in entries.items()}
+    if isinstance(value, Free) and _may_be_null(field):
         value = None if step.is_of_kind(value, "null") else value
     if isinstance(value, Free | Number) and choices and wanted not in ("list", "map", None):
         value = next((c for c in choices if step.operations.equal(value, c)), _REFUSED)

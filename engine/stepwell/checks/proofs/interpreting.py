@@ -86,7 +86,7 @@ class Program:
 
     def standing(self, run: Run) -> Standing:
         """How a real run stands, in the states of the copy."""
-        root, now, _ = snapshots.restore(run.snapshot(), self.table, World(self.tuned, {}))
+        root, now, *_ = snapshots.restore(run.snapshot(), self.table, World(self.tuned, {}))
         return _standing(root)._replace(now=min(now, root.world.now))
 
 
@@ -135,7 +135,7 @@ class Family:
 
     def fire(self, place: int) -> None:
         timers = list(self._world.timers)
-        _, member, timer = timers.pop(place)
+        _, member, timer, _ = timers.pop(place)
         self._world.timers = tuple(timers)
         transaction.step(member, timer, None)
 
@@ -160,7 +160,8 @@ def _standing(root: Interpreter) -> Standing:
         )
         for m, route in routes.items()
     )  # fmt: skip
-    timers = ((_bare(a.due), routes[a.interpreter], a.timer) for a in root.world.timers)
+    pending = (armed for armed in root.world.timers if not armed.has_failed)
+    timers = ((_bare(armed.due), routes[armed.interpreter], armed.timer) for armed in pending)
     return Standing(tuple(frames), tuple(timers), _bare(root.world.now))
 
 
@@ -198,6 +199,9 @@ class _World(World):
     def __init__(self, step: Step) -> None:
         super().__init__(step.subject.program.tuned, {})
         self.step = step
+
+    def set_aside(self, interpreter: Interpreter, timer: Timer) -> None:
+        """Only a host can have a failed timer tried again."""
 
 
 class Member(Interpreter):

@@ -53,6 +53,7 @@ class Operations:
         self.arithmetic = Arithmetic(path, ideal=samples is not None)
         self.is_aside = False  # the result decides nothing; only a failure would matter
         self.is_stored = False  # the result is followed into later steps
+        self.estimates = 0  # results that it could not work out
 
     def apply(self, operation: Operation, operands: Sequence[Any]) -> Any:
         operands = [self.path.resolved(operand) for operand in operands]
@@ -75,6 +76,7 @@ class Operations:
             self.path.risk()
         if self.is_aside or has_unknown(operands):
             return Unknown(kind)
+        self.estimates += 1
         return self._estimated(operation, operands, kind)
 
     def _is_text(self, operands: Sequence[Any]) -> bool:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from stepwell.checks.proofs.states import Frozen
     from stepwell.checks.proofs.subject import Precision, Subject
     from stepwell.language.chart import State
+    from stepwell.language.expressions import Term
 
 RAISES = object()  # in place of a call's result
 
@@ -56,6 +57,7 @@ class Step(Path):
         self.plugins: set[Call] = set()  # it goes this way only if they work
         self.trusted: set[Call] = set()  # their failure would have led to other states
         self.values: dict[Hashable, Any] = {}  # of terms that were worked out before
+        self.estimated: list[Term] = []  # what it could not follow exactly
         self.spins = False
         self.is_dead = False
         self.was_lenient = False

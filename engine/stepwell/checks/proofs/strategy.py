@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from stepwell.checks.proofs.doubts import why_undecided
 from stepwell.checks.proofs.graph import Budget, Graph
 from stepwell.checks.proofs.judges import BY_KIND, Judge
 from stepwell.checks.proofs.linear import TooHardError
@@ -203,7 +204,9 @@ class _Prover:
             is_favoured = graph.precision.is_coarse and lane.spent < _HEAD_START * self.bound
             pace = lane.pace * (_COARSE_PACE if is_favoured else 1)
             lane.spent += (before - budget.left) / pace
-        return judge.verdict("undecided", judge.doubt or self._why_not(list(used), budget))
+        return judge.verdict(
+            "undecided", judge.doubt or why_undecided(list(used), budget, self.bound)
+        )
 
     def _take_turn(self, lane: _Lane, graph: Graph, judge: Judge) -> Verdict | None:
         budget = judge.budget
@@ -224,10 +227,3 @@ class _Prover:
         if verdict and lane.roams and verdict.result == "broken" and verdict.trace:
             return replace(verdict, reason=f"{verdict.reason}; there may be a shorter trace")
         return verdict
-
-    def _why_not(self, graphs: list[Graph], budget: Budget) -> str:
-        if budget.left <= 0:
-            return f"neither proved nor broken within the bound of {self.bound:,} steps"
-        covering = [graph for graph in graphs if not graph.precision.is_search]
-        cause = covering[-1].obstacle or "it rests on values that can only be estimated"
-        return f"no counterexample was found, and no proof: {cause}"

@@ -15,6 +15,7 @@ from stepwell.checks.proofs.samples import Samples
 from stepwell.checks.proofs.slices import WHOLE, Slice, Slicer
 from stepwell.checks.proofs.spelling import spells
 from stepwell.language.chart import Chart
+from stepwell.language.chart.addresses import outcomes, split_address
 from stepwell.language.chart.model import descriptors_of
 from stepwell.language.expressions import Term
 from stepwell.language.expressions.generate import expression_function
@@ -114,8 +115,9 @@ class Subject:
     @cached_property
     def events(self) -> dict[str, EventType | None]:
         """Where any event is accepted: one for each key of `on`, and one that only `*` takes."""
-        if self.chart.events is not None:
-            return dict(self.chart.events)
+        addressed = list(outcomes(self.chart))
+        if (events := self.chart.events) is not None:
+            return {**events, **{each: events[split_address(each)[0]] for each in addressed}}
         keys = {
             name: None
             for chart in self.charts
@@ -127,4 +129,5 @@ class Subject:
         # A child that declares `a` doesn't get `a.other`, though its parent takes that for `a`.
         declared = {name for chart in self.charts for name in chart.events or ()}
         variants = [f"{n}.{other}" for n in keys if n in declared and "*" in descriptors_of(n)]
-        return dict.fromkeys([*(other if name == "*" else name for name in keys), *variants])
+        names = [other if name == "*" else name for name in keys]
+        return dict.fromkeys([*names, *variants, *addressed])

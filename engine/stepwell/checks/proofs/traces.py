@@ -18,6 +18,8 @@ from stepwell.checks.proofs.symbols import MISSING, Call, Free, Number, Unknown
 from stepwell.checks.proofs.widening import Place
 from stepwell.inputs.rows.times import UNIX_FROM
 from stepwell.language.expressions.kinds import annotated_kind
+from stepwell.language.expressions.terms import KINDS
+from stepwell.language.fields import Field
 
 Row = dict[str, Any]
 
@@ -124,8 +126,7 @@ class _Solver:
                     not spec.required and step.operations.equal(value, spec.default) is not False
                 )
                 if isinstance(value, Unknown):
-                    bound = next((b for b in (spec.min, spec.max) if b is not None), 0)
-                    value = spec.choices[0] if spec.choices else _BLANKS.get(value.kind, bound)
+                    value = _blank(spec)
             if not is_spare:
                 given[name] = value
         return given
@@ -141,6 +142,8 @@ class _Solver:
     def _grounded(self, step: Step, value: Any) -> Any:
         """A free value becomes a plain one, or a number."""
         value = step.chosen(value)
+        if isinstance(value, dict):
+            return {key: self._grounded(step, item) for key, item in value.items()}
         if not isinstance(value, Free):
             return value
         known = step.facts[value]
@@ -164,6 +167,14 @@ class _Solver:
         return point
 
 
+def _blank(field: Field) -> Any:
+    """Some value that fits."""
+    if field.fields is not None:
+        return {name: _blank(entry) for name, entry in field.fields.items() if entry.required}
+    bound = next((bound for bound in (field.min, field.max) if bound is not None), 0)
+    return field.choices[0] if field.choices else _BLANKS.get(KINDS.get(field.type), bound)
+
+
 def _is_open(step: Step, leaf: Any) -> bool:
     """Whether an earlier step has to see to this leaf's value."""
     leaf = step.resolved(leaf) if isinstance(leaf, Free) else leaf
@@ -171,12 +182,16 @@ def _is_open(step: Step, leaf: Any) -> bool:
 
 
 def _fixed(value: Any, point: dict[int, Rational]) -> Any:
+    if isinstance(value, dict):
+        return {key: _fixed(item, point) for key, item in value.items()}
     if not isinstance(value, Number):
         return value
     return Number(Sum((), value.sum.value(point)), value.sort)
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
     number = value.sum.constant if isinstance(value, Number) else value
     if hasattr(number, "denominator") and not isinstance(number, bool):
         is_large_float = sort_of(value) == "float" and not -EXACT < number < EXACT

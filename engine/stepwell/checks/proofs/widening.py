@@ -62,6 +62,11 @@ class Widener:
             self._kinds[place] = None
         return self._kinds[place]
 
+    def restless(self) -> list[Name]:
+        """Those that took too many values or shapes to be followed one by one."""
+        numbers = [place[0] for place in list(self._seen) if self._is_restless(place)]
+        return [*numbers, *filter(self.is_shapeless, list(self._shapes))]
+
     def _is_restless(self, place: Place) -> bool:
         return self._patience is not None and len(self._seen[place]) > self._patience
 

@@ -12,6 +12,7 @@ from stepwell.checks.scenarios.stubs import Stubs
 from stepwell.checks.scenarios.suite import Scenario, seconds_of
 from stepwell.errors import Problem, StepwellError, printable
 from stepwell.language.chart import Chart, Transition
+from stepwell.language.chart.addresses import split_address
 from stepwell.language.durations import format_duration
 from stepwell.language.nodes import Mapping, Scalar, is_null, to_value
 from stepwell.runtime.clock import ManualClock
@@ -78,7 +79,7 @@ def _act(step: StepDef, run: Run, clock: ManualClock) -> None:
 def fields_of(event: Named, chart: Chart) -> dict[str, Any]:
     """A field that is declared as text gets what was typed, even if that spells a number."""
     name, given = event
-    declared = (chart.events or {}).get(name)
+    declared = (chart.events or {}).get(split_address(name)[0])
     texts = [key for key, f in declared.fields.items() if f.type == "str"] if declared else []
     return {
         str(key): str(node)

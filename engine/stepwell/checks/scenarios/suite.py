@@ -18,8 +18,10 @@ from stepwell.checks.scenarios.stubs import plugin_calls
 from stepwell.errors import FileError, Problems, suggest
 from stepwell.language.binding import by_name
 from stepwell.language.chart import Chart
+from stepwell.language.chart.addresses import split_address
 from stepwell.language.durations import parse_duration
 from stepwell.language.nodes import Mapping, Node, Scalar, Sequence, is_null, read_yaml, to_value
+from stepwell.language.nodes.tree import scalar_at
 from stepwell.language.shipped import locate
 from stepwell.runtime.machine import Machine
 
@@ -156,7 +158,8 @@ class _Checker:
             elif not step.acts:
                 self.problems.add(step.repeat.at, "`repeat` needs `send` or `wait` in its step")
         events = self.chart.events
-        for name, fields in step.send:
+        for sent, fields in step.send:
+            name = scalar_at(sent.at, split_address(sent)[0])
             if events is not None and step.error is None and self.known("event", name, events):
                 self.fields((name, fields), events[name].fields)
             else:

@@ -81,7 +81,7 @@ class Recording:
         privacy.hear(step)
         active: list[str] = []
         context: dict[str, Any] = {}
-        for within, states, values in run.standing():
+        for within, states, values, _ in run.standing():
             scope = scope_of(within)
             active += [state_key(scope, state) for state in states]
             prefix = "".join(f"{state.path}." for state in within if state.path)

@@ -18,6 +18,8 @@ from stepwell.inputs.rows import cells
 from stepwell.inputs.rows.names import Names, fold
 from stepwell.inputs.rows.source import BadRow, Row
 from stepwell.inputs.rows.table import Header
+from stepwell.language.chart.addresses import split_address
+from stepwell.language.chart.model import ADDRESSED
 from stepwell.language.fields import EventType, Field
 from stepwell.language.values import show
 
@@ -175,6 +177,10 @@ class EventReader:
         if self._events is None:
             return name, self._undeclared(row, layout)
         known = self._event_names.find(name)
+        bare, address = split_address(name)
+        if known is None and address and layout.event:
+            event, data = self.event({**row, layout.event: bare}, layout)
+            return f"{event}{ADDRESSED}{address}", data
         if known is None:
             raise BadRow(f"unknown event {show(name)}{suggest(name, self._events)}")
         if known not in layout.cells:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from stepwell.errors import Problems, suggest
@@ -11,8 +12,9 @@ from stepwell.language.chart.model import Chart, Invoke, State, Timer, Transitio
 from stepwell.language.chart.tree import Tree
 from stepwell.language.chart.unfolding import Layer
 from stepwell.language.definition.models import BehaviourDef, InvokeDef, StateDef, TransitionDef
-from stepwell.language.expressions import Compiler, Expression, Site, Surroundings
-from stepwell.language.expressions.terms import IN_WORDS, KINDS, Kind
+from stepwell.language.expressions import Compiler, Expression, Site, Surroundings, entries
+from stepwell.language.expressions.terms import IN_WORDS
+from stepwell.language.fields import EventType, Field
 from stepwell.language.nodes import Scalar
 
 _BEHAVIOUR = ("initial", "states", "entry", "exit", "on", "after", "always", "done", "invoke")
@@ -30,8 +32,10 @@ class Behaviour:
     around: Surroundings
     load_child: Callable[[Scalar, Scalar | None], Chart | None]  # by its file, and its `as`
     problems: Problems
+    _fields: dict[tuple[str, ...], dict[str, Field]] = field(default_factory=dict)
 
     def fill_all(self) -> None:
+        self.around.fields = self.fields_of(())
         for state, layers in zip(self.chart.states, self.tree.layers, strict=True):
             for layer in layers:
                 self.fill(state, layer)
@@ -153,22 +157,27 @@ class Behaviour:
         events = self.descriptors(key) if key is not None and trigger == "on" else ()
         state = site.state
         added: list[Transition] = []
-        self.around.field_kinds = self.field_kinds(events)
+        self.around.fields = self.fields_of(events)
         for definition in definitions:
             at = key.at if key is not None and len(definitions) == 1 else definition.at
             index = len(self.chart.transitions) + len(added)
             transition = Transition(state, trigger, str(key or ""), at, index, events)
             self.fill_transition(transition, definition, site)
             added.append(transition)
-        self.around.field_kinds = {}
+        self.around.fields = self.fields_of(())
         state.transitions += added
         self.chart.transitions += added
         return tuple(added)
 
-    def field_kinds(self, events: tuple[str, ...]) -> dict[str, Kind]:
-        declared = (self.chart.events or {}).get(events[0]) if len(events) == 1 else None
-        fields = declared.fields.values() if declared else ()
-        return {f.name: KINDS.get(f.type) for f in fields if f.required or f.default is not None}
+    def fields_of(self, keys: tuple[str, ...]) -> dict[str, Field]:
+        """What is known of `event`'s fields under these keys of `on`, or else anywhere."""
+        if keys not in self._fields:
+            events = self.chart.events or {}
+            if len(keys) == 1 and keys[0] in events:
+                self._fields[keys] = events[keys[0]].fields
+            else:
+                self._fields[keys] = self.fields_of(()) if keys else _tables_of(events.values())
+        return self._fields[keys]
 
     def descriptors(self, key: Scalar) -> tuple[str, ...]:
         names = [name.removesuffix(".*").removesuffix(".") or "*" for name in key.split()]
@@ -219,3 +228,16 @@ class Behaviour:
         if (kind := expression.term.kind) not in (None, *kinds):
             self.problems.add(text.at, f"expected {wanted} here, not {IN_WORDS[kind]}")
         return expression
+
+
+def _tables_of(events: Iterable[EventType]) -> dict[str, Field]:
+    """The typed tables that have one shape in every event. An internal one may bring null."""
+    by_name: dict[str, list[Field]] = defaultdict(list)
+    for event in events:
+        for name, declared in event.fields.items():
+            by_name[name].append(declared)
+    return {
+        name: replace(alike[0], is_nullable=True)
+        for name, alike in by_name.items()
+        if alike[0].is_typed_table and entries.are_alike(alike)
+    }

@@ -165,5 +165,6 @@ class Builder:
 
 def _fields_of(event: EventType) -> dict[str, Any]:
     return {
-        n: (f.type, f.required, f.default, f.min, f.max, f.choices) for n, f in event.fields.items()
+        name: (f.type, f.required, f.default, f.min, f.max, f.choices, f.is_kept)
+        for name, f in event.fields.items()
     }

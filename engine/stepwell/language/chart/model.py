@@ -19,6 +19,7 @@ from stepwell.language.fields import EventType, Field
 from stepwell.language.values import copy_value, show
 
 StateKind = Literal["atomic", "compound", "parallel", "final", "history"]
+ADDRESSED = " to "  # between an event's name and the path of the one state that it is for
 PromiseKind = Literal["never", "can_reach", "can_always_reach", "ends"]
 
 
@@ -234,6 +235,14 @@ class Chart:
         """The params' defaults, as a run holds them."""
         return {name: copy_value(param.default) for name, param in self.params.items()}
 
+    @cached_property
+    def unkept(self) -> frozenset[str]:
+        """The names of the events' fields that stay out of snapshots."""
+        fields = (
+            field for event in (self.events or {}).values() for field in event.fields.values()
+        )
+        return frozenset(field.name for field in fields if not field.is_kept)
+
     def invokes(self) -> Iterator[Invoke]:
         return (state.invoke for state in self.states if state.invoke)
 
@@ -273,6 +282,6 @@ class Chart:
 
 def descriptors_of(event: str) -> list[str]:
     """The keys of `on` that match an event: `a.b` is matched by `a.b`, `a` and `*`."""
-    parts = event.split(".", 64)
+    parts = event.partition(ADDRESSED)[0].split(".", 64)
     names = [".".join(parts[:length]) for length in range(len(parts), 0, -1)]
     return names if parts[0] in ("error", "done") else [*names, "*"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -195,18 +195,23 @@ class Unfolder:
                 self.problems.add(written.order.at, "these rows are in the order written")
         self.chart.tables.append(table)
         site.scope.tables[table.name] = table
+        declared = next((whole.declared for _, _, whole in rows if whole), None)
+        fields = {**((declared and declared.fields) or {}), **_OF_EVERY_ROW}
         listed = []
         for place, (key, cells, whole) in enumerate(rows):
-            own = {"name": const(str(key)), "place": const(place)}
-            row = Group(f"the row '{key}' has", {**cells, **own}, whole)
+            own = _name_and_place(key, place)
+            beside = {
+                word: _neighbour(rows, place + step, fields)
+                for word, step in (("previous", -1), ("next", 1))
+                if word not in fields
+            }
+            row = Group(f"the row '{key}' has", {**beside, **cells, **own}, whole)
             scope = site.scope.with_names({table.name: row})
             yield Child(key, Layer(written, scope), table)
             self.cells += [(cell, Site(scope, table.states[-1])) for cell in cells.values()]
             data = [make("pair", const(word), term) for word, term in own.items()]
             data[:0] = [make("spread", whole)] if whole and whole.kind == "map" else []
             listed.append(make("dict", *data, kind="map"))
-        declared = next((whole.declared for _, _, whole in rows if whole), None)
-        fields = {**((declared and declared.fields) or {}), **_OF_EVERY_ROW}
         listing = entries.list_of(Field(table.name, "map", True, fields=fields))
         table.rows = typed(make("list", *listed), listing)
 
@@ -262,6 +267,19 @@ class _Row(NamedTuple):
     key: Scalar
     cells: dict[str, Binding]  # of a row that is written in place
     whole: Term | None  # of one that is computed
+
+
+def _name_and_place(key: Scalar, place: int) -> dict[str, Term]:
+    return {"name": const(str(key)), "place": const(place)}
+
+
+def _neighbour(rows: list[_Row], place: int, fields: Iterable[Any]) -> Group:
+    """Past either end it is null, and so are its fields: of no kind, as a guard may spare them."""
+    if not 0 <= place < len(rows):
+        null = Term("const")
+        return Group("a row's neighbour has", dict.fromkeys(fields, null), null)
+    key, _, whole = rows[place]
+    return Group("a row's neighbour has", _name_and_place(key, place), whole or const(str(key)))
 
 
 def _computed_row(source: Expression, rows: Any, key: Any, declared: Field | None) -> _Row:

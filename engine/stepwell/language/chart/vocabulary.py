@@ -59,6 +59,7 @@ def check(chart: Chart, problems: Problems) -> None:
         for transition in chart.transitions:
             _check_handled(transition, fields, problems)
     _check_fields(chart, fields, problems)
+    _check_unkept(chart, problems)
     for invoke in chart.invokes():
         _check_child(invoke, arriving, problems)
     for term in _terms(chart, "send"):
@@ -113,6 +114,17 @@ def _check_fields(chart: Chart, fields: Messages, problems: Problems) -> None:
             if term.op == "field" and not {term.value, None} & known:
                 hint = suggest(term.value, sorted(filter(None, known)))
                 problems.add(term.at, f"{lack} '{term.value}'{hint}", is_lack=True)
+
+
+def _check_unkept(chart: Chart, problems: Problems) -> None:
+    """Any code but an event's own transition may run in a later step, after a restore."""
+    for _, member in chart.family() if chart.unkept else ():
+        names = chart.unkept if member is chart else chart.unkept - member.unkept
+        for _, holder, code in member.code():
+            for term in () if holder and holder.trigger in ("on", "done") else code.walk():
+                if term.op == "field" and term.value in names:
+                    advice = "read it under `on`, and put what is needed later in context"
+                    problems.add(term.at, f"the field '{term.value}' is not kept; {advice}")
 
 
 def _check_child(invoke: Invoke, arriving: Messages, problems: Problems) -> None:

@@ -103,7 +103,7 @@ class FieldDef(TypeDef):
     """A field of an event or an emit. Without a default it is required."""
 
     aliases: tuple[Scalar, ...] = key(TEXTS, "Other names that it has in input files.", (), "from")
-    kept: bool = key(FLAG, "If false, it lasts one step, and stays out of snapshots.", True)
+    kept: bool = key(FLAG, "If false, it stays out of snapshots.", True)
     lenient: bool = key(FLAG, "Take what is no JSON value, or is too large, as text.", False)
     values: dict[Scalar, Node] = key(
         table(DATA), "Other spellings in input files, each with the value that it stands for.", {}

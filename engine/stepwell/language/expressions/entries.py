@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from stepwell.errors import suggest
@@ -37,9 +38,13 @@ def list_of(item: Field | None) -> Field | None:
 
 def shared(terms: list[Term]) -> Field | None:
     """The type of a value that is one of these, if all but null have the same fields."""
-    first, *others = [term.declared for term in terms if term.kind != "null"] or [None]
-    alike = all(first and other and _fields(other) == _fields(first) for other in others)
-    return first if alike else None
+    tables = [term.declared for term in terms if term.kind != "null"] or [None]
+    return tables[0] if are_alike(tables) else None
+
+
+def are_alike(tables: Sequence[Field | None]) -> bool:
+    first, *others = tables
+    return all(first and other and _fields(other) == _fields(first) for other in others)
 
 
 def _fields(table: Field) -> Any:

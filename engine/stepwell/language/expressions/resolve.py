@@ -237,7 +237,7 @@ class Resolver:
         return entries.entry(owner, const(node.attr))
 
     def _field(self, name: str, at: Position) -> Term:
-        return Term("field", value=name, kind=self.around.field_kinds.get(name), at=at)
+        return typed(Term("field", value=name, at=at), self.around.fields.get(name))
 
     # Collections
 
@@ -450,7 +450,7 @@ class Resolver:
         if args:
             return self.whole(inner)
         around, (scope, state) = self.around, inner.site
-        key = define.name, scope, inner.explained, around.emits is None, *around.field_kinds.items()
+        key = define.name, scope, inner.explained, around.emits is None, id(around.fields)
         term = self._resolved.get(key) or self._resolved.get((key, state))
         if term is None:
             term = self.whole(inner)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from stepwell.errors import Position
 from stepwell.language.binding import Plugin
 from stepwell.language.definition.models import Actions
-from stepwell.language.expressions.terms import Kind, Term
-from stepwell.language.fields import EventType
+from stepwell.language.expressions.terms import Term
+from stepwell.language.fields import EventType, Field
 from stepwell.language.nodes import Scalar
 
 LITERALS = {"true": True, "false": False, "null": None}
@@ -83,7 +83,9 @@ class Surroundings:
     # Finds a state by name as seen from a site, or reports that there is none.
     find_state: Callable[[Scalar, Site], Any]
     assume_plugins: bool = False  # take an unknown function for a plugin that the host will bring
-    field_kinds: Mapping[str, Kind] = field(default_factory=dict)  # of the event at hand, if known
+    fields: Mapping[str, Field] = field(
+        default_factory=dict
+    )  # of the event at hand, as far as known
     emits: set[Scalar] | None = None  # in a promise: the names given to `emitted`
     declared_emits: Mapping[str, EventType] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)  # the definitions and plugins that were called

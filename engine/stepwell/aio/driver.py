@@ -1,4 +1,4 @@
-"""Drive a run from asyncio: timers fire by themselves, and states run activities.
+"""The driver of a run under asyncio.
 
 Steps stay synchronous, and the run's own lock puts them in order. The driver only listens. Its
 listener may be called on any thread, so it does no more than note which stays have begun and
@@ -8,57 +8,33 @@ ended; the event loop then catches up, starting and cancelling tasks to match.
 from __future__ import annotations
 
 import asyncio
-import inspect
 import logging
-import threading
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from concurrent.futures import Future
-from contextvars import copy_context
-from dataclasses import KW_ONLY, dataclass
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakSet
 
 from stepwell import Run
-from stepwell.errors import EventError, StepError, StepwellError, suggest
+from stepwell.aio.activities import Activity, Job, Visit, Work, find_states, jobs_of, perform
+from stepwell.errors import EventError, StepError, StepwellError
+from stepwell.language.chart.addresses import path_of, split_address
 from stepwell.store.durable import DurableRun, durable_of
 
 if TYPE_CHECKING:
     from stepwell import Emit, Step
-    from stepwell.language.chart import Chart
 
-__all__ = ["Activity", "Driver"]
-
-_log = logging.getLogger(__name__)
-
-Work = Callable[[dict[str, Any]], Any]
-
-
-@dataclass(frozen=True)
-class Activity:
-    """Work whose events have other names than `done.STATE` and `error.STATE`."""
-
-    work: Work
-    _: KW_ONLY
-    done: str | None = None
-    error: str | None = None
-
-
-@dataclass(frozen=True)
-class _Job:
-    """An activity, checked against the machine."""
-
-    state: str
-    work: Work
-    done: str
-    error: str
+_log = logging.getLogger("stepwell.aio")
 
 
 @dataclass(eq=False)
 class _Stay:
     """One visit to a state that has an activity. A result counts only while its stay lasts."""
 
-    job: _Job
+    job: Job
+    visit: Visit
     context: dict[str, Any]
     task: asyncio.Task[Any] | None = None
     cancelled: bool = False
@@ -68,12 +44,26 @@ class _Stay:
             self.cancelled = self.task.cancel()
 
 
+class _Emits(AsyncIterator["Emit"]):
+    """No generator: one of those would end for good when a wait for it is cancelled."""
+
+    def __init__(self, may_bring_more: Callable[[], Awaitable[bool]]) -> None:
+        self.unread: deque[Emit] = deque()
+        self._may_bring_more = may_bring_more
+
+    async def __anext__(self) -> Emit:
+        while not self.unread:
+            if not await self._may_bring_more():
+                raise StopAsyncIteration
+        return self.unread.popleft()
+
+
 class Driver:
     """Inside `async with`, it fires a run's timers and runs the activities of its active states.
 
     `activities` maps a state to a function of the context; one that isn't async gets a thread.
     What it returns comes back as the event `done.STATE`, with `result`. What it raises comes back
-    as `error.STATE`, with `message` and `type`.
+    as `error.STATE`, with `message` and `type`. Other regions don't get these events.
 
     A failure that has no caller to go to, such as that of a timer's step, is raised by the next
     `wait` or `emits`, or else on leaving the block.
@@ -92,7 +82,8 @@ class Driver:
         self.run = run
         self._durable = durable_of(run)
         self._target = self._durable or run
-        self._jobs = _jobs(run.machine.chart, activities or {})
+        self._activities = dict(activities or {})
+        self._take_on(jobs_of(run.machine.chart, self._activities))
         self._stays: dict[str, _Stay] = {}  # guarded by the run's lock
         self._news: list[Emit] = []  # likewise
         self._behind = False  # likewise: the loop has been asked to catch up
@@ -100,7 +91,7 @@ class Driver:
         self._working: set[_Stay] = set()  # those whose task has not ended
         self._alarm: asyncio.TimerHandle | None = None
         self._changed = asyncio.Event()
-        self._readers: WeakSet[asyncio.Queue[Emit]] = WeakSet()
+        self._readers: WeakSet[_Emits] = WeakSet()
         self._failure: Exception | None = None
         self._unstored: StepwellError | None = None  # after this the driver does no more
 
@@ -132,15 +123,20 @@ class Driver:
         """Fire what is due now. It is needed only after a reload, or a jump of the clock."""
         return await self._in_turn(self._target.poll)
 
+    async def retry_timers(self) -> Step:
+        """Like `Run.retry_timers`."""
+        return await self._in_turn(self._target.retry_timers)
+
     async def wait(self, state: str | None = None) -> None:
-        """Wait until the run is done, or is found in this state."""
-        path = state and _find_state(self.run.machine.chart, state)
+        """Wait until the run is done, or is found in this state. Of rows, any will do."""
+        found = find_states(self.run.machine.chart, state) if state else []
+        paths = list(map(path_of, found))
         while True:
             self._raise_failure()
-            if _is_in(self.run.states, path) if path else self.run.done:
+            if any(_is_in(self.run.states, path) for path in paths) if paths else self.run.done:
                 return
             if self.run.done:
-                raise StepwellError(f"the run has ended, and is not in '{path}'")
+                raise StepwellError(f"the run has ended, and is not in '{state}'")
             self._require_running()
             await self._changed.wait()
 
@@ -148,19 +144,17 @@ class Driver:
         """All that is emitted from this call on, until the run is done or the driver stops."""
         self._require_running()
         self._catch_up()
-        queue: asyncio.Queue[Emit] = asyncio.Queue()
-        self._readers.add(queue)
-        return self._read(queue)
+        self._readers.add(reader := _Emits(self._await_news))
+        return reader
 
-    async def _read(self, queue: asyncio.Queue[Emit]) -> AsyncIterator[Emit]:
-        while True:
-            while not queue.empty():
-                yield queue.get_nowait()
-            self._raise_failure()
-            with self.run.turn:
-                if not self._news and (self.run.done or self._loop is None):
-                    return
-            await self._changed.wait()
+    async def _await_news(self) -> bool:
+        """False if there can be none any more."""
+        self._raise_failure()
+        with self.run.turn:
+            if not self._news and (self.run.done or self._loop is None):
+                return False
+        await self._changed.wait()
+        return True
 
     async def _in_turn(self, call: Callable[[], Step]) -> Step:
         # Yielding keeps a busy sender from starving other tasks. It comes first, so that a call
@@ -184,7 +178,7 @@ class Driver:
     # Following the run
 
     def _follow(self, step: Step) -> None:
-        if self._jobs:
+        if self._activities:
             for state in step.exited:
                 self._stays.pop(state, None)
             self._note_stays()
@@ -194,12 +188,28 @@ class Driver:
             self._loop.call_soon_threadsafe(self._catch_up)
 
     def _note_stays(self) -> None:
-        leaves = [] if self.run.done or self._loop is None else self.run.states
+        run = self.run
+        if run.machine is not self._machine:
+            self._take_on(self._jobs_after_reload())
+        leaves = [] if run.done or self._loop is None else run.states
         self._stays = {
-            job.state: self._stays.get(job.state) or _Stay(job, self.run.context)
-            for job in self._jobs
+            job.state: self._stays.get(job.state) or _Stay(job, job.visit(run), run.context)
+            for job in self._jobs.values()
             if _is_in(leaves, job.state)
         }
+
+    def _take_on(self, jobs: list[Job]) -> None:
+        self._machine, self._jobs = self.run.machine, {job.state: job for job in jobs}
+        if jobs:
+            self.run.follow_visits(self._jobs)
+
+    def _jobs_after_reload(self) -> list[Job]:
+        """A table may have new rows, and a state that had an activity may be gone."""
+        jobs: list[Job] = []
+        for name, activity in self._activities.items():
+            with suppress(StepwellError):
+                jobs += jobs_of(self.run.machine.chart, {name: activity})
+        return jobs
 
     def _catch_up(self) -> None:
         with self.run.turn:
@@ -212,16 +222,16 @@ class Driver:
             stay.cancel()
         for stay in stays:
             if stay.task is None:
-                stay.task = asyncio.create_task(_work(stay), name=f"stepwell {stay.job.state}")
+                work = perform(stay.job.work, stay.context, stay.visit)
+                stay.task = asyncio.create_task(work, name=f"stepwell {stay.job.state}")
                 stay.task.add_done_callback(partial(self._finish, stay))
                 self._working.add(stay)
         if self._alarm is not None:
             self._alarm.cancel()
         if self._loop is not None and due_in is not None:
             self._alarm = self._loop.call_later(due_in, self._tick)
-        for queue in self._readers:
-            for emit in news:
-                queue.put_nowait(emit)
+        for reader in self._readers:
+            reader.unread += news
         self._changed.set()
         self._changed = asyncio.Event()
 
@@ -262,22 +272,22 @@ class Driver:
             _log.warning("the activity of '%s' raised %r", stay.job.state, error, exc_info=error)
         if not self._lasts(stay):
             return
+        job = self._jobs[stay.job.state]  # a reload may have changed who else could hear it
         if error is None:
             try:
-                self._deliver(stay, stay.job.done, result=task.result())
+                self._deliver(stay, job.done, result=task.result())
                 return
             except EventError as refusal:
                 error = refusal
         kind = type(error).__name__
-        step = self._deliver(stay, stay.job.error, message=str(error) or kind, type=kind)
-        taken = (change.transition for change in step.record() if change.transition)
-        if self._lasts(stay) and not any(transition.trigger == "on" for transition in taken):
-            advice = f"handle it with `on: {stay.job.error}`"
-            message = f"the activity of '{stay.job.state}' raised {error!r}; {advice}"
+        step = self._deliver(stay, job.error, message=str(error) or kind, type=kind)
+        if self._lasts(stay) and not step.handled and step.error is None:
+            advice = f"handle it with `on: {split_address(job.error)[0]}`"
+            message = f"the activity of '{job.state}' raised {error!r}; {advice}"
             raise StepwellError(message) from error
 
     def _deliver(self, stay: _Stay, event: str, **fields: Any) -> Step:
-        if declared := (self.run.machine.chart.events or {}).get(event):
+        if declared := (self.run.machine.chart.events or {}).get(split_address(event)[0]):
             fields = {name: value for name, value in fields.items() if name in declared.fields}
         offered = False
 
@@ -292,88 +302,12 @@ class Driver:
             except StepError as error:
                 if offered:
                     raise
-                self._fail(error)  # a timer that was due failed first; it is spent, so try again
+                self._fail(
+                    error
+                )  # a timer that was due failed first; it is set aside, so try again
 
     def _lasts(self, stay: _Stay) -> bool:
         return self._stays.get(stay.job.state) is stay
-
-
-async def _work(stay: _Stay) -> Any:
-    work = stay.job.work
-    if inspect.iscoroutinefunction(work):
-        return await work(stay.context)
-    # A pool would fill up with calls that hang, and the program would wait for them as it ends.
-    outcome: Future[Any] = Future()
-    arguments = _call, work, stay.context, outcome
-    name = f"stepwell {stay.job.state}"
-    threading.Thread(target=copy_context().run, args=arguments, name=name, daemon=True).start()
-    result = await asyncio.wrap_future(outcome)
-    return await result if inspect.isawaitable(result) else result
-
-
-def _call(work: Work, context: dict[str, Any], outcome: Future[Any]) -> None:
-    if not outcome.set_running_or_notify_cancel():
-        return
-    try:
-        outcome.set_result(work(context))
-    except StopIteration:  # asyncio's futures cannot carry it, and would never finish
-        outcome.set_exception(RuntimeError("the activity raised StopIteration"))
-    except BaseException as error:
-        outcome.set_exception(error)
-
-
-def _jobs(chart: Chart, activities: Mapping[str, Work | Activity]) -> list[_Job]:
-    jobs: dict[str, _Job] = {}
-    named: dict[str, str] = {}  # the states whose events are named after them
-    for key, given in activities.items():
-        activity = given if isinstance(given, Activity) else Activity(given)
-        state = _find_state(chart, key)
-        name = state.rpartition(".")[2]
-        if state in jobs:
-            raise StepwellError(f"'{state}' has two activities; join them in one function")
-        if not (activity.done and activity.error) and named.setdefault(name, state) != state:
-            raise StepwellError(
-                f"the activities of '{named[name]}' and '{state}' would send the same events; "
-                "name them with Activity(work, done=..., error=...)"
-            )
-        done, error = activity.done or f"done.{name}", activity.error or f"error.{name}"
-        jobs[state] = _Job(state, activity.work, done, error)
-        _check(jobs[state], chart)
-    return list(jobs.values())
-
-
-def _check(job: _Job, chart: Chart) -> None:
-    whose = f"the activity of '{job.state}'"
-    try:
-        inspect.signature(job.work).bind({})
-    except TypeError:
-        raise StepwellError(f"{whose} must be a function of one argument, the context") from None
-    except ValueError:
-        pass  # some built-ins have no signature to check
-    for event, fields in ((job.done, "{result: any}"), (job.error, "{message: str}")):
-        if chart.events is not None and event not in chart.events:
-            advice = f"add `{event}: {fields}` to the events of {chart.path}"
-            raise StepwellError(f"{whose} can send '{event}'; {advice}")
-
-
-def _find_state(chart: Chart, name: str) -> str:
-    """The path of a state, given that path or an end of it that no other state has."""
-    paths = list(_paths(chart))
-    matches = [name] if name in paths else [path for path in paths if path.endswith(f".{name}")]
-    if len(matches) > 1:
-        raise StepwellError(f"more than one state is called '{name}'; write {' or '.join(matches)}")
-    if not matches:
-        known = [*paths, *(path.rpartition(".")[2] for path in paths)]
-        raise StepwellError(f"'{chart.name}' has no state '{name}'{suggest(str(name), known)}")
-    return matches[0]
-
-
-def _paths(chart: Chart) -> Iterator[str]:
-    for state in chart.states:
-        if state.path and state.kind != "history":
-            yield state.path
-        if state.invoke:
-            yield from (f"{state.path}.{path}".lstrip(".") for path in _paths(state.invoke.chart))
 
 
 def _is_in(leaves: list[str], state: str) -> bool:

@@ -1,0 +1,126 @@
+"""Fields that are not kept or are tables, lists that add up, and rows' neighbours."""
+
+import json
+
+import pytest
+
+import stepwell
+from stepwell.checks.proofs import verify
+
+SECRET = """
+    context: {size: 0}
+    events: {say: {text: {type: str, kept: false}, who: str}}
+    on: {say: {do: size = len(event.text)}}
+    """
+
+
+def test_a_field_that_is_not_kept_stays_out_of_snapshots(start):
+    run = start(SECRET)
+    assert run.send("say", text="hunter2", who="ann").data["text"] == "hunter2"
+    assert run.snapshot()["event"] == {"who": "ann"}
+    assert run.machine.restore(run.snapshot()).context == {"size": 7}
+
+
+def test_it_stays_out_of_a_child_that_it_was_passed_to(start, write):
+    write("on: {say: {do: []}}", "child.yaml")
+    run = start(SECRET + "invoke: child.yaml")
+    run.send("say", text="hunter2", who="ann")
+    assert "hunter2" not in json.dumps(run.snapshot())
+
+
+@pytest.mark.parametrize(
+    "later", ["after: {5s: {do: size = len(event.text)}}", "exit: size = len(event.text)"]
+)
+def test_code_that_may_run_after_a_restore_cannot_read_it(load, later):
+    with pytest.raises(stepwell.FileError, match="'text' is not kept; read it under `on`"):
+        load(SECRET + later)
+
+
+CALLS = """
+    context: {paid: 0}
+    events:
+      reply:
+        call: {fields: {tool: str, args: {fields: {sum: {min: 0, type: int}}}, note: {default: ''}}}
+    states:
+      thinking:
+        on: {reply: {if: event.call.tool == "pay" and event.call.args.sum <= 50, to: paying}}
+      paying:
+        entry: paid = event.call.args.sum
+    """
+
+
+def test_a_typed_field_is_read_with_a_dot(start, load):
+    run = start(CALLS)
+    run.send("reply", call={"tool": "pay", "args": {"sum": 7}})
+    assert run.context == {"paid": 7}
+    with pytest.raises(stepwell.FileError, match="no field 'tol'; did you mean 'tool'"):
+        load(CALLS.replace("call.tool", "call.tol"))
+
+
+def test_a_proof_follows_it(load):
+    promises = "promises: {capped: {never: paid > 50}, small: {never: paid > 49}}"
+    capped, small = verify(load(CALLS + promises))
+    assert (capped.result, small.result) == ("proved", "broken")
+    assert small.trace[0]["call"]["args"] == {"sum": 50}
+
+
+def test_a_proof_follows_it_into_a_child(load, write):
+    write(CALLS + "exit: emit('paid', sum=paid)\n    on: {reply: {do: []}}", "child.yaml")
+    events = CALLS[CALLS.index("    events") : CALLS.index("    states")]
+    promise = "    promises: {p: {never: emitted('paid')}}"
+    [verdict] = verify(load(f"{events}    invoke: child.yaml\n{promise}"))
+    assert verdict.result == "proved"
+
+
+@pytest.mark.parametrize(
+    ("field", "action", "named"),
+    [
+        ("list", "n = sum(x for x in event.x) - sum(event.x)", "`event.x`"),
+        ("int", "n = event.x * event.x * event.x % 9", "`event.x`"),
+        ("int", "n += 1", "`n`"),
+    ],
+)
+def test_an_undecided_names_the_value_that_it_could_not_follow(load, field, action, named):
+    text = f"""
+        context: {{n: 0}}
+        events: {{e: {{x: {field}}}}}
+        on: {{e: {{do: '{action}'}}}}
+        promises: {{p: {{never: n == {100000 if "+=" in action else 4}}}}}
+        """
+    [verdict] = verify(load(text), 300)
+    assert verdict.result == "undecided"
+    assert named in verdict.reason.partition("could not follow")[2]
+
+
+BANNED = "params: {banned: {default: [spam], each: str, adds_up: true}}"
+
+
+def test_a_list_that_adds_up_keeps_what_each_tuning_gave(load, write):
+    machine = load(BANNED).retuned(write("banned: [eggs]", "one.yaml"))
+    assert machine.retuned({"banned": ["ham", "eggs"]}).params["banned"] == ["spam", "eggs", "ham"]
+    assert machine.retuned({"banned": []}).reloaded().params["banned"] == ["spam", "eggs"]
+    assert machine.retuned(write("banned:", "none.yaml")).params["banned"] == []
+
+
+def test_it_adds_to_what_a_parent_gives(start, write):
+    write(BANNED + "\nentry: emit('banned', all=banned)", "child.yaml")
+    parent = "invoke: {machine: child.yaml, params: {banned: '[\"ham\"]'}}"
+    [emit] = start(parent, params={"child.banned": ["eggs"]}).start_step.emitted
+    assert {"ham", "eggs"} <= set(emit.data["all"])
+
+
+def test_a_row_reads_its_neighbours(start):
+    run = start("""
+        params: {gears: {low: {top: 20}, high: {top: 200}}}
+        states:
+          gear:
+            each: gears
+            entry: emit("range", low=gear.previous.top or 0, above=gear.next.name)
+            on:
+              up: gear.next
+              speed: {if: gear.previous and event.kmh < gear.previous.top, to: gear.previous}
+        """)
+    assert run.start_step.emitted[0].data == {"low": 0, "above": "high"}
+    assert not run.send("speed", kmh=5).handled
+    assert run.send("up").emitted[0].data == {"low": 20, "above": None}
+    assert run.send("speed", kmh=5).entered == ["low"]

@@ -1,10 +1,10 @@
 # yaml-language-server: $schema=../schemas/machine.schema.json
 machine: guard
 description: >-
-  Answers for each tool call before it runs. It advises an agent that loops, refuses the repeats
-  once the advice is ignored, and stops a run that is hopeless or has spent its budget.
+  Answers for each tool call before it runs. It advises on a guess, and refuses or stops only on
+  evidence: a rule, a spent budget, or exact repeats in spite of a warning.
 plugins: [calls]
-main_params: [denied, gated, max_calls, max_tokens, max_cost, shadow]
+main_params: [denied, gated, caps, phases, max_calls, max_tokens, max_cost, hopeless, shadow]
 
 params:
   denied:
@@ -12,54 +12,78 @@ params:
     default: []
     adds_up: true
     rows: &rule
-      tool: {default: '*', description: 'A name, in which * stands for anything.'}
+      tool: {type: str, default: '*', description: 'A name, in which * stands for anything.'}
       args: {default: {}, each: pattern, description: What to find in each of these arguments.}
       why: {default: '', description: What the model or the approver is told.}
   gated: {description: Calls that wait for approval., default: [], adds_up: true, rows: *rule}
+  caps:
+    description: Calls that may run only so often.
+    default: []
+    adds_up: true
+    rows: {<<: *rule, most: {type: int, min: 1}}
+  phases:
+    description: Which tools may be used when. The first phase is the start.
+    default: {}
+    rows:
+      tools: {default: [], each: str}
+      instructions: {default: '', description: What the model is told in this phase.}
+      next: {default: {}, each: {type: str, choices: {of: phases}}, description: Where a tool's success leads.}
   gate_timeout: {default: 1h, min: 1ms, description: Silence at the gate for this long denies.}
   max_waiting: {default: 100, min: 1, description: How many calls may wait at the gate.}
   max_calls: {default: null, type: int, min: 1, description: How many calls may run.}
   max_tokens: {default: null, type: int, min: 1, description: How many tokens may be spent.}
   max_cost: {default: null, type: float, min: 0.000001, description: 'How much may be spent, in your currency.'}
-  refuse_from: {default: 2, min: 1, max: 3, description: The stage of doubt from which repeats are refused.}
+  budgets_last: {default: request, choices: [request, conversation], description: What budgets and caps are for.}
+  hopeless: {default: stop, choices: [stop, ask, advise], description: What a loop gets that outlasts the advice.}
+  repeats:
+    description: Turns since an outcome was new, before quick exact repeats are refused, and before a loop is hopeless.
+    default: {refuse: 10, hopeless: 20, ignored: 5, waiting: 200}
+    fields: {refuse: &turns {type: int, min: 1}, hopeless: *turns, ignored: *turns, waiting: *turns}
+  cool_off: {default: 30s, min: 1ms, description: A repeat this long after the last call is waiting.}
+  refuse_from: {default: null, type: int, min: 1, max: 3, description: The stage from which guesses refuse too.}
   max_refusals:
-    description: Turns that may be refused before a stop. Repeats count until headway, denied calls in a row.
+    description: Turns that may be refused on a guess since headway, or by a rule in a row.
     default: {looping: 3, denied: 20}
-    fields: {looping: {min: 1}, denied: {min: 1}}
+    fields: {looping: *turns, denied: *turns}
   shadow: {default: false, description: 'If true, allow everything, and only report what would have been done.'}
 
 context:
   made: 0
   tokens: 0
   cost: 0.0
+  used: {}  # how often each cap has been
   refusals: {looping: 0, denied: 0}
   refused_turn: {looping: null, denied: null}
-  deadlines: {}  # of the calls at the gate, by id
-  cause: ''
+  waiting: {}  # the calls at the gate, by id
+  current: null  # the phase
+  trouble: ''  # why a loop is hopeless
+  cause: ''  # of the stop
 
 events:
   request:
     tool: str
-    args: &anything {type: any, default: null}
-    turn: *anything
+    args: &args {type: any, default: null, kept: false}
+    turn: &anything {type: any, default: null}
     id: {default: ''}
   approve: &answer
     id: {type: str, default: null, description: Null is the call that has waited longest.}
+    hint: {default: '', description: The person's words for the model.}
   deny: *answer
-  spend:
-    tokens: {default: 0, min: 0}
-    cost: {default: 0.0, min: 0}
+  cancel: {tool: str, args: *args}
+  spend: {tokens: {default: 0, min: 0}, cost: {default: 0.0, min: 0}}
   call:
     tool: str
-    args: &any_size {type: any, default: null, lenient: true}
-    result: *any_size
-    error: {type: any, default: false, lenient: true}
+    args: &text {<<: *args, lenient: true}
+    result: *text
+    error: {<<: *text, default: false}
     turn: *anything
+  prompt:
 emits:
   allow: &verdict
     id: *anything
     message: {default: ''}
     would: {default: null, type: str, description: What shadow mode held back.}
+    listed: {default: null, type: any, description: The name under which the phase allows the tool.}
     stage: {default: null, type: int, description: 'With advice, the stage of doubt.'}
     calls: {default: null, type: int, description: 'With advice, how far back the evidence reaches.'}
   advise: *verdict
@@ -69,158 +93,253 @@ emits:
 
 define:
   out_of_calls: max_calls != null and made >= max_calls
-  out_of_tokens(more): max_tokens != null and tokens + more >= max_tokens
-  out_of_money(more): max_cost != null and cost + more >= max_cost
-  oldest: keys(deadlines)[0]
-  answered: oldest if event.id == null else event.id
-  about(words, why): strip(f"This {event.tool} call {words}. {why}")
+  out_of_tokens: max_tokens != null and tokens >= max_tokens
+  out_of_money: max_cost != null and cost >= max_cost
+  may_refuse: hopeless != "advise"
+  refuses_on_guesses: may_refuse and refuse_from != null
+  is_proven: may_refuse and calls.repeated_turns() >= repeats.refuse
+  is_ignored: calls.repeated_turns() >= repeats.hopeless and calls.ignored_turns() >= repeats.ignored
+  too_soon: may_refuse and active("refusing") and calls.is_too_soon(event.tool, event.args, now, cool_off)
+  in_vain: refuses_on_guesses and active("strict") and calls.was_fruitless(event.tool, event.args)
+  asking: hopeless == "ask" and active("hopeless")
+  warning: f"You are only repeating earlier calls. More will be refused, unless you wait {duration(cool_off)} between them."
+  repeat_words: >-
+    f"keeps giving the same result. Do something else, or wait {duration(cool_off)} and call it again" if too_soon
+    else "has brought nothing new before. Do something else" if in_vain else ""
 
-  pay: [tokens += event.tokens, cost += event.cost]
-  allow(id): [made += 1, 'refusals["denied"] = 0', 'emit("allow", id=id)']
+  # A call is judged by a summary, which has none of its text and so can wait at the gate.
+  summary: calls.summary(denied + gated + caps, event.tool, event.args)
+  fitting(rules): calls.fitting(rules, event.call)
+  spent_caps: '[cap for cap in fitting(caps) if get(used, cap["key"], 0) >= cap["most"]]'
+  tools_of(name): phases[name].tools + keys(phases[name].next)
+  listed(tool): calls.listed_as(tool, tools_of(current)) if phases else null
+  ways_on: join([f" Once {tool} succeeds, the phase {to} begins." for tool, to in items(phases[current].next)], "")
+  phase_words: f"You may use {join(tools_of(current), ', ') or 'no tools'}.{ways_on}"
+  about(words, why): strip(f"This {event.call['tool']} call {words}. {why}")
+  approval: about("needs approval", fitting(gated)[0]["why"]) if fitting(gated) else ""
+  question: strip(f"{trouble} May the agent go on? {approval}") if asking else approval
+  oldest: keys(waiting)[0]
+  answered: oldest if event.id == null else event.id
+
+  judge(id, call, turn, loop, approved, hint):
+    - send("judge", id=id, call=call, listed=listed(call["tool"]), turn=turn, loop=loop, approved=approved, hint=hint)
+  count(call, more):
+    - made = max(0, made + more)
+    - let before = used
+    - for: cap in calls.fitting(caps, call)
+      do: used[cap["key"]] = max(0, get(before, cap["key"], 0) + more)
   say(action, id, message):
     - emit("allow" if shadow else action, id=id, message=message, would=action if shadow else null)
-  advise:
-    - >-
-      emit("allow" if shadow else "advise", message=event.why, would="advise" if shadow else null,
-      stage=event.stage, calls=event.calls)
-  refuse(kind, message):
+  advise(message, stage, reach):
+    - emit("advise", message=message, stage=stage, calls=reach, would="advise" if shadow else null)
+  tally(kind):
     - refusals[kind] += 1 if event.turn == null or event.turn != refused_turn[kind] else 0
     - refused_turn[kind] = event.turn
-    - >-
-      send("refused" if refusals[kind] <= max_refusals[kind] else "hopeless",
-      id=event.id, why=message, times=refusals[kind])
-  turn_away(id, message):
-    - emit("deny", id=id, message=message)
-    - deadlines = without(deadlines, id)
+  refuse(message):
+    - tally("denied")
+    - if: refusals["denied"] <= max_refusals.denied
+      do: say("deny", event.id, message)
+      else: send("halt", why=f"Calls were refused {refusals['denied']} times. {message}")
+  turn_away(id, message, hint):
+    - emit("deny", id=id, message=strip(f"{message} {hint}"))
+    - {if: 'waiting[id]["in_loop"]', do: 'send("go_on" if hint else "give_up")'}
+    - waiting = without(waiting, id)
 
 type: parallel
 states:
-  watching:
-    description: >-
-      Identical calls raise the doubt to stage 1, 2 and 3 after {tool_loop.identical_limits.retry},
-      {tool_loop.identical_limits.change_method} and {tool_loop.identical_limits.question_assumption}
-      in a row, and hand over after {tool_loop.identical_limits.hand_over}. Other loops take longer.
-    invoke: {machine: tool_loop, private: [doubt, headway, hand_over]}
-
-  agent:
-    description: >-
-      Allows a call unless it is denied or gated. Advises on doubt, and from stage {refuse_from}
-      refuses repeats. Stops on a hand-over, a spent budget, or over {max_refusals.looping} refused
-      repeats.
+  loops:
+    description: Advises on what looks like a loop. Refuses only exact repeats, made in haste after a warning.
+    on:
+      prompt go_on: {description: the counts start afresh, to: watching, internal: true}
     states:
-      running:
+      watching:
+        invoke: {machine: tool_loop, private: [doubt, headway, hand_over]}
+        description: The detector reads each result.
+        entry: calls.forget()
         on:
-          # A run remembers its last event, so those with the agent's text are followed by others.
-          request:
-            description: look the call up, then judge it
-            do: >-
-              send("judge", tool=event.tool, id=event.id, turn=event.turn,
-              denial=calls.why(denied, event.tool, event.args),
-              question=calls.why(gated, event.tool, event.args),
-              repeats=calls.was_fruitless(event.tool, event.args))
-          judge:
-            - description: a denied call is refused
-              if: event.denial != null
-              do: refuse("denied", about("is not allowed", event.denial))
-            - description: while refusing, so is a call that brought nothing before
-              if: event.repeats and active("refusing")
-              do: refuse("looping", about("has brought nothing new before", "Do something else."))
-            - description: a gated call is held at the gate
-              if: event.question != null and not out_of_calls
-              do: send("hold", id=event.id, question=about("needs approval", event.question))
-            - description: any other call is cleared
-              do: send("cleared", id=event.id)
-          cleared:
-            - description: the budget of calls ({max_calls or no limit}) is spent
-              if: out_of_calls
-              to: stopped
-              do: cause = f"The budget of {max_calls} calls is spent."
-            - {description: allow the call, do: allow(event.id)}
-          spend:
-            - description: the budget of tokens ({max_tokens or no limit}) is spent
-              if: out_of_tokens(event.tokens)
-              to: stopped
-              do: [pay, 'cause = f"The budget of {max_tokens} tokens is spent."']
-            - description: the budget of money ({max_cost or no limit}) is spent
-              if: out_of_money(event.cost)
-              to: stopped
-              do: [pay, 'cause = f"The cost has reached its budget of {max_cost}."']
-            - {description: add up tokens and cost, do: pay}
-          refused: {description: deny the call and say why, do: 'say("deny", event.id, event.why)'}
-          hopeless:
-            description: over {max_refusals.looping} refused repeats, or {max_refusals.denied} denied calls in a row
-            to: stopped
-            do: cause = f"Calls were refused {event.times} times. {event.why}"
-          hand_over: {description: the loop has outlasted all advice, to: stopped, do: cause = event.why}
+          call: {description: count exact repeats, do: [calls.count_repeat(cool_off), send("counted")]}
+          counted:
+            description: '{repeats.waiting} turns have brought nothing new'
+            if: may_refuse and calls.idle_turns() >= repeats.waiting
+            to: hopeless
+            do: trouble = f"{calls.idle_turns()} turns have brought nothing new."
+          doubt:
+            - description: advise, from the stage refuse_from
+              if: refuses_on_guesses and event.stage >= refuse_from and not active("strict")
+              to: strict
+              internal: true
+              do: advise(event.why, event.stage, event.calls)
+            - {description: advise, do: 'advise(event.why, event.stage, event.calls)'}
         states:
           advising:
             description: A call that repeats itself still runs.
             on:
-              doubt:
-                - description: advise, at stage {refuse_from} or above
-                  if: event.stage >= refuse_from
-                  to: refusing
-                  do: advise
-                - {description: 'advise, at a lower stage', do: advise}
+              counted:
+                description: warn, after {repeats.refuse} turns of quick exact repeats
+                if: is_proven
+                to: refusing
+                do: [calls.note_warning(), 'advise(warning, null, calls.in_turns(repeats.refuse))']
           refusing:
-            description: A call that brought nothing is not run again.
+            description: A repeated call is refused for {cool_off}.
+            on:
+              request:
+                description: count a repeat that comes too soon
+                if: too_soon and not shadow
+                do: ['calls.note_refusal(event.turn, now)', send("counted")]
+              counted:
+                - {description: an outcome is new, if: not is_proven, to: advising}
+                - description: '{repeats.hopeless} such turns, with {repeats.ignored} refusals ignored'
+                  if: is_ignored
+                  to: hopeless
+                  do: trouble = f"{calls.repeated_turns()} turns only repeated earlier calls, in spite of refusals."
+          strict:
+            description: A call that seemed to bring nothing is refused.
             entry: refusals["looping"] = 0
             on:
-              doubt: {description: advise again, do: advise}
+              request: {description: count such a call, if: in_vain, do: [tally("looping"), send("counted")]}
+              counted:
+                - {description: refuse_from is switched off, if: not refuses_on_guesses, to: advising}
+                - description: over {max_refusals.looping} turns were refused
+                  if: refusals["looping"] > max_refusals.looping
+                  to: hopeless
+                  do: trouble = f"Calls were refused {refusals['looping']} times, as they had brought nothing new."
+              hand_over: {description: the loop has outlasted all advice, to: hopeless, do: trouble = event.why}
               headway: {description: a call has brought something new, to: advising}
+      hopeless:
+        description: 'What the loop gets now: {hopeless}.'
+
+  agent:
+    description: Judges each call by the rules, the phase, the budgets and the calls before it.
+    on:
+      prompt:
+        description: the user has spoken, so the counts and the stop start afresh; budgets last a {budgets_last}
+        to: running
+        internal: true
+        do: {if: budgets_last == "request", do: [made = 0, tokens = 0, cost = 0.0, 'used = {}']}
+      spend: {description: add up tokens and cost, do: [tokens += event.tokens, cost += event.cost]}
+      cancel: {description: give back what a call that never ran had spent, do: 'count(summary, -1)'}
+    states:
+      running:
+        description: Calls may run.
+        entry: refusals["denied"] = 0
+        always:
+          - description: the budget of tokens ({max_tokens or no limit}) is spent
+            if: out_of_tokens
+            to: stopped
+            do: cause = f"The budget of {max_tokens} tokens is spent."
+          - description: the budget of money ({max_cost or no limit}) is spent
+            if: out_of_money
+            to: stopped
+            do: cause = f"The cost has reached its budget of {max_cost}."
+        on:
+          request: {description: look the call up, do: 'judge(event.id, summary, event.turn, repeat_words, false, "")'}
+          call: {description: see what the detector makes of it, do: send("reported")}
+          judge reported: {description: a loop is hopeless, if: hopeless == "stop" and active("hopeless"), to: stopped, do: cause = trouble}
+          give_up: {description: a person has given a loop up, if: asking, to: stopped, do: cause = trouble}
+          judge:
+            - description: a denied call is refused
+              if: fitting(denied)
+              do: refuse(about("is not allowed", fitting(denied)[0]["why"]))
+            - description: so is a tool that the phase does not list
+              if: phases and event.listed not in tools_of(current)
+              do: refuse(about(f"is not allowed in the phase {current}", phase_words))
+            - description: and one that has reached its cap
+              if: spent_caps
+              do: refuse(about(f"is over its cap of {spent_caps[0]['most']}", spent_caps[0]["why"]))
+            - description: and a repeat, while those are refused
+              if: event.loop and not asking
+              do: say("deny", event.id, about(event.loop, ""))
+            - description: the budget of calls ({max_calls or no limit}) is spent
+              if: out_of_calls
+              to: stopped
+              do: cause = f"The budget of {max_calls} calls is spent."
+            - description: a call that needs a person is held at the gate
+              if: not event.approved and (asking or fitting(gated))
+              do: send("hold", id=event.id, call=event.call, question=question, in_loop=asking)
+            - description: any other is allowed
+              do:
+                - count(event.call, 1)
+                - refusals["denied"] = 0
+                - emit("allow", id=event.id, message=event.hint, listed=event.listed)
+          halt: {description: 'over {max_refusals.denied} turns in a row were refused', to: stopped, do: cause = event.why}
       stopped:
-        description: Says why. Nothing runs any more.
+        description: Says why. Nothing runs until the user speaks.
         entry: say("stop", null, cause)
         on:
-          request call spend approve deny: {description: it is too late, do: send("too_late")}
-          too_late: {description: say stop again, do: 'say("stop", null, cause)'}
+          request call approve deny: {description: say stop again, do: 'say("stop", null, cause)'}
+          spend: {description: likewise, do: [tokens += event.tokens, cost += event.cost, 'say("stop", null, cause)']}
 
   gate:
-    description: >-
-      Holds each gated call until someone approves or denies it. Silence for {gate_timeout} denies.
+    description: Holds a call until someone approves or denies it. Silence for {gate_timeout} denies.
     on:
       hold:
         - description: in shadow mode, let it run and report it
           if: shadow
-          do: [made += 1, 'say("ask", event.id, event.question)']
+          do: ['count(event.call, 1)', 'say("ask", event.id, event.question)']
         - description: deny it if {max_waiting} are waiting
-          if: len(deadlines) >= max_waiting
+          if: len(waiting) >= max_waiting
           do: emit("deny", id=event.id, message="Too many calls are waiting for approval.")
         - description: otherwise ask for approval
           to: oversight_gate
           internal: true
           do:
-            - deadlines[event.id] = get(deadlines, event.id, now + gate_timeout)
+            - let until = waiting[event.id]["until"] if event.id in waiting else now + gate_timeout
+            - 'waiting[event.id] = {"call": event.call, "in_loop": event.in_loop, "until": until}'
             - emit("ask", id=event.id, message=event.question)
     states:
       clear:
         description: No call is waiting.
       oversight_gate:
         description: Calls wait until someone decides.
-        always: {description: the last has its answer, if: not deadlines, to: clear}
+        always: {description: the last has its answer, if: not waiting, to: clear}
         on:
           approve:
-            description: that call is cleared to run
-            if: answered in deadlines
+            description: that call is judged again, as approved
+            if: answered in waiting
             to: oversight_gate
-            do: ['send("cleared", id=answered)', 'deadlines = without(deadlines, answered)']
+            do:
+              - {if: 'waiting[answered]["in_loop"]', do: send("go_on")}
+              - judge(answered, waiting[answered]["call"], null, "", true, event.hint)
+              - waiting = without(waiting, answered)
           deny:
             description: that call is turned away
-            if: answered in deadlines
+            if: answered in waiting
             to: oversight_gate
-            do: turn_away(answered, "This call was not approved.")
+            do: turn_away(answered, "This call was not approved.", event.hint)
+          prompt:
+            description: they are all turned away
+            to: clear
+            do: {for: id in waiting, do: 'turn_away(id, "The user has moved on.", "")'}
         after:
-          deadlines[oldest] - now if deadlines else null:
+          waiting[oldest]["until"] - now if waiting else null:
             description: a call that has waited {gate_timeout} is turned away
             to: oversight_gate
-            do: turn_away(oldest, f"Nobody approved this call within {duration(gate_timeout)}.")
+            do: turn_away(oldest, f"Nobody approved this call within {duration(gate_timeout)}.", "")
+
+  phase:
+    description: A tool in `next` moves on once it has succeeded.
+    on:
+      call:
+        description: a tool in `next` has succeeded
+        if: phases and not event.error and calls.listed_as(event.tool, keys(phases[current].next)) != null
+        pick: phases[current].next[calls.listed_as(event.tool, keys(phases[current].next))]
+        internal: true
+    states:
+      row:
+        each: phases or ["any_tool"]
+        entry: current = row.name
+
+formerly:
+  states: {phase: phase}  # A run whose phase is not in the table goes on from the first.
 
 promises:
+  tools_stay_in_their_phase:
+    never: phases and not shadow and any(call.listed not in tools_of(current) for call in emitted("allow"))
   calls_stay_in_budget:
     never: max_calls != null and made > max_calls and not shadow
   spent_tokens_stop_it:
-    never: active("running") and out_of_tokens(0)
+    never: active("agent.running") and out_of_tokens
   spent_money_stops_it:
-    never: active("running") and out_of_money(0)
+    never: active("agent.running") and out_of_money
   nothing_runs_once_stopped:
-    never: active("stopped") and emitted("allow") and not shadow
+    never: active("agent.stopped") and emitted("allow") and not shadow

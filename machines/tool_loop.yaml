@@ -3,8 +3,8 @@ machine: tool_loop
 description: >-
   Watches an agent's tool calls, and tells it what to doubt when they stop bringing anything new.
   Each new result lowers the stage by one.
-include: parts/news.yaml
-main_params: [identical_limits, stale_limits, waiting_tools, exempt_calls, ignored_args, patience]
+include: parts/results.yaml
+main_params: [identical_limits, stale_limits, waiting_tools, exempt_calls, patience]
 
 params:
   # Four counts, and how high any one of them must be for each step up. A turn counts once.
@@ -25,13 +25,13 @@ params:
     default: {retry: 4, change_method: 6, question_assumption: 10, hand_over: 14}
     fields: *from_two
   setbacks_apart: {default: 6, min: 0, description: After this many other calls a failure is forgotten.}
+  remind_every: {default: 8, min: 1, description: The last advice comes again after this many fruitless turns.}
   advice:
     description: What the model is told at each stage, after the evidence.
     fields: {retry: str, change_method: str, question_assumption: str}
     default:
       retry: Check the arguments and correct them before you retry, or use the result that you have.
-      change_method: >-
-        Retrying will not help. Change method, with another tool or another route to the goal.
+      change_method: Retrying will not help. Change method, with another tool or another route to the goal.
       question_assumption: >-
         Something that you assume is false. Say what you assumed, and test it. If you cannot,
         stop calling tools and hand over to the user with what you tried.
@@ -41,45 +41,38 @@ params:
     description: Calls that count neither for nor against the agent.
     default: []
     rows: &rule
-      tool: {default: '*', description: 'A name, in which * stands for anything.'}
-      args: {default: {}, each: pattern, description: What to find in each of these arguments.}
-  thinking_tools:
-    description: Tools whose calls are never headway, though they count when they repeat.
-    default: [think]
-    each: str
+      tool: {type: str, default: '*'}
+      args: {default: {}, each: pattern}
+  thinking_tools: {default: [think], each: str, description: 'Tools that are never headway, but can repeat.'}
   waiting_tools:
     description: Tools that are meant to be called again and again until something changes.
-    default: [wait, sleep]
+    default: [wait, sleep, '*scroll*']
     each: str
   waiting_calls:
     description: Other calls that wait.
-    default: [{args: {'*': '^\s*sleep \d'}}]
+    default: [{args: {'*': '^\s*sleep \d'}}, {args: {command: ^$}}, {args: {chars: ^$}}]
     rows: *rule
   pause: {default: null, type: duration, description: 'If set, a call this long after the last is waiting too.'}
-  patience: {default: 10min, description: How long waiting may go on with no headway.}
-  max_waits: {default: 50, min: 0, description: How many calls may wait with no headway.}
-  poll_grace: {default: 6, min: 0, description: Repeats forgiven a call whose result has moved.}
-  back_off: {default: 1s, description: Retries are free while each waits this much longer than the last.}
-  back_off_share: {default: 0.2, min: 0, max: 1, description: The least share of a wait that this must be.}
+  patience: {default: 1h, description: How long waiting may go on with no headway and no advice.}
+  max_waits: {default: 100, min: 0, description: How many calls may wait like that.}
 
 context:
-  stage: 0
   identical: 0
   stale: 0
   failures: 0
   waits: 0
+  unadvised: 0  # fruitless turns since the last advice
   counted: false  # whether this turn has been
 
 events:
   call:
     tool: str
-    args: &anything {type: any, default: null, lenient: true}
-    result: *anything
+    args: &text {type: any, default: null, lenient: true, kept: false}
+    result: *text
     error:
+      <<: *text
       description: Whether the call failed, or the error's text.
-      type: any
       default: false
-      lenient: true
       values: {"yes": true, "no": false, none: false, "null": false, n/a: false}
     turn: {type: any, default: null, description: Calls of one turn were made together.}
 emits:
@@ -88,138 +81,91 @@ emits:
   hand_over: {why: str}
 
 define:
-  setbacks: calls.setbacks(setbacks_apart, reworded)
-  lap: calls.turns(calls.like_ago())  # the turns since a call like this one
-  waits_by_rule: >-
-    calls.is_named(event.tool, waiting_tools) or calls.why(waiting_calls, event.tool, event.args) != null
-  # A poll between two waits costs no second wait.
-  not_ready: calls.shows("running") and not calls.shows("nothing") and (stale > 0 or calls.same_ago() == 1)
-  waiting: event.waits or not_ready or (pause != null and calls.gap() >= pause)
-  polling: waits < poll_grace and calls.was_moving()
-  backing_off: >-
-    stale == 1 and calls.like_ago() == 1 and calls.slowed_by() >= max(back_off, back_off_share * calls.gap())
+  is_among(tools): calls.listed_as(event.tool, tools) != null
+  fits(rules): calls.why(rules, event.tool, event.args) != null
+  failed: calls.shows("failure")
+  not_ready: calls.shows("running") and not calls.shows("nothing")
+  paused: pause != null and calls.gap() >= pause
+  waiting: is_among(waiting_tools) or fits(waiting_calls) or (not failed and (not_ready or paused))
   patient: waits < max_waits and calls.stalled_for() < patience
+  setbacks: calls.setbacks(setbacks_apart)
   # One look back over earlier work earns a nudge at most. A loop meets its own tail.
-  came_round: event.lap < stale
+  came_round: calls.turns(calls.like_ago()) < stale
 
-  repeating(next): identical >= identical_limits[next]
-  circling(next): stale >= stale_limits[next] and (stage == 0 or came_round)
-  failing(next): failures >= failure_limits[next]
-  set_back(next): event.setbacks >= setback_limits[next]
-  stuck(next): repeating(next) or circling(next) or failing(next) or set_back(next)
+  repeating(limit): identical >= identical_limits[limit]
+  circling(limit): stale >= stale_limits[limit] and (limit == "retry" or came_round)
+  failing(limit): failures >= failure_limits[limit]
+  set_back(limit): failed and setbacks >= setback_limits[limit]
+  stuck(limit): repeating(limit) or circling(limit) or failing(limit) or set_back(limit)
 
-  evidence(next): >-
+  evidence(limit): >-
     f"You have made the same {event.tool} call {identical} times in a row, with the same outcome."
-    if repeating(next) else
+    if repeating(limit) else
     f"Your last {stale} calls, up to {event.tool}, only repeated earlier results or failures."
-    if circling(next) else
+    if circling(limit) else
     f"Your last {failures} calls, up to {event.tool}, have all failed."
-    if failing(next) else
-    f"Your {event.tool} call has failed {event.setbacks} times in the same way, whatever you changed."
-  reach(next): >-
-    calls.in_turns(identical if repeating(next) else stale if circling(next) else failures)
-    if repeating(next) or circling(next) or failing(next) else calls.first_setback(setbacks_apart, reworded)
-  doubt(next):
-    - emit("doubt", stage=stage + 1, why=f"{evidence(next)} {advice[next]}", calls=reach(next))
-  relent(lower_stage):
-    - emit("headway", stage=lower_stage)
+    if failing(limit) else
+    f"Your {event.tool} call has failed {setbacks} times in the same way, whatever you changed."
+  run_length(limit): identical if repeating(limit) else stale if circling(limit) else failures if failing(limit) else 0
+  reach(limit): calls.in_turns(run_length(limit)) or calls.first_setback(setbacks_apart)
+  doubt(number, name):
+    - unadvised = 0
+    - emit("doubt", stage=number, why=f"{evidence(name)} {advice[name]}", calls=reach(name))
   start_counting: [identical = 1, stale = 0, failures = 0, calls.note_headway()]
-  count:
-    - identical = identical + 1 if calls.same_ago() == 1 else 1
-    - stale = 0 if not event.ok and calls.like_ago() == 0 else stale + 1
-    - failures = 0 if event.ok else failures + 1
 
 on:
-  # A run remembers its last event, so the one with the agent's text is always followed by another.
   call:
-    - description: one of the exempt calls is set aside
-      if: calls.why(exempt_calls, event.tool, event.args) != null
-      do: send("exempt")
+    - {description: one of the exempt calls is set aside, if: fits(exempt_calls), do: []}
     - description: any other is read, without its times, ids and counters
       do:
         - read_call
-        - send("read", tool=event.tool, waits=waits_by_rule)
-  exempt: {description: it counts neither way, do: []}
+        - let is_waiting = waiting
+        - {if: is_waiting or not_ready, do: calls.note_wait()}
+        - send("read", tool=event.tool, is_waiting=is_waiting)
   read:
-    - description: a new result is news, unless it is a failure or a thought
-      if: is_new and not calls.shows("failure")
-      do: {if: 'not calls.is_named(event.tool, thinking_tools)', do: send("news")}
-    - description: a turn counts only once
-      if: counted and calls.turns(1) == 0
-      do: []
-    - description: anything else is nothing new
-      do:
-        - counted = false
-        - send("nothing_new", tool=event.tool, waits=event.waits, ok=not calls.shows("failure"))
-  news:
-    description: the counts start again; it is fresh, unless one failure keeps coming back
-    do:
-      - start_counting
-      - waits = 0
-      - counted = true
-      - {if: setbacks < setback_limits.retry, do: send("fresh")}
-  nothing_new:
-    - description: a call that waits ({waiting_tools}) restarts the counts, for up to {patience} or {max_waits} calls
-      if: event.ok and patient and waiting
-      do: [start_counting, waits += 1]
-    - description: a poll that has moved, or a retry that backs off, is not counted
-      if: patient and (polling if event.ok else backing_off)
-      do: waits += 1
+    - {description: a new thought counts neither way, if: calls.is_new() and is_among(thinking_tools), do: []}
+    - description: a new result restarts the counts, and is fresh unless one failure keeps coming back
+      if: calls.is_new()
+      do: [start_counting, waits = 0, counted = true, {if: setbacks < setback_limits.retry, do: send("fresh")}]
+    - {description: a turn counts only once, if: counted and calls.turns(1) == 0, do: []}
+    - description: waiting restarts the counts, for up to {patience} or {max_waits} calls
+      if: event.is_waiting and patient
+      do: [start_counting, waits += 1, counted = false]
     - description: any other call is counted as fruitless
       do:
-        - count
+        - identical = identical + 1 if calls.same_ago() == 1 else 1
+        - stale = 0 if failed and calls.like_ago() == 0 else stale + 1
+        - failures = failures + 1 if failed else 0
+        - unadvised += 1
         - counted = true
         - calls.note_fruitless()
-        - send("fruitless", tool=event.tool, lap=lap, setbacks=0 if event.ok else setbacks)
+        - send("fruitless", tool=event.tool)
+  fruitless:
+    description: at the last stage, advise again every {remind_every} turns, and hand over at the last limits
+    if: active("question_assumption")
+    do:
+      - {if: unadvised >= remind_every and stuck("question_assumption"), do: 'doubt(3, "question_assumption")'}
+      - {if: stuck("hand_over"), do: 'emit("hand_over", why=evidence("hand_over"))'}
 
 states:
-  working:
-    description: Calls are bringing new results.
-    entry: stage = 0
+  stage:
+    each:
+      working: {means: '"Calls are bringing new results."', limit: '"retry"'}
+      retry: {means: '"Stage 1. The model is told to check its call."', limit: '"change_method"'}
+      change_method: {means: '"Stage 2. It is told to try another way."', limit: &last '"question_assumption"'}
+      question_assumption: {means: '"Stage 3. It is told to test what it assumes."', limit: *last}
+    description: '{stage.means}'
     on:
       fruitless:
-        description: >-
-          {identical_limits.retry} identical calls in a row, {stale_limits.retry} with nothing new,
-          {failure_limits.retry} failures, or one failure {setback_limits.retry} times
-        if: stuck("retry")
-        to: retry
-        do: doubt("retry")
-  retry:
-    description: Stage 1. The model is told to check its call.
-    entry: stage = 1
-    on:
-      fruitless:
-        description: >-
-          {identical_limits.change_method} identical calls in a row, {stale_limits.change_method} with nothing new,
-          {failure_limits.change_method} failures, or one failure {setback_limits.change_method} times
-        if: stuck("change_method")
-        to: change_method
-        do: doubt("change_method")
-      fresh: {description: a result is new, to: working, do: relent(0)}
-  change_method:
-    description: Stage 2. It is told to try another way.
-    entry: stage = 2
-    on:
-      fruitless:
-        description: >-
-          {identical_limits.question_assumption} identical calls in a row, {stale_limits.question_assumption} with nothing new,
-          {failure_limits.question_assumption} failures, or one failure {setback_limits.question_assumption} times
-        if: stuck("question_assumption")
-        to: question_assumption
-        do: doubt("question_assumption")
-      fresh: {description: a result is new, to: retry, do: relent(1)}
-  question_assumption:
-    description: Stage 3. It is told to test what it assumes.
-    entry: stage = 3
-    on:
-      fruitless:
-        description: >-
-          {identical_limits.hand_over} identical calls in a row, {stale_limits.hand_over} with nothing new,
-          {failure_limits.hand_over} failures, or one failure {setback_limits.hand_over} times:
-          hand over to the host
-        if: stuck("hand_over")
-        do: emit("hand_over", why=evidence("hand_over"))
-      fresh: {description: a result is new, to: change_method, do: relent(2)}
+        description: a count reaches its limit for {stage.limit}
+        if: stage.name != stage.limit and stuck(stage.limit)
+        to: stage.next
+        do: doubt(stage.place + 1, stage.limit)
+      fresh:
+        description: a result is new
+        if: stage.place > 0
+        to: stage.previous
+        do: emit("headway", stage=stage.place - 1)
 
 promises:
   advises_before_it_hands_over:

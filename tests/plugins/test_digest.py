@@ -11,7 +11,6 @@ import pytest
 
 from stepwell import Watchdog
 from stepwell.plugins.digest import digest, plain
-from stepwell.plugins.doubt.calls import Calls
 from stepwell.plugins.watchdog.headway import Headway
 
 np = pytest.importorskip("numpy")
@@ -147,15 +146,3 @@ def test_a_progress_value_in_an_old_snapshot_is_still_known(value, stored):
     headway.see(value, 50)
     headway.see(value, 60)
     assert (headway.fresh(), headway.still(60)) == (1, 60)
-
-
-@pytest.mark.parametrize(
-    ("seconds", "request_digest", "outcome_digest"),
-    [(5, "db07786114ea", "2c3e857a39e4"), (5.0, "48693513edc4", "27c67316e1e0")],
-)
-def test_a_call_in_an_old_snapshot_is_still_known(seconds, request_digest, outcome_digest):
-    calls = Calls()
-    digests = {"requests": [request_digest], "outcomes": [outcome_digest]}
-    calls.restore(calls.snapshot() | digests)
-    calls.record("wait", {"seconds": seconds, 1: "é"}, [seconds], None, 0, 5)
-    assert calls.same_ago() == 1

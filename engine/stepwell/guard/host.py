@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from stepwell.errors import SnapshotError, StepError, StepwellError
+from stepwell.errors import StepError, StepwellError
+from stepwell.guard import saving
+from stepwell.guard.arguments import readable
 from stepwell.plugins.digest import plain
+from stepwell.plugins.guard.rules import listed_as
 from stepwell.runtime.machine import Machine, load
 from stepwell.runtime.run import Run
 
@@ -23,6 +26,9 @@ Action = Literal["allow", "advise", "ask", "deny", "stop"]
 _TO_A_REQUEST: tuple[Action, ...] = ("stop", "deny", "ask", "allow")
 _TO_A_REPORT: tuple[Action, ...] = ("stop", "advise", "allow")
 _REQUEST_FIELDS = ("tool", "args", "turn", "id")
+_HOW_TO_FORGET = (
+    "To start afresh at each message, let this guard's machine take the event `prompt`."
+)
 
 
 class Verdict(NamedTuple):
@@ -35,55 +41,69 @@ class Verdict(NamedTuple):
 
 
 class Guard:
-    """Judges the tool calls of one task of one agent. Any thread may use it.
+    """Judges the tool calls of one conversation with one agent. Any thread may use it.
 
-    It starts a run of `machine`, goes on from a `snapshot` after `downtime`, or uses the `run`
-    that it is given, which may be a durable one.
+    It starts a run of `machine` (by default `guard`), goes on from a `snapshot`, or uses the `run`
+    that it is given, which may be a durable one. Time away counts, unless `downtime` says how much.
     """
 
     def __init__(
         self,
         params: Params | None = None,
         *,
-        machine: str | os.PathLike[str] | Machine = "guard",
+        machine: str | os.PathLike[str] | Machine | None = None,
         clock: Clock | None = None,
         snapshot: Mapping[str, Any] | None = None,
-        downtime: float | str = 0.0,
+        downtime: float | str | None = None,
         run: Run | DurableRun | None = None,
     ) -> None:
+        given = machine if machine is None or isinstance(machine, Machine) else load(machine)
         self._has_params = params is not None
-        if snapshot and snapshot.get("had_params") and params is None:
-            raise SnapshotError(
-                "this guard had params, which a snapshot does not hold, so its rules would be lost;"
-                " give them again, or {} for none"
-            )
+        self._is_pretuned = bool(given and given.tuning.settings)
         if run is None:
-            tuned = machine if isinstance(machine, Machine) else load(machine)
+            tuned = given or load("guard")
             tuned = tuned if params is None else tuned.retuned(params)
-            if snapshot is None:
-                run = tuned.start(clock)
-            else:
-                run = tuned.restore(snapshot, clock, downtime=downtime)
-        elif (params, machine, clock, snapshot) != (None, "guard", None, None):
-            raise StepwellError("a run has its own machine, params and clock; give only `run`")
+            run = tuned.start(clock) if snapshot is None else None
+        elif (params, machine, clock, snapshot, downtime) != (None,) * 5:
+            raise StepwellError("a run has its own machine, params and time; give only `run`")
+        if run is None:
+            saved = snapshot if isinstance(snapshot, Mapping) else {}
+            saving.require_rules(saved, given, self._has_params)
+            away = saving.time_away(saved) if downtime is None else downtime
+            run = tuned.restore(saved, clock, downtime=away)
         self._sender = run
         self.run = run if isinstance(run, Run) else run.run
         _require_guard(self.run.machine)
+        if not isinstance(run, Run):
+            run.count_downtime()
+        # A durable run may have been told of prompts by another process.
+        self._hears_prompts = run is not self.run or bool(snapshot and snapshot.get("prompted"))
+
+    def prompt(self) -> Verdict:
+        """The user has spoken, and the machine decides what starts afresh. It is allow or stop."""
+        self._hears_prompts = True
+        with self.run.turn:
+            self._report(None)  # What a timer says belongs to the request that is over.
+            return self._report("prompt")
 
     def before(
         self, tool: str, args: object = None, *, turn: object = None, id: str | None = None
     ) -> Verdict:
         """May this call run? The action is allow, deny, ask or stop."""
         id = os.urandom(8).hex() if id is None else id
-        return self._decide("request", id, tool=tool, args=plain(args), turn=plain(turn))
+        return self._decide("request", id, tool=tool, args=args, turn=plain(turn))
 
-    def approve(self, id: str | None = None) -> Verdict:
+    def approve(self, id: str | None = None, *, hint: str | None = None) -> Verdict:
         """Let a call through the gate; by default, the one that has waited longest."""
-        return self._decide("approve", id)
+        return self._decide("approve", id, hint=hint or "")
 
-    def deny(self, id: str | None = None) -> Verdict:
-        """Turn a call away from the gate."""
-        return self._decide("deny", id)
+    def deny(self, id: str | None = None, *, hint: str | None = None) -> Verdict:
+        """Turn a call away from the gate. A `hint` is for the model, and lets a loop go on."""
+        return self._decide("deny", id, hint=hint or "")
+
+    def cancel(self, tool: str, args: object = None) -> Verdict:
+        """Give back what a call has spent that was allowed, but never ran."""
+        return self._report("cancel", tool=tool, args=args)
 
     def after(
         self,
@@ -95,16 +115,43 @@ class Guard:
         turn: object = None,
     ) -> Verdict:
         """Report a call that has run. The action is allow, advise or stop."""
-        args, result, error, turn = map(plain, (args, result, error, turn))
+        result, error, turn = map(plain, (result, error, turn))
         return self._report("call", tool=tool, args=args, result=result, error=error, turn=turn)
 
     def spend(self, tokens: int = 0, cost: float = 0.0) -> Verdict:
         """Add to what the agent has spent. The action is allow or stop."""
         return self._report("spend", tokens=plain(tokens), cost=plain(cost))
 
+    @property
+    def phase(self) -> str | None:
+        """The row of the param `phases` that the agent is in."""
+        phase: str | None = self.run.values.get("current") if self._param("phases") else None
+        return phase
+
+    @property
+    def instructions(self) -> str:
+        """The phase's words for the model."""
+        return str(self._phase_in_force().get("instructions", ""))
+
+    def tools(self, names: Iterable[str]) -> list[str]:
+        """Those of these tools that may be offered to the model now, in their order."""
+        if not (phase := self._phase_in_force()):
+            return list(names)
+        return [name for name in names if listed_as(name, [*phase["tools"], *phase["next"]])]
+
     def snapshot(self) -> dict[str, Any]:
         """All that it knows but its params, as JSON data."""
-        return self.run.snapshot() | {"had_params": self._has_params}
+        marks = saving.marks(self.run.machine, self._has_params, self._is_pretuned)
+        return self.run.snapshot() | marks | {"prompted": self._hears_prompts}
+
+    def _phase_in_force(self) -> Mapping[str, Any]:
+        """In shadow mode the model must notice nothing."""
+        with self.run.turn:
+            phase = None if self._param("shadow") else self.phase
+            return {} if phase is None else dict(self._param("phases")[phase])
+
+    def _param(self, name: str) -> Any:
+        return self.run.machine.top.values.get(name)
 
     def _decide(self, event: str, id: str | None, **fields: object) -> Verdict:
         """It fails closed: without an answer, the call is denied."""
@@ -119,16 +166,17 @@ class Guard:
             return Verdict("deny", f"The guard failed, so this call was not run: {error}", id)
         cause = "no such call is waiting for approval" if is_answer else "the guard gave no answer"
         silence = f"This call was not run: {cause} in {', '.join(self.run.states)}."
-        verdict = _strictest(own, _TO_A_REQUEST) or Verdict("deny", silence)
+        verdict = self._strictest(own, _TO_A_REQUEST) or Verdict("deny", silence)
         return verdict if id is None else verdict._replace(id=id)
 
-    def _report(self, event: str, **fields: object) -> Verdict:
+    def _report(self, event: str | None, **fields: object) -> Verdict:
         try:
             with self.run.turn:
-                emitted = [*self._sender.poll().emitted, *self._send(event, **fields)]
+                emitted = list(self._sender.poll().emitted)
+                emitted += self._send(event, **fields) if event else []
         except StepError as error:
             return Verdict("stop", f"The guard failed: {error}")
-        return _strictest(emitted, _TO_A_REPORT) or Verdict("allow")
+        return self._strictest(emitted, _TO_A_REPORT) or Verdict("allow")
 
     def _send(self, event: str, **fields: object) -> list[Emit]:
         """The machine gets only what it declares."""
@@ -136,10 +184,37 @@ class Guard:
             if event not in declared:
                 return []
             fields = {name: fields[name] for name in fields if name in declared[event].fields}
+        if "args" in fields:
+            fields["args"] = readable(fields["args"])
         step = self._sender.send(event, **fields)
         if step.error is not None and not step.emitted:
             raise step.error
         return list(step.emitted)
+
+    def _strictest(self, emitted: list[Emit], actions: tuple[Action, ...]) -> Verdict | None:
+        for action in actions:
+            for name, data, _ in reversed(emitted):
+                if name == action:
+                    message = str(data.get("message", ""))
+                    if (
+                        action == "stop"
+                        and self._hears_prompts
+                        and _never_forgets(self.run.machine)
+                    ):
+                        message = f"{message} {_HOW_TO_FORGET}".strip()
+                    would = data.get("would")
+                    is_held_back = action == would == "advise"
+                    return Verdict(
+                        "allow" if is_held_back else action, message, data.get("id"), would
+                    )
+        return None
+
+
+def _never_forgets(machine: Machine) -> bool:
+    if machine.chart.events is not None:
+        return "prompt" not in machine.chart.events
+    ways = (way for state in machine.chart.states for way in state.transitions)
+    return not any("prompt" in way.key.split() for way in ways)
 
 
 def _require_guard(machine: Machine) -> None:
@@ -150,12 +225,3 @@ def _require_guard(machine: Machine) -> None:
 
 def _for_call(id: str | None, emitted: list[Emit]) -> list[Emit]:
     return [emit for emit in emitted if id is None or emit.data.get("id") in (id, None)]
-
-
-def _strictest(emitted: list[Emit], actions: tuple[Action, ...]) -> Verdict | None:
-    for action in actions:
-        for name, data, _ in reversed(emitted):
-            if name == action:
-                message = str(data.get("message", ""))
-                return Verdict(action, message, data.get("id"), data.get("would"))
-    return None

@@ -44,7 +44,7 @@ def judge(guard: Machine, feed: Feed, path: Path) -> list[Judged]:
 
 def _hear(run: Judged, emit: Emit, guard: Machine) -> None:
     action = emit.data.get("would") or emit.name
-    stage, least = emit.data.get("stage"), guard.params.get("refuse_from", 0)
+    stage, least = emit.data.get("stage"), guard.params.get("refuse_from") or 2
     is_loop = action == "stop" or (action == "advise" and (stage is None or stage >= least))
     if is_loop and not run.looped:
         run.looped, run.seen = True, run.calls

@@ -1,1 +1,1 @@
-"""What the `doubt` and `tool_loop` machines measure with."""
+"""What the `doubt` machine measures with."""

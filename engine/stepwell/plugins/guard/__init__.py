@@ -1,0 +1,1 @@
+"""What the `guard` and `tool_loop` machines measure with."""

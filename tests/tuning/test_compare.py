@@ -43,7 +43,75 @@ def test_two_files_can_part_at_a_timer_between_rows(cli, write):
 def test_a_change_that_makes_no_difference_says_so(cli):
     options = ["--before-set", "limit=1", "--set", "limit=2", "--strict"]
     status, out, _ = cli("compare", "gauge.yaml", "runs", *options)
-    assert (status, "No difference" in out) == (0, True)
+    assert status == 0
+    assert out.splitlines()[2:] == [
+        "The edit changed nothing. No difference in states or emits, in 1 recording."
+    ]
+
+
+PUMP = """
+params: {warm: 1, hot: 5, tool: fan}
+events: {read: {level: float}}
+type: parallel
+states:
+  inner:
+    states:
+      cold: {on: {read: {if: event.level > warm, to: warm}}}
+      warm:
+  outer:
+    states:
+      idle: {on: {read: {if: event.level > hot, to: acting}}}
+      acting: {entry: ['emit("action", action=tool, why="too hot")', 'emit("noted")']}
+"""
+
+
+def words(out):
+    return [" ".join(line.split()) for line in out.splitlines() if line]
+
+
+def test_it_leads_with_what_a_host_sees_and_leaves_out_what_is_unchanged(cli, write):
+    write(PUMP, "pump.yaml")
+    write("t,level\n10,2\n20,4\n30,6\n40,6\n", "heat.csv")
+    assert words(cli("compare", "pump.yaml", "heat.csv", "--set=warm=3", "--set=hot=3")[1])[2:] == [
+        "heat.csv: they first part at 20s, row 2 (line 3)",
+        "before no action fan until 30s",
+        "after emit action fan why=too hot",
+        "emit noted",
+        "before after change",
+        "in inner.cold 10s 20s +10s",
+        "in inner.warm 30s 20s -10s",
+        "in outer.idle 30s 20s -10s",
+        "in outer.acting 10s 20s +10s",
+    ]
+    inner = words(cli("compare", "pump.yaml", "heat.csv", "--set", "warm=3")[1])
+    assert inner[1] == "heat.csv: they first part at 10s, row 1 (line 2), but emit the same"
+
+
+def test_actions_are_counted_apart(cli, write):
+    write(PUMP, "pump.yaml")
+    out = cli("compare", "pump.yaml", "runs", "--set", "tool=vent")[1]
+    assert words(out)[-3:] == [
+        "before after change",
+        "emit action fan 1 0 -1",
+        "emit action vent 0 1 +1",
+    ]
+
+
+def test_the_watchdog_is_compared_by_its_emits_and_tiers(cli):
+    trace = Path(__file__).parents[2] / "examples/stuck_agent.csv"
+    lines = words(cli("compare", "watchdog", trace, "--set", "stall_after=1min")[1])
+    assert "anomaly no_headway" in lines[2]
+    states = [line.split()[1] for line in lines if line.startswith("in ")]
+    assert states and all(state.rpartition(".")[2].isupper() for state in states)
+
+
+def test_an_added_state_that_no_run_enters_is_named(cli, write):
+    passing = "  passing: {always: high}\n  spare: {states: {a: , b: }}\n"
+    write(GAUGE.replace("to: high", "to: passing") + passing, "more.yaml")
+    out = cli("compare", "gauge.yaml", "more.yaml", "runs")[1]
+    assert out.splitlines()[1:] == ["The added state spare was never entered."]
+    totals = json_lines(cli("compare", "gauge.yaml", "more.yaml", "runs", "--json")[1])[-1]
+    assert totals["never_entered"] == ["spare"]
 
 
 def test_without_time_states_are_counted_in_rows_and_runs_are_kept_apart(cli, write):
@@ -68,7 +136,7 @@ def test_a_column_that_is_ignored_is_mentioned(cli, write):
 
 
 def test_doubtful_times_are_mentioned_in_whichever_recording_has_them(cli, write):
-    write("t,level\n1045,1\n1102,9\n", "clock.csv")
+    write("t,level\n1045,1\n1102,9\n1107,1\n", "clock.csv")
     err = cli("compare", "gauge.yaml", "runs", "clock.csv", "--set", "limit=7")[2]
     assert "clock.csv: 't' is 1045, which could be seconds or a time of day" in err
 
@@ -113,11 +181,11 @@ def test_a_mistake_is_refused(cli, write, arguments, message):
 def test_an_added_tier_takes_its_place_and_is_no_alarm_for_its_level(cli, write):
     write("t,confidence\n0,35\n10,25\n20,5\n30,5\n", "dip.csv")
     tier = "tiers.HELP={floor: 30, check_every: 2s, actions: []}"
-    _, out, _ = cli("compare", "escalation", "dip.csv", "--set", tier)
+    _, out, _ = cli("compare", "escalation", "dip.csv", "--set", tier, "--all")
     rows = [line.split() for line in out.splitlines()]
     assert ["alarms", "2", "2"] in rows
     states = [row[1] for row in rows if row[:1] == ["in"]]
-    assert states == ["HELP", "EMERGENCY_PROTOCOL", "RESET_CONDITION"]
+    assert states == ["NONE", "HELP", "EMERGENCY_PROTOCOL", "RESET_CONDITION"]
 
 
 def test_a_param_that_has_moved_is_compared_with_what_it_was(cli, write):

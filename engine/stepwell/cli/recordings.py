@@ -42,6 +42,7 @@ PlotOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Draw it, as .png, .svg or .pdf.")
 ]
 
+_HIGH = {"HIGH", "CRITICAL"}
 # Without --alarm, the first of these that a machine emits with the fields after it.
 _USUAL_ALARMS = (
     ("alarm", "alarm"),
@@ -110,13 +111,15 @@ def _high_tiers(machines: Sequence[Machine]) -> str | None:
     is_high: dict[str, bool] = {}
     for machine in machines:
         try:
-            first = machine.params["ranks"]["HIGH"]
-        except (KeyError, TypeError):
+            tiers = machine.params["tiers"]
+            floors = [row["floor"] for row in tiers.values() if _HIGH & set(row["severities"])]
+        except (AttributeError, KeyError, TypeError):
             return None
-        for level, tier in enumerate(machine.chart.root.children):
-            is_high.setdefault(tier.name, level >= first)
+        for name, row in tiers.items():
+            is_high.setdefault(name, any(row["floor"] <= floor for floor in floors))
     names = [name for name, high in is_high.items() if high]
-    return f"tier if event.name in {names}" if "name" in machines[0].chart.emits["tier"] else None
+    is_named = names and "name" in machines[0].chart.emits["tier"]
+    return f"tier if event.name in {names}" if is_named else None
 
 
 def require_writable(path: Path, inputs: Iterable[Path]) -> None:

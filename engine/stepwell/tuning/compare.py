@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import zip_longest
+from itertools import chain
 from typing import Any, NamedTuple
 
 from stepwell.language.chart import Chart
@@ -16,20 +16,26 @@ from stepwell.language.values import show
 from stepwell.runtime.machine import Machine
 from stepwell.runtime.origins import effective_params
 from stepwell.runtime.step import Emit
-from stepwell.tuning.scoring.measures import Measures
+from stepwell.tuning.scoring.measures import Measures, Questions
 from stepwell.tuning.scoring.recordings import Feed, History, LoggedStep, Recording, replay
 
-_MOST_KINDS = 8
+_MOST_KINDS = 40  # a field with more values holds ids or data, and no names
+
+_Moment = tuple[int, float]  # a row and a time
 
 
 class Parting(NamedTuple):
-    """The first step that differs, with how each side stands after it."""
+    """A moment at which two runs differ, with how each stands after it and what each emits."""
 
     t: float
     row: int
     line: int
     states: tuple[list[str], list[str]]
     emitted: tuple[list[Emit], list[Emit]]
+
+    @property
+    def is_in_emits(self) -> bool:
+        return not _are_same(*self.emitted)
 
 
 @dataclass
@@ -46,28 +52,33 @@ class Pair:
 
     @cached_property
     def parting(self) -> Parting | None:
-        states: list[str] = []
-        for changes in zip_longest(self.before.changes, self.after.changes):
-            if all(changes) and _is_same(*changes):
-                states = changes[0].states
-                continue
-            first = min(filter(None, changes), key=_moment)
-            # The side whose next change comes later has stood still.
-            still = first._replace(states=states, emitted=[])
-            old, new = (c if c and _moment(c) == _moment(first) else still for c in changes)
-            return Parting(
-                first.t, first.row, first.line, (old.states, new.states), (old.emitted, new.emitted)
-            )
-        return None
+        """The first difference in emits, as a host acts on those; failing that, in states."""
+        first = None
+        for each in self._differences():
+            if each.is_in_emits:
+                return each
+            first = first or each
+        return first
+
+    def _differences(self) -> Iterator[Parting]:
+        olds, news = _by_moment(self.before), _by_moment(self.after)
+        old_states: list[str] = []
+        new_states: list[str] = []
+        for row, t in sorted(olds.keys() | news.keys()):
+            old, new = olds.get((row, t), []), news.get((row, t), [])
+            old_states = old[-1].states if old else old_states
+            new_states = new[-1].states if new else new_states
+            emitted = _emits(old), _emits(new)
+            found = Parting(t, row, (old or new)[0].line, (old_states, new_states), emitted)
+            if old_states != new_states or found.is_in_emits:
+                yield found
 
 
 class SideTotals(NamedTuple):
-    """Emits are counted by name, as (name, ""), and by each text field, as (name, "key=text")."""
-
     figures: dict[str, Any]
     shown: dict[str, Any]
     time_in: dict[str, float]
-    emits: Counter[tuple[str, str]]
+    emits: Counter[tuple[str, str]]  # by `Comparison.kind_of`
 
 
 class Comparison:
@@ -79,17 +90,37 @@ class Comparison:
         after: Machine,
         recordings: Sequence[Recording],
         feed: Feed,
-        measures: Measures,
+        measures: Measures | None = None,
     ) -> None:
         self._machines = before, after
-        self._feed = feed
-        self._measures = measures
+        self._recordings, self._feed = recordings, feed
+        self._measures = measures or Measures(Questions(), before.chart, after.chart)
         self.pairs = [
             Pair(each, old, new)
             for each in recordings
             for old, new in zip(replay(before, each, feed), replay(after, each, feed), strict=True)
         ]
         self.is_timed = any(pair.before.is_timed for pair in self.pairs)
+        histories = chain.from_iterable(self._sides())
+        self._naming = _naming_fields(emit for each in histories for _, emit in each.emits())
+
+    def kind_of(self, emit: Emit) -> tuple[str, str]:
+        """Its name, and the word that says which action, tier or the like it is; that may be ""."""
+        return emit.name, str(emit.data.get(self._naming.get(emit.name, ""), ""))
+
+    def never_entered(self) -> list[str]:
+        """The outermost of the states that only the second machine has, and no run entered."""
+        before, after = self._machines
+        old = set(before.chart.state_paths())
+        added = [path for path in after.chart.state_paths() if path not in old]
+        entered = {
+            path
+            for recording in (self._recordings if added else ())
+            for update in self._feed.play(after, recording.path)
+            for path in (update.step.entered if update.step else ())  # even if left at once
+        }
+        unused = [path for path in added if path not in entered]
+        return [path for path in unused if path.rpartition(".")[0] not in unused]
 
     def changed_params(self) -> Iterator[tuple[str, Any, Any]]:
         """Entry by entry for tables, and under its old name if a param has been renamed.
@@ -130,12 +161,7 @@ class Comparison:
         measures, totals = self._measures, []
         for histories in self._sides():
             digest = measures.digest(histories)
-            emits = Counter(
-                (emit.name, kind)
-                for history in histories
-                for _, emit in history.emits()
-                for kind in ("", *(f"{k}={v}" for k, v in emit.data.items() if isinstance(v, str)))
-            )
+            emits = Counter(self.kind_of(emit) for each in histories for _, emit in each.emits())
             answers = measures.answers(shown, digest)
             totals.append(SideTotals(measures.figures(digest), answers, digest.time_in, emits))
         return totals
@@ -160,18 +186,18 @@ class Comparison:
         return [[pair.before for pair in self.pairs], [pair.after for pair in self.pairs]]
 
 
-def telling_kinds(keys: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Leaves out the fields that hold free text, or that always have the same value."""
-    fields = defaultdict(list)
-    for name, kind in keys:
-        fields[name, kind.partition("=")[0]].append((name, kind))
-    return sorted(
-        key
-        for (_, field), kinds in fields.items()
-        if not field or 1 < len(kinds) <= _MOST_KINDS
-        if not any(" " in kind for _, kind in kinds)
-        for key in kinds
-    )
+def _naming_fields(emits: Iterable[Emit]) -> dict[str, str]:
+    """For each emit's name, the first field that holds one of a few words every time."""
+    values: dict[tuple[str, str], set[str | None]] = defaultdict(set)
+    for emit in emits:
+        for field, value in emit.data.items():
+            is_word = isinstance(value, str) and " " not in value
+            values[emit.name, field].add(value if is_word else None)
+    return {
+        name: field
+        for (name, field), words in reversed(values.items())
+        if None not in words and any(words) and len(words) <= _MOST_KINDS
+    }
 
 
 def _successors(chart: Chart, former: str) -> set[str]:
@@ -192,10 +218,17 @@ def _entries(name: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
         yield name, old, new
 
 
-def _moment(change: LoggedStep) -> tuple[int, float]:
-    return change.row, change.t
+def _by_moment(history: History) -> dict[_Moment, list[LoggedStep]]:
+    steps = defaultdict(list)
+    for step in history.changes:
+        steps[step.row, step.t].append(step)
+    return steps
 
 
-def _is_same(old: LoggedStep, new: LoggedStep) -> bool:
-    """Emits are also compared as text, since NaN is not equal to itself."""
-    return old == new or (old[:4] == new[:4] and show(old.emitted, None) == show(new.emitted, None))
+def _emits(steps: list[LoggedStep]) -> list[Emit]:
+    return [emit for step in steps for emit in step.emitted]
+
+
+def _are_same(old: list[Emit], new: list[Emit]) -> bool:
+    """They are also compared as text, since NaN is not equal to itself."""
+    return old == new or show(old, None) == show(new, None)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
-from textwrap import indent
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -28,9 +27,8 @@ from stepwell.errors import StepwellError, printable
 from stepwell.runtime.loading import load_machine
 
 if TYPE_CHECKING:
-    from stepwell.tuning.compare import Comparison, Pair
+    from stepwell.tuning.compare import Comparison
 
-_MOST_PARTINGS = 5
 _SIDES = ("before", "after")
 
 
@@ -60,6 +58,9 @@ def command(
     explain: Annotated[
         bool, typer.Option("--explain", help="Show each side's reasons where they first part.")
     ] = False,
+    show_all: Annotated[
+        bool, typer.Option("--all", help="List inner states and unchanged totals too.")
+    ] = False,
     shown: ShowOption = None,
     alarms: AlarmOption = None,
     grace: GraceOption = None,
@@ -73,6 +74,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Show what a retune or an edit changes on recordings."""
+    from stepwell.cli.comparison import report
     from stepwell.inputs.columns.dialect import Dialect
     from stepwell.language.shipped import shipped_names
     from stepwell.tuning.compare import Comparison
@@ -107,7 +109,7 @@ def command(
             for line in _json_lines(found, shown or (), explain):
                 out.json(line)
         else:
-            out.text("\n".join(_text_lines(found, shown or (), explain)))
+            out.text("\n".join(report(found, shown or (), explain, show_all)))
         out.flush()
         note_unanswered(measures)
         untimed = [pair for pair in found.pairs if pair.before.rows and not pair.before.is_timed]
@@ -136,81 +138,10 @@ def _json_lines(found: Comparison, shown: Sequence[str], explain: bool) -> Itera
         side: {
             **totals.figures,
             "time_in": totals.time_in,
-            "emits": {name: count for (name, kind), count in totals.emits.items() if not kind},
+            "emits": Counter(name for name, _ in totals.emits.elements()),
             "shown": totals.shown,
         }
         for side, totals in zip(_SIDES, found.totals(shown), strict=True)
     }
-    yield {"unit": "seconds" if found.is_timed else "rows", **sides}
-
-
-def _text_lines(found: Comparison, shown: Sequence[str], explain: bool) -> Iterator[str]:
-    from stepwell.tuning.scoring.tables import cell
-    from stepwell.wording import counted
-
-    changes = [f"{name}: {cell(old)} -> {cell(new)}" for name, old, new in found.changed_params()]
-    yield from map(printable, [*changes, ""] if changes else [])
-    parted = [pair for pair in found.pairs if pair.parting]
-    for pair in parted[:_MOST_PARTINGS]:
-        yield from _parting_lines(pair, found.reasons(pair) if explain else ["", ""])
-    noun = "run" if any(pair.before.key for pair in found.pairs) else "recording"
-    everything = counted(len(found.pairs), noun)
-    if not parted:
-        yield f"No difference in states or emits, in {everything}."
-    elif len(found.pairs) > 1:
-        yield f"They part in {len(parted):,} of {everything}."
-    yield ""
-    yield from _totals_lines(found, shown)
-
-
-def _parting_lines(pair: Pair, reasons: list[str]) -> Iterator[str]:
-    from stepwell.tuning.scoring.tables import cell, span
-
-    parting = pair.parting
-    assert parting is not None
-    time = f"{span(parting.t, is_timed=True)}, " if pair.before.is_timed else ""
-    place = f"{time}row {parting.row} (line {parting.line})" if parting.row else "the start"
-    yield printable(f"{pair}: they first part at {place}")
-    shared = set(parting.states[0]) & set(parting.states[1])
-    emits = [
-        [" ".join(["emit", e.name, *(f"{k}={cell(v)}" for k, v in e.data.items())]) for e in side]
-        for side in parting.emitted
-    ]
-    for number, side in enumerate(_SIDES):
-        states = [state for state in parting.states[number] if state not in shared]
-        own = [text for text in emits[number] if text not in emits[1 - number]]
-        news = [f"in {', '.join(states)}"] * bool(states) + own
-        for label, text in enumerate(news or emits[number] or ["emits nothing"]):
-            yield f"  {'' if label else side:8}{printable(text)}"
-        if reasons[number]:
-            yield indent(reasons[number], " " * 12)
-
-
-def _totals_lines(found: Comparison, shown: Sequence[str]) -> Iterator[str]:
-    from stepwell.tuning.compare import telling_kinds
-    from stepwell.tuning.scoring.tables import HEADINGS, cell, figure, span, table
-
-    old, new = found.totals(shown)
-    timed = found.is_timed
-    rows = [["", *_SIDES, "change"]]
-
-    def add(label: str, before: Any, after: Any, spell: Any = cell) -> None:
-        are_numbers = all(isinstance(each, int | float) for each in (before, after))
-        gap = round(after - before, 6) if are_numbers else 0
-        rows.append(
-            [label, spell(before), spell(after), "+-"[gap < 0] + spell(abs(gap)) if gap else ""]
-        )
-
-    for name, label in HEADINGS.items():
-        if name in old.figures:
-            add(label, old.figures[name], new.figures[name], partial(figure, name, is_timed=timed))
-    for formula in shown:
-        add(formula, old.shown[formula], new.shown[formula])
-    for state in found.states():
-        spent = old.time_in.get(state, 0), new.time_in.get(state, 0)
-        if any(spent):
-            add(f"in {state}", *spent, partial(span, is_timed=timed))
-    for key in telling_kinds({*old.emits, *new.emits}):
-        if not key[1] or old.emits[key] != new.emits[key]:
-            add(f"  {key[1]}" if key[1] else f"emit {key[0]}", old.emits[key], new.emits[key])
-    return table(rows)
+    unit = "seconds" if found.is_timed else "rows"
+    yield {"unit": unit, **sides, "never_entered": found.never_entered()}

@@ -27,7 +27,7 @@ from stepwell.runtime.machine import Machine
 from stepwell.runtime.origins import Param, effective_params, tuning_of
 from stepwell.tuning.sweep.job import mirror, sources_of, under
 
-_WORD = re.compile(r"[A-Za-z_][\w-]*")
+_WORD = re.compile(r"[A-Za-z_][\w-]*(\.[A-Za-z_][\w-]*)*")
 _COMMENT_GAP = re.compile(r"[^#\r\n]*?( {2,})#")
 _INSTEAD = "write a tuning file with -o instead"
 
@@ -71,9 +71,20 @@ def with_new_defaults(machine: Machine) -> dict[Path, bytes]:
             path = Path(at.file).resolve()
             _require_editable(path, machine, sources[path])
             edits.setdefault(path, set()).update(_edits_for(param, at, sources[path]))
-    files = {path: _encoded_like(path, _edited(sources[path], edits[path])) for path in edits}
+    files = {path: encoded_like(path, _edited(sources[path], edits[path])) for path in edits}
     _require_same_effect(machine, files)
     return files
+
+
+def with_data(text: str, old: dict[Any, Any], new: dict[Any, Any]) -> str:
+    """A YAML mapping that holds `old`, edited to hold `new`."""
+    root = YAML(typ="safe", pure=True).compose(text)
+    if not isinstance(root, MappingNode):  # only comments, so far
+        end = _line_break(text)
+        lines = (f"{spelt(key)}: {spelt(value)}{end}" for key, value in new.items())
+        return text + end * (text[-1:] not in "\n") + "".join(lines)
+    changes = _changes if root.flow_style else _entry_changes
+    return _edited(text, set(changes(root, old, new, text)))
 
 
 def near(path: Path) -> Path:
@@ -146,6 +157,8 @@ def _changes(node: Any, old: Any, new: Any, text: str) -> Iterator[Edit]:
         has_point = type(old) is float and type(new) is int and "." in node.value
         is_quoted = getattr(node, "style", None) in ("'", '"')
         yield _replace(node, spelt(float(new) if has_point else new, is_quoted), text)
+    else:
+        yield Edit(node.start_mark.index, _end_of_line(node, text), f"  {spelt(new)}")
 
 
 def _entry_changes(
@@ -162,7 +175,7 @@ def _entry_changes(
     added = [
         f"{spelt(name)}: {spelt(value)}"
         for name, value in new.items()
-        if name not in written and value != old.get(name)
+        if name not in written and (name not in old or value != old[name])
     ]
     key, last = node.value[-1]
     gap = ", " if node.flow_style else _line_break(text) + " " * key.start_mark.column
@@ -214,7 +227,7 @@ def _indent(text: str) -> int:
     return len(text) - len(text.lstrip())
 
 
-def _encoded_like(path: Path, text: str) -> bytes:
+def encoded_like(path: Path, text: str) -> bytes:
     old = path.read_bytes()
     if old.startswith(codecs.BOM_UTF16_BE):  # Python would write this computer's byte order
         return codecs.BOM_UTF16_BE + text.encode("utf-16-be")

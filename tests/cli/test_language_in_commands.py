@@ -68,7 +68,10 @@ def names(out):
 
 def test_params_shows_the_main_ones_and_those_that_are_tuned(cli):
     _, out, _ = cli("params", "gearbox.yaml")
-    assert (names(out), out.splitlines()[-1]) == (["tally.most", "gears"], "# --all shows 1 more")
+    assert (names(out), out.splitlines()[-1]) == (
+        ["tally.most", "gears"],
+        "# Add a name or a word to see those params in full; --all shows 1 more",
+    )
     for options in (["--all"], ["--set", "usual=high"]):
         assert names(cli("params", "gearbox.yaml", *options)[1]) == ["tally.most", "gears", "usual"]
     listed = json_lines(cli("params", "gearbox.yaml", "--json")[1])
@@ -84,6 +87,11 @@ def test_params_finds_a_table_by_its_former_name_and_gives_its_shape(cli):
     ]
     [param] = json_lines(cli("params", "gearbox.yaml", "tops", "--json")[1])
     assert param["rules"] == ["Steps are small"]
+
+
+@pytest.mark.parametrize("text", ["high", "200", "gears.high.top"])
+def test_params_finds_the_rows_that_hold_a_key_or_a_value(cli, text):
+    assert cli("params", "gearbox.yaml", text)[1].startswith("gears: {high: {top: 200}}\n")
 
 
 def test_explain_gives_the_values_of_rows_and_of_what_a_part_gives(cli, write):

@@ -32,9 +32,21 @@ def test_params_says_where_each_value_came_from(cli, write):
     assert "blocks.yaml:" in found["strong"][2]
 
 
-def test_params_prints_a_tuning_file_that_changes_nothing(cli, write):
-    _, out, _ = cli("params", "escalation")
+@pytest.mark.parametrize("name", ["watchdog", "guard"])
+def test_params_fits_a_screen(cli, monkeypatch, name):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert len(cli("params", name)[1].splitlines()) <= 24
+
+
+def test_params_finds_an_action_in_a_table_however_it_is_spaced(cli):
+    out = cli("params", "escalation", "Full reset")[1]
+    assert ("RESET_CONDITION" in out, "EMERGENCY_PROTOCOL:" in out) == (True, False)
     assert "0 to 100" in out
+
+
+@pytest.mark.parametrize("options", [[], ["--all"]])
+def test_params_prints_a_tuning_file_that_changes_nothing(cli, write, options):
+    _, out, _ = cli("params", "escalation", *options)
     tuned = stepwell.load("escalation", write(out, "all.yaml"))
     assert tuned.params == stepwell.load("escalation").params
 
@@ -60,7 +72,7 @@ def test_a_copy_of_a_shipped_machine_loads_even_when_moved_away_from_its_parts(c
 
 def test_a_copy_has_its_own_params_and_scenarios(cli):
     cli("new", "mine.yaml", "--from", "st")
-    assert "From the default, parts/blocks.yaml" in cli("params", "mine.yaml")[1]
+    assert "From the default, parts/blocks.yaml" in cli("params", "mine.yaml", "--all")[1]
     assert "mine: 10 of 10" in cli("test", "mine.yaml")[1]
 
 

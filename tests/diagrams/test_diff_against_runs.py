@@ -140,7 +140,7 @@ def test_versions_that_behave_differently_never_get_the_same_report(versions):
 @pytest.mark.parametrize(
     ("owner", "name", "blind"),
     [
-        (changes, "rivals_of", lambda *_: []),
+        (changes, "rivals_in", lambda state, _: dict.fromkeys(state.transitions, ())),
         (values, "is_reordered", lambda *_: False),
         (meaning, "frozen", lambda value: str(value).replace(".0", "")),
     ],

@@ -17,7 +17,7 @@ from stepwell.runtime.loading import load_machine
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from stepwell.diagrams.diff.changes import Change, Verb
+    from stepwell.diagrams.diff.changes import Edit, Verb
 
 _SIDE = "A machine file, a shipped machine's name, or REV:PATH in git."
 _COLOURS: dict[Verb, str] = {"added": "green", "removed": "red", "changed": "yellow"}
@@ -68,7 +68,7 @@ def command(
         raise typer.Exit(1)
 
 
-def _report(changes: list[Change]) -> Iterator[str]:
+def _report(changes: list[Edit]) -> Iterator[str]:
     is_coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     for change in changes:
         head, *rest = change.lines()

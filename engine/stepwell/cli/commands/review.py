@@ -40,7 +40,7 @@ def command(
     from stepwell.checks.lint import lint
     from stepwell.checks.proofs import verify
     from stepwell.diagrams.review.page import page
-    from stepwell.diagrams.review.recording import Recording
+    from stepwell.diagrams.review.recording import PlayedTrace
     from stepwell.files import write_file
 
     if output.suffix.lower() not in (".html", ".htm"):
@@ -49,7 +49,7 @@ def command(
     loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=trace is None)
     recording = None
     if trace is not None:
-        recording = Recording(loaded, all_fields=all_fields)
+        recording = PlayedTrace(loaded, all_fields=all_fields)
         for update in rows.play(loaded, recording.follow, explain=True):
             recording.hear(update)
         recording.notices = rows.notices

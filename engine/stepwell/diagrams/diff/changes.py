@@ -11,11 +11,12 @@ from stepwell.diagrams.definitions import behind
 from stepwell.diagrams.diff.meaning import NOTHING, TOP_LEVEL, Fact, Facts, Kind, Meaning, Name
 from stepwell.diagrams.diff.reads import Read, reads_in, reads_of
 from stepwell.diagrams.diff.renames import renames
-from stepwell.diagrams.diff.rivals import paired, rivals_of
+from stepwell.diagrams.diff.rivals import paired, rivals_in
 from stepwell.diagrams.diff.values import NONE, Difference, changed_entries, is_reordered, listed
-from stepwell.diagrams.drawing.captions import code_line, decisive, one_line
+from stepwell.diagrams.drawing.captions import code_line, one_line
 from stepwell.diagrams.drawing.figure import TOP
-from stepwell.diagrams.drawing.members import Member, dotted
+from stepwell.diagrams.drawing.members import FamilyMember, dotted
+from stepwell.diagrams.triggers import decisive
 
 if TYPE_CHECKING:
     from stepwell import Machine
@@ -29,7 +30,7 @@ _SECTIONS: tuple[Kind, ...] = ("param", "context", "event", "emit", "former", "p
 
 
 @dataclass
-class Change:
+class Edit:
     """The keys name the state or transition in a figure of the old and of the new machine."""
 
     verb: Verb
@@ -51,17 +52,17 @@ class Change:
 
 
 @dataclass
-class Comparison:
-    changes: list[Change] = field(default_factory=list)
+class Diff:
+    changes: list[Edit] = field(default_factory=list)
     # For the states and transitions that both versions have, the new key by the old.
     partners: dict[str, str] = field(default_factory=dict)
     # By a transition's new key, the retuned params, or entries of them, that decide it.
     retuned: dict[str, list[Difference]] = field(default_factory=dict)
 
 
-def compare(old: Machine, new: Machine) -> Comparison:
+def compare(old: Machine, new: Machine) -> Diff:
     families = _Families(old, new)
-    _Comparer(Member.top(old), Member.top(new), families).run()
+    _Comparer(FamilyMember.top(old), FamilyMember.top(new), families).run()
     return families.result
 
 
@@ -69,7 +70,7 @@ class _Families:
     """What the comparisons of a machine and of its child machines share."""
 
     def __init__(self, old: Machine, new: Machine) -> None:
-        self.result = Comparison()
+        self.result = Diff()
         self.charts = [chart for side in (old, new) for _, chart in side.chart.family()]
         self.declared: set[tuple[str, str]] = set()  # several states may invoke one child
         self.reads_of = cache(reads_of)
@@ -86,7 +87,7 @@ class _Families:
 class _Comparer:
     """For one machine of the family, as it was and as it is. The old is read with the new names."""
 
-    def __init__(self, old: Member, new: Member, families: _Families) -> None:
+    def __init__(self, old: FamilyMember, new: FamilyMember, families: _Families) -> None:
         self.old, self.new, self.families, self.result = old, new, families, families.result
         self.before, self.after = Meaning(old), Meaning(new)
         self.renames = renames(self.before, self.after, families.charts)
@@ -215,7 +216,7 @@ class _Comparer:
         olds = old.transitions if old else []
         before = {t: self.renamed(self.before.transitions[t]) for t in olds}
         after = {t: self.after.transitions[t] for t in new.transitions} if new else {}
-        partners = paired(before, after)
+        partners, rivals = paired(before, after), rivals_in(new, self.new) if new else {}
         # Those whose trigger is unchanged, so that their order can be compared.
         kept = {
             now: was
@@ -231,7 +232,7 @@ class _Comparer:
                     self.result.retuned[key] = retuned
             else:
                 told = _notable("transition", None, facts)
-            told += self.order_of(now, kept)
+            told += self.order_of(now, rivals[now], kept)
             title = _title(now, facts, self.new)
             self.note(_verb(was, now), "transition", title, told, old_key, key)
         for was in sorted(before.keys() - partners.values(), key=lambda way: way.index):
@@ -239,13 +240,14 @@ class _Comparer:
             told = _notable("transition", before[was], None)
             self.note("removed", "transition", title, told, self.old.transition_key(was))
 
-    def order_of(self, now: Transition, kept: Mapping[Transition, Transition]) -> list[Difference]:
+    def order_of(
+        self, now: Transition, rivals: list[Transition], kept: Mapping[Transition, Transition]
+    ) -> list[Difference]:
         """The rivals that it has overtaken; or, if it is new among them, those on either side."""
 
         def titled(rival: Transition) -> str:
             return f"({_title(rival, self.after.transitions[rival])})"
 
-        rivals = rivals_of(now, self.new)
         later = [rival for rival in rivals if rival.index > now.index]
         if now in kept:
             passed = [t for t in later if t in kept and kept[t].index < kept[now].index]
@@ -276,7 +278,7 @@ class _Comparer:
         self, verb: Verb, kind: Kind, name: str, told: list[Difference], *keys: str | None
     ) -> None:
         if told or verb != "changed":
-            change = Change(verb, kind, one_line(name), list(dict.fromkeys(told)), *keys)
+            change = Edit(verb, kind, one_line(name), list(dict.fromkeys(told)), *keys)
             self.result.changes.append(change)
 
     def differences(
@@ -337,7 +339,7 @@ def _notable(kind: Kind, before: Facts | None, after: Facts | None) -> list[Diff
     return told
 
 
-def _title(transition: Transition, facts: Facts, member: Member | None = None) -> str:
+def _title(transition: Transition, facts: Facts, member: FamilyMember | None = None) -> str:
     """Such as `idle on start -> trying`. Without a member, its guard stands for its source."""
     goal = f" -> {facts['to'].text}" * (facts["to"] is not NOTHING)
     if member is None:

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from stepwell.diagrams.diff.values import NONE, frozen, listed, shown
 from stepwell.diagrams.drawing.captions import code_line, one_line
-from stepwell.diagrams.drawing.members import Member
+from stepwell.diagrams.drawing.members import FamilyMember
 from stepwell.language.chart import Chart, State, Transition
 from stepwell.language.chart.model import Promise
 from stepwell.language.expressions import Block, Expression, Term
@@ -66,13 +66,13 @@ _NAMING: dict[str, Kind] = {
 class Meaning:
     """Of one machine of a family: the facts of all that has a name, and of each transition."""
 
-    def __init__(self, member: Member) -> None:
+    def __init__(self, member: FamilyMember) -> None:
         self.member = member
         self.named = {name: _of_name(name) | facts for name, facts in _named(member)}
         self.transitions = {way: _of_transition(way) for way in member.chart.transitions}
 
 
-def _named(member: Member) -> Iterator[tuple[Name, Facts]]:
+def _named(member: FamilyMember) -> Iterator[tuple[Name, Facts]]:
     chart = member.chart
     for name, param in chart.params.items():
         yield Name("param", name), _of_param(name, param, member) | _of_rules(chart, name)
@@ -145,7 +145,7 @@ def _trigger(transition: Transition) -> Facts:
     return {"trigger": Fact(text, transition.trigger, events)}
 
 
-def _of_param(name: str, param: Field, member: Member) -> Facts:
+def _of_param(name: str, param: Field, member: FamilyMember) -> Facts:
     """What a parent gives a child is a fact of the invoking state, and so is left out here."""
     tuned, parent = member.tuned.get(member.prefix, {}), member.place.parent
     facts = {"value": _value(param.check(tuned.get(name, param.default))), **_limits(param)}

@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from stepwell.diagrams.diff.changes import Comparison
+from stepwell.diagrams.diff.changes import Diff
 from stepwell.diagrams.diff.values import NONE, Difference, alike
 from stepwell.diagrams.drawing.captions import ROOM_IN_FULL, Detail, clipped
 from stepwell.diagrams.drawing.figure import Arrow, Box, Figure, Line, Note
-from stepwell.diagrams.drawing.members import Member
+from stepwell.diagrams.drawing.members import FamilyMember
 from stepwell.diagrams.drawing.sketch import sketch
 from stepwell.diagrams.drawing.wrapping import INDENT
 
@@ -26,7 +26,7 @@ _SHORT = 50
 _LEAD = 24  # the characters that stay before a change in a long text
 
 
-def overlay(old: Machine, new: Machine, comparison: Comparison, detail: Detail) -> Figure:
+def overlay(old: Machine, new: Machine, comparison: Diff, detail: Detail) -> Figure:
     """A part or a child machine is opened if something in it has changed."""
     detail = "code" if detail == "normal" else detail
     partners = comparison.partners
@@ -45,7 +45,7 @@ def overlay(old: Machine, new: Machine, comparison: Comparison, detail: Detail) 
 
 def _frames(machine: Machine, changed: Container[str | None]) -> Iterator[str]:
     """The keys of the states that have to be open for these states and transitions to show."""
-    for key, (member, state) in Member.top(machine).states().items():
+    for key, (member, state) in FamilyMember.top(machine).states().items():
         has_changed_way = any(member.transition_key(way) in changed for way in state.transitions)
         if has_changed_way and state.parent and (state.part or state.parent.kind == "parallel"):
             yield key
@@ -64,7 +64,7 @@ def _as_now(key: str, partners: Mapping[str, str]) -> str:
 
 
 class _Marker:
-    def __init__(self, figure: Figure, comparison: Comparison, detail: Detail) -> None:
+    def __init__(self, figure: Figure, comparison: Diff, detail: Detail) -> None:
         self.figure, self.comparison, self.detail = figure, comparison, detail
         self.changes = {change.new_key: change for change in comparison.changes}
         self.room = ROOM_IN_FULL if detail == "full" else _ROOM

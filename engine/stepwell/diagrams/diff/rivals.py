@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
+from itertools import permutations
 
 from stepwell.diagrams.diff.meaning import Facts
-from stepwell.diagrams.drawing.captions import delay_of
-from stepwell.diagrams.drawing.members import Member
-from stepwell.language.chart import Transition
-from stepwell.language.chart.model import descriptors_of
+from stepwell.diagrams.drawing.members import FamilyMember
+from stepwell.diagrams.triggers import contenders
+from stepwell.language.chart import State, Transition
 
 # The facts that two transitions of a state must share to count as versions of one, strictest first.
 _LIKENESSES = (
@@ -44,22 +44,14 @@ def paired(
     return partners
 
 
-def rivals_of(transition: Transition, member: Member) -> list[Transition]:
-    """The others of its state that can be wanted at the same moment, in the order of trying."""
-    others = (other for other in transition.source.transitions if other is not transition)
-    return [other for other in others if _are_rivals(transition, other, member)]
-
-
-def _are_rivals(one: Transition, other: Transition, member: Member) -> bool:
-    if one.trigger != other.trigger:
-        return False
-    if (mine := delay_of(one)) and (yours := delay_of(other)):
-        # Timers that fall due together fire in the order written.
-        a, b = member.settled(mine), member.settled(yours)
+def rivals_in(state: State, member: FamilyMember) -> dict[Transition, list[Transition]]:
+    """For each transition, the others that can be wanted at that moment, in the order of trying."""
+    found = contenders(state)
+    delays = {timer: member.settled(timer.delay) for timer in state.timers}
+    # Timers that fall due together fire in the order written.
+    for (one, a), (other, b) in permutations(delays.items(), 2):
         are_known = isinstance(a, int | float) and isinstance(b, int | float)
-        return mine is yours or not are_known or abs(max(a, 0) - max(b, 0)) < _INSTANT
-    return one.trigger != "on" or any(
-        name in descriptors_of(theirs) or theirs in descriptors_of(name)
-        for name in one.events
-        for theirs in other.events
-    )
+        if not are_known or abs(max(a, 0) - max(b, 0)) < _INSTANT:
+            for way in one.transitions:
+                found[way].update(other.transitions)
+    return {way: sorted(found[way] - {way}, key=lambda rival: rival.index) for way in found}

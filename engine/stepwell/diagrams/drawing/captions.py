@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from stepwell.diagrams.definitions import Definition, behind
+from stepwell.diagrams.definitions import Shorthand, behind
 from stepwell.diagrams.drawing.descriptions import (
     entry,
     filled,
@@ -17,8 +17,9 @@ from stepwell.diagrams.drawing.descriptions import (
     row_of,
 )
 from stepwell.diagrams.drawing.figure import Line, Note
-from stepwell.diagrams.drawing.members import COMPUTED, Member
+from stepwell.diagrams.drawing.members import COMPUTED, FamilyMember
 from stepwell.diagrams.drawing.wrapping import GLUE, fitting
+from stepwell.diagrams.triggers import delay_of
 from stepwell.errors import printable
 from stepwell.language.chart import State, Transition
 from stepwell.language.durations import format_duration
@@ -75,16 +76,6 @@ def names_in(text: str) -> list[str]:
     return [token["name"] for token in _NAME.finditer(text) if token["name"]]
 
 
-def delay_of(transition: Transition) -> Expression | None:
-    return next((t.delay for t in transition.source.timers if transition in t.transitions), None)
-
-
-def decisive(transition: Transition) -> list[Expression]:
-    """The expressions that decide when a transition is taken, and where to."""
-    found = delay_of(transition), transition.guard, transition.hold, transition.pick
-    return [expression for expression in found if expression]
-
-
 def trigger(transition: Transition) -> str:
     """What sets a transition off, as the file has it."""
     if transition.trigger == "on":
@@ -92,7 +83,7 @@ def trigger(transition: Transition) -> str:
     return one_line(f"{transition.trigger} {transition.key}")
 
 
-class Decision(NamedTuple):
+class Decider(NamedTuple):
     """An expression that decides an arrow, which the notes under the picture may explain."""
 
     expression: Expression
@@ -103,7 +94,7 @@ class Decision(NamedTuple):
 class Captions:
     """For one machine, at one level of detail."""
 
-    def __init__(self, member: Member, detail: Detail) -> None:
+    def __init__(self, member: FamilyMember, detail: Detail) -> None:
         self._member = member
         self._detail = detail
 
@@ -156,7 +147,7 @@ class Captions:
             lines += [Line(text, "action") for text in (texts if is_arrow else [" ".join(texts)])]
         return [*lines, *about]
 
-    def given(self, state: State, child: Member) -> list[Line]:
+    def given(self, state: State, child: FamilyMember) -> list[Line]:
         """The params that a child machine gets from its parent or from a tuning."""
         assert state.invoke is not None
         if self._detail == "brief":
@@ -171,7 +162,7 @@ class Captions:
                 computed.append(name)
         return lines + [self._fact("given at each start", ", ".join(computed))] * bool(computed)
 
-    def notes(self, decisions: Sequence[Decision], shown: set[str]) -> Iterator[Note]:
+    def notes(self, decisions: Sequence[Decider], shown: set[str]) -> Iterator[Note]:
         """What the definitions in the captions stand for, and the params not yet `shown`."""
         if self._detail == "brief":
             return
@@ -208,7 +199,7 @@ class Captions:
         for fact, about in facts.items():
             yield Note(f"{fact}. {self._cut(about, 'note')}" if about else fact)
 
-    def _definitions(self, decisions: Sequence[Decision]) -> dict[Definition, State]:
+    def _definitions(self, decisions: Sequence[Decider]) -> dict[Shorthand, State]:
         """Each with a state from which its names can be looked up."""
         is_full, found = self._detail == "full", {}
         for expression, state, _ in decisions:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from stepwell.language.values import show
 
 if TYPE_CHECKING:
-    from stepwell.diagrams.drawing.members import Member
+    from stepwell.diagrams.drawing.members import FamilyMember
     from stepwell.language.chart import State
 
 _PLACEHOLDER = re.compile(r"\{(?P<path>[^\W\d][\w.-]*)(?: or (?P<otherwise>[^{}]+))?\}")
@@ -25,7 +25,7 @@ class Found(NamedTuple):
     param: str = ""  # that it is, or is an entry of
 
 
-def filled(text: str, member: Member, state: State) -> str:
+def filled(text: str, member: FamilyMember, state: State) -> str:
     """Braces round anything that is unknown stay as they are, since they may be plain text."""
 
     def value(placeholder: re.Match[str]) -> str:
@@ -44,7 +44,7 @@ def paths_in(text: str) -> list[str]:
     return [placeholder["path"] for placeholder in _PLACEHOLDER.finditer(text)]
 
 
-def look_up(path: str, member: Member, state: State) -> Found | None:
+def look_up(path: str, member: FamilyMember, state: State) -> Found | None:
     """The value of a dotted name, in the rows and parts round a state from the inside out."""
     for frame in (state, *state.ancestors()):
         name, dot, rest = path.partition(".")
@@ -67,7 +67,7 @@ def entry(table: Any, keys: Sequence[str | int]) -> Any:
     return table
 
 
-def row_of(state: State, member: Member) -> dict[str, Any]:
+def row_of(state: State, member: FamilyMember) -> dict[str, Any]:
     """The fields of the row that a state was made for, as far as they are known without a run."""
     assert state.table is not None
     if (source := state.table.source) is None:
@@ -105,7 +105,7 @@ def _nested(value: Any) -> str:
     return f"({in_words(value)})" if value and isinstance(value, dict | list) else in_words(value)
 
 
-def _of_row(state: State, keys: list[str], member: Member) -> Any:
+def _of_row(state: State, keys: list[str], member: FamilyMember) -> Any:
     assert state.table is not None
     rows = state.table.states
     place = bisect_left(rows, state.index, key=attrgetter("index"))
@@ -115,7 +115,7 @@ def _of_row(state: State, keys: list[str], member: Member) -> Any:
     return entry({**row_of(state, member), "name": state.name, "place": place}, keys or ["name"])
 
 
-def _plain_cells(state: State, member: Member) -> Iterator[tuple[str, Any]]:
+def _plain_cells(state: State, member: FamilyMember) -> Iterator[tuple[str, Any]]:
     """Those of a table written in place that are a quoted text, or a param's name."""
     assert state.table is not None
     assert state.parent is not None

@@ -7,7 +7,9 @@ from html import escape
 from typing import NamedTuple
 from unicodedata import bidirectional
 
-from stepwell.diagrams.drawing.wrapping import GLUE, columns_of, wrapped
+from rich.cells import cell_len
+
+from stepwell.diagrams.drawing.wrapping import GLUE, wrapped
 
 TEXT_SIZE = 11
 _LEADING = '<font point-size="3"> </font><br/>'  # or a title's descenders touch the next line
@@ -36,7 +38,7 @@ class Text(NamedTuple):
 
 def width_of(texts: Iterable[Text], columns: int) -> int:
     """Roughly, in points."""
-    widths = (columns_of(line) * text.size for text in texts for line in text.lines(columns))
+    widths = (cell_len(line) * text.size for text in texts for line in text.lines(columns))
     return round(max(widths, default=0) * _LETTER_WIDTH)
 
 

@@ -27,13 +27,13 @@ COMPUTED = object()  # stands for a value that only a run knows
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class FamilyMember:
     place: params.Member
     tuned: Tuned
     scope: str = ""  # what stands before the keys of its states
 
     @classmethod
-    def top(cls, machine: Machine) -> Member:
+    def top(cls, machine: Machine) -> FamilyMember:
         return cls(machine.top, machine.tuned)
 
     @property
@@ -72,17 +72,19 @@ class Member:
                 return expression.value_with(self.values)
         return COMPUTED
 
-    def child(self, state: State) -> Member:
+    def child(self, state: State) -> FamilyMember:
         assert state.invoke is not None
-        return Member(self.place.child(state.invoke, self.tuned), self.tuned, f"{self.key(state)}/")
+        return FamilyMember(
+            self.place.child(state.invoke, self.tuned), self.tuned, f"{self.key(state)}/"
+        )
 
-    def family(self) -> Iterator[Member]:
+    def family(self) -> Iterator[FamilyMember]:
         yield self
         for state in self.chart.states:
             if state.invoke:
                 yield from self.child(state).family()
 
-    def states(self) -> dict[str, tuple[Member, State]]:
+    def states(self) -> dict[str, tuple[FamilyMember, State]]:
         """The states of the whole family, by key."""
         return {m.key(state): (m, state) for m in self.family() for state in m.chart.states}
 

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from stepwell.diagrams.drawing.captions import Captions, Detail, clipped, one_line
 from stepwell.diagrams.drawing.figure import Arrow, Box, Figure, Line
+from stepwell.language.chart import vocabulary
 from stepwell.language.chart.model import Chart, State, StateTable, descriptors_of
 
 if TYPE_CHECKING:
-    from stepwell.diagrams.drawing.members import Member
-    from stepwell.language.expressions import Term
+    from stepwell.diagrams.drawing.members import FamilyMember
 
 _MOST_TRANSITIONS = 20  # in regions that are drawn side by side
 _MOST_MESSAGE_ARROWS = 24  # with more, each box lists its events
@@ -36,7 +36,11 @@ def parts_of(state: State, is_open: Callable[[State], bool] = lambda _: False) -
 
 
 def shorten(
-    figure: Figure, member: Member, centre: State, is_open: Callable[[str], bool], detail: Detail
+    figure: Figure,
+    member: FamilyMember,
+    centre: State,
+    is_open: Callable[[str], bool],
+    detail: Detail,
 ) -> list[str]:
     """Shorten what lies below one state. Gives the keys of the parts that are now boxes."""
     parts = list(parts_of(centre, lambda state: is_open(member.key(state))))
@@ -90,7 +94,7 @@ def table_of(state: State) -> StateTable | None:
     return first.table if others and all(other.table is first.table for other in others) else None
 
 
-def _within(member: Member, state: State) -> list[State]:
+def _within(member: FamilyMember, state: State) -> list[State]:
     return member.chart.states[state.index : state.end]
 
 
@@ -121,7 +125,7 @@ def _close(figure: Figure, keys: Collection[str]) -> None:
         figure.boxes[key].kind, figure.boxes[key].hidden = "state", hidden[key]
 
 
-def _contents(member: Member, part: State) -> list[Line]:
+def _contents(member: FamilyMember, part: State) -> list[Line]:
     lines = _listing("states", [child.name for child in part.children])
     for state in _within(member, part):
         if state.invoke:
@@ -136,7 +140,7 @@ def _listing(title: str, names: Collection[str]) -> list[Line]:
 # Events between regions
 
 
-def _connect(figure: Figure, member: Member, frame: State) -> None:
+def _connect(figure: Figure, member: FamilyMember, frame: State) -> None:
     messages, outer = _between(member, frame), _outer_events(member.chart)
     is_crowded = len(messages) > _MOST_MESSAGE_ARROWS or len(frame.children) > _MOST_JOINED_PARTS
     for region in frame.children:
@@ -157,10 +161,13 @@ def _connect(figure: Figure, member: Member, frame: State) -> None:
         figure.arrows.append(Arrow(f"{tail}>{head}", tail, head, "message", lines))
 
 
-def _between(member: Member, frame: State) -> Messages:
+def _between(member: FamilyMember, frame: State) -> Messages:
     """The events that each region, or the parallel state itself, sends to each other region."""
-    sent = {region: _messages(_within(member, region), "send") for region in frame.children}
-    sent[frame] = _messages([frame], "send")
+    sent = {
+        region: _messages(member.chart, _within(member, region), "send")
+        for region in frame.children
+    }
+    sent[frame] = _messages(member.chart, [frame], "send")
     keys = {region: _keys_heard(member, region) for region in frame.children}
     return {
         (sender, hearer): heard
@@ -175,7 +182,7 @@ def _with_neighbours(region: State, messages: Messages) -> list[Line]:
     return _listing("from other parts", heard) + _listing("to other parts", sent)
 
 
-def _reads(member: Member, region: State, frame: State) -> list[Line]:
+def _reads(member: FamilyMember, region: State, frame: State) -> list[Line]:
     """The parts whose context it reads. No event shows that link."""
     code = (code for state, _, code in member.chart.code() if region.contains(state))
     owners = {t.value.rpartition(".")[0] for each in code for t in each.terms if t.op == "context"}
@@ -185,34 +192,26 @@ def _reads(member: Member, region: State, frame: State) -> list[Line]:
 
 def _outer_events(chart: Chart) -> Collection[str]:
     named = dict.fromkeys(name for transition in chart.transitions for name in transition.events)
-    inner = {"error", *_messages(chart.states, "send")}
+    inner = {"error", *_messages(chart, chart.states, "send")}
     return chart.events or [name for name in named if name not in inner]
 
 
-def _with_outside(member: Member, region: State, outer: Collection[str]) -> list[Line]:
+def _with_outside(member: FamilyMember, region: State, outer: Collection[str]) -> list[Line]:
     heard = _matching(_keys_heard(member, region), outer)
-    told = _messages(_within(member, region), "emit")
+    told = _messages(member.chart, _within(member, region), "emit")
     return _listing("from outside", heard) + _listing("to outside", told)
 
 
-def _messages(states: list[State], verb: str) -> list[str]:
+def _messages(chart: Chart, states: list[State], verb: str) -> list[str]:
     """The names that these states `send` or `emit`. What a child machine emits is both."""
-    blocks = [b for s in states for b in (s.entry, s.exit, *(t.actions for t in s.transitions))]
-    terms = (term.args[0] for block in blocks for term in block.terms if term.op == verb)
-    names = [part.value for term in terms for part in _alternatives(term) if part.op == "const"]
-    for invoke in filter(None, (state.invoke for state in states)):
-        hidden = invoke.private if verb == "emit" else ()
-        names += [name for name in invoke.chart.emits if name and name not in hidden]
-    return list(dict.fromkeys(map(str, names)))
+    part = replace(chart, states=states)
+    if verb == "emit":
+        return sorted(filter(None, vocabulary.emits(part)))
+    from_children = (name for invoke in part.invokes() for name in invoke.chart.emits)
+    return sorted(filter(None, {*vocabulary.messages(part, verb), *from_children}))
 
 
-def _alternatives(term: Term) -> list[Term]:
-    if term.op != "if":
-        return [term]
-    return [way for arg in term.args[1:] for way in _alternatives(arg)]
-
-
-def _keys_heard(member: Member, region: State) -> set[str]:
+def _keys_heard(member: FamilyMember, region: State) -> set[str]:
     states = _within(member, region)
     keys = {key for state in states for way in state.transitions for key in way.events}
     for child in (state.invoke.chart for state in states if state.invoke):
@@ -227,7 +226,7 @@ def _matching(keys: set[str], names: Collection[str]) -> list[str]:
 # Rows
 
 
-def _fold(figure: Figure, member: Member, table: StateTable, frame: str) -> None:
+def _fold(figure: Figure, member: FamilyMember, table: StateTable, frame: str) -> None:
     """If the rows' insides look alike, one frame shows that, and each row becomes a box."""
     rows, each = [figure.boxes[member.key(row)] for row in table.states], f"{frame}#each"
     first, *others = _insides(figure, {row.key for row in rows}, each)

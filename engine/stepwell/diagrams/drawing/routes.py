@@ -18,7 +18,7 @@ from stepwell.diagrams.drawing.layout import Layout
 Attributes = dict[str, str]
 
 
-class Edge(NamedTuple):
+class Leg(NamedTuple):
     upper: str
     lower: str
     attributes: Attributes
@@ -55,13 +55,13 @@ class Routes:
         """In rows, each of which is level."""
         return [row for row in (self._crowns.get(frame), self._feet.get(frame)) if row]
 
-    def legs(self, tail: str, head: str, label: str | None) -> list[Edge]:
+    def legs(self, tail: str, head: str, label: str | None) -> list[Leg]:
         """The edges that draw an arrow, from its tail to its head."""
         layout = self._layout
         if label and layout.is_level(tail, head):
-            return [Edge(tail, label, {}), Edge(head, label, {}, is_reversed=True)]
+            return [Leg(tail, label, {}), Leg(head, label, {}, is_reversed=True)]
         upper, lower = layout.downward(tail, head)
-        legs = [Edge(*ends, {}, upper != tail) for ends in pairwise(self._stops(tail, head, label))]
+        legs = [Leg(*ends, {}, upper != tail) for ends in pairwise(self._stops(tail, head, label))]
         if (start := self._figure.boxes[tail]).kind == "start":
             legs[0].attributes["weight"] = "4"
             if not label and layout.has_room_beside(start, head):
@@ -72,41 +72,41 @@ class Routes:
             legs[-1].attributes.update(lhead=f"cluster_{lower}", minlen="2", weight="4")
         return legs if upper == tail else legs[::-1]
 
-    def clearances(self, tail: str, head: str, label: str | None) -> Iterator[Edge]:
+    def clearances(self, tail: str, head: str, label: str | None) -> Iterator[Leg]:
         """They keep frames from reaching past an arrow's next stop, which it would go round."""
         upper, lower = self._layout.downward(tail, head)
         stops = self._stops(tail, head, label)
         left, entered = self._figure.siblings(upper, lower)
         tops = self._tops(entered) if label and entered != lower else self._tops(lower)[1:]
-        yield from (Edge(stops[-2], top, {"weight": "0", "minlen": "2"}) for top in tops)
+        yield from (Leg(stops[-2], top, {"weight": "0", "minlen": "2"}) for top in tops)
         if left in self._layout.children and left != upper:
-            yield from (Edge(floor, stops[1], {"weight": "0"}) for floor in self._floor(left))
+            yield from (Leg(floor, stops[1], {"weight": "0"}) for floor in self._floor(left))
 
-    def moorings(self) -> Iterator[Edge]:
+    def moorings(self) -> Iterator[Leg]:
         """They keep posts and captions above or below all else in their frames."""
         for frame, (foot, *_) in self._feet.items():
-            yield from (Edge(node, foot, {}) for node in self._above_feet(frame))
+            yield from (Leg(node, foot, {}) for node in self._above_feet(frame))
         for frame, (crown, *_) in self._crowns.items():
-            yield from (Edge(crown, node, {}) for node in self._below_crowns(frame))
+            yield from (Leg(crown, node, {}) for node in self._below_crowns(frame))
         for frame in self._captioned:
             # The title leaves a rank free, into which a frame's own caption may rise.
             gap = "2" if frame == TOP and len(self._captioned) > 1 else "1"
             for box in self._layout.first_rank(frame):
                 for top in self._tops(box.key):
-                    yield Edge(caption_of(frame), top, {"weight": "2", "minlen": gap})
+                    yield Leg(caption_of(frame), top, {"weight": "2", "minlen": gap})
 
-    def stacks(self) -> Iterator[Edge]:
+    def stacks(self) -> Iterator[Leg]:
         """They keep shelves below each other, and in a grid, in order and with room for labels."""
         for frame, shelves in self._layout.shelves.items():
             for shelf in shelves if frame in self._layout.grids else ():
-                yield from (Edge(a.key, b.key, {}) for a, b in pairwise(shelf))
+                yield from (Leg(a.key, b.key, {}) for a, b in pairwise(shelf))
             for upper, lower in pairwise(shelves):
                 if frame in self._layout.grids:
-                    yield Edge(upper[0].key, lower[0].key, {"minlen": "4", "weight": "0"})
+                    yield Leg(upper[0].key, lower[0].key, {"minlen": "4", "weight": "0"})
                     continue
                 floors = [node for box in upper for node in self._floor(box.key)]
                 tops = [node for box in lower for node in self._tops(box.key)]
-                yield from (Edge(*ends, {}) for ends in product(floors, tops))
+                yield from (Leg(*ends, {}) for ends in product(floors, tops))
 
     def _stops(self, tail: str, head: str, label: str | None) -> list[str]:
         upper, lower = self._layout.downward(tail, head)

@@ -12,16 +12,15 @@ from typing import TYPE_CHECKING
 
 from stepwell.diagrams.drawing.captions import (
     Captions,
-    Decision,
+    Decider,
     Detail,
     clipped,
-    decisive,
     one_line,
 )
 from stepwell.diagrams.drawing.figure import TOP, Arrow, ArrowKind, Box, BoxKind, Figure, Line, Note
-from stepwell.diagrams.drawing.members import Member, dotted
+from stepwell.diagrams.drawing.members import FamilyMember, dotted
 from stepwell.diagrams.drawing.outline import parts_of, shorten, table_of
-from stepwell.language.chart.model import descriptors_of
+from stepwell.diagrams.triggers import contenders, decisive
 from stepwell.language.shipped import MACHINES
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def sketch(
 
     In an `outline` it says the same of parts.
     """
-    top = Member.top(machine)
+    top = FamilyMember.top(machine)
     centre = TOP if focus is None else top.find(focus)
     is_wanted = opened if callable(opened) else lambda _: opened
 
@@ -94,9 +93,9 @@ class _Sketcher:
         self.figure = Figure()
         self.bypassed = cache(_bypassed)
         self.is_ladder = cache(_is_ladder)
-        self.decisions: dict[str, tuple[Member, list[Decision]]] = {}  # by the arrow's key
+        self.decisions: dict[str, tuple[FamilyMember, list[Decider]]] = {}  # by the arrow's key
 
-    def add_state(self, member: Member, state: State, frame: str | None) -> None:
+    def add_state(self, member: FamilyMember, state: State, frame: str | None) -> None:
         key, lines = member.key(state), Captions(member, self.detail).state(state)
         title = clipped(one_line(state.name or member.chart.name), _LONGEST_TITLE)
         kind = _KINDS.get(state.kind, "state")
@@ -120,18 +119,18 @@ class _Sketcher:
         for rivals in _rivals(state):
             self.add_transitions(member, rivals)
 
-    def add_start(self, member: Member, state: State) -> None:
+    def add_start(self, member: FamilyMember, state: State) -> None:
         key = member.key(state)
         arrow = Arrow(f"{key}#initial", self.figure.add_sign("start", key), None, "start")
         if pick := state.initial_pick:
             arrow.lines = Captions(member, self.detail).start(state)
             is_code = any(line.role == "guard" for line in arrow.lines)
-            self.decisions[arrow.key] = member, [Decision(pick, state, is_code)]
+            self.decisions[arrow.key] = member, [Decider(pick, state, is_code)]
             self.figure.arrows.append(replace(arrow, head=self.choice(member, state)))
         else:
             self.lead(member, arrow, state.initial)
 
-    def add_child_machine(self, member: Member, state: State) -> None:
+    def add_child_machine(self, member: FamilyMember, state: State) -> None:
         key, child = member.key(state), member.child(state)
         if self.is_open(key):
             self.add_state(child, child.chart.root, key)
@@ -143,7 +142,7 @@ class _Sketcher:
                 *Captions(member, self.detail).given(state, child),
             ]
 
-    def add_transitions(self, member: Member, rivals: list[Transition]) -> None:
+    def add_transitions(self, member: FamilyMember, rivals: list[Transition]) -> None:
         captions = Captions(member, self.detail)
         # An `[else]` tells the order of two by itself, but a description doesn't.
         needing = [t for t in rivals if t.guard or t.hold or not captions.shows_code(t)]
@@ -158,7 +157,7 @@ class _Sketcher:
             )
             arrow.rank = rank if is_ranked else None
             is_code = captions.shows_code(transition)
-            decisions = [Decision(each, source, is_code) for each in decisive(transition)]
+            decisions = [Decider(each, source, is_code) for each in decisive(transition)]
             self.decisions[arrow.key] = member, decisions
             if not (transition.targets or transition.pick):
                 arrow.lines = arrow.lines or [Line("always", "event")]
@@ -172,11 +171,15 @@ class _Sketcher:
             else:
                 self.lead(member, arrow, transition.targets, source)
 
-    def is_frame(self, member: Member, state: State) -> bool:
+    def is_frame(self, member: FamilyMember, state: State) -> bool:
         return bool(state.children or (state.invoke and self.is_open(member.key(state))))
 
     def lead(
-        self, member: Member, arrow: Arrow, targets: Sequence[State], source: State | None = None
+        self,
+        member: FamilyMember,
+        arrow: Arrow,
+        targets: Sequence[State],
+        source: State | None = None,
     ) -> None:
         """Add an arrow to one target, or to a fork that leads to several."""
         heads = [
@@ -195,13 +198,13 @@ class _Sketcher:
             self.add_branches(fork, heads)
         self.figure.arrows.append(replace(arrow, head=fork))
 
-    def restart(self, member: Member, frame: State) -> str:
+    def restart(self, member: FamilyMember, frame: State) -> str:
         """Regions and child machines start by themselves, so a dot here would lead nowhere."""
         if frame.kind == "compound":
             return self.figure.add_sign("start", member.key(frame))
         return self.figure.add_sign("restart", member.key(frame), "restart")
 
-    def choice(self, member: Member, state: State) -> str:
+    def choice(self, member: FamilyMember, state: State) -> str:
         """All the picks of a state share one diamond, or one frame round the rows of a table."""
         if self.is_ladder(state):
             assert state.children[0].table is not None
@@ -217,7 +220,7 @@ class _Sketcher:
         self.figure.arrows += [Arrow(f"{tail}>{head}", tail, head, "branch") for head in heads]
 
     def add_notes(self, figure: Figure) -> None:
-        drawn: dict[Member, list[Decision]] = defaultdict(list)
+        drawn: dict[FamilyMember, list[Decider]] = defaultdict(list)
         for arrow in figure.arrows:
             if arrow.key in self.decisions:
                 member, decisions = self.decisions[arrow.key]
@@ -248,7 +251,7 @@ def _is_ladder(state: State) -> bool:
     )
 
 
-def _settled_start(member: Member, state: State) -> State | None:
+def _settled_start(member: FamilyMember, state: State) -> State | None:
     if state.initial_pick is None:
         return state.initial[0]
     with suppress(ValueError):
@@ -276,27 +279,15 @@ def _bypassed(chart: Chart) -> set[State]:
     return entered_at - named
 
 
-def _rivals(state: State) -> list[list[Transition]]:
-    """A state's transitions, in the lists of which the first enabled one wins.
-
-    Keys that can match one event, such as `go.far`, `go stop` and `*`, share a list.
-    """
-    named = {name for transition in state.transitions for name in transition.events}
-    joined: dict[str, str] = {}
-
-    def leader(name: str) -> str:
-        while name in joined:
-            name = joined[name]
-        return name
-
-    for events in (transition.events for transition in state.transitions):
-        for wider in (each for name in events for each in descriptors_of(name) if each in named):
-            if leader(wider) != leader(events[0]):
-                joined[leader(events[0])] = leader(wider)
-    lists = defaultdict(list)
-    for way in state.transitions:
-        lists[way.trigger, leader(way.events[0]) if way.events else way.key].append(way)
-    return list(lists.values())
+def _rivals(state: State) -> Iterator[list[Transition]]:
+    """A state's transitions, in the lists of which the first enabled one wins."""
+    left = contenders(state)
+    while left:
+        rivals, pending = [], {next(iter(left))}
+        while pending:
+            rivals.append(way := pending.pop())
+            pending |= left.pop(way) & left.keys()
+        yield sorted(rivals, key=lambda way: way.index)
 
 
 def _focused(figure: Figure, centre: str) -> Figure:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from itertools import accumulate, takewhile
-from unicodedata import category, east_asian_width
+
+from rich.cells import chop_cells
 
 GLUE = "\N{NO-BREAK SPACE}"  # a space at which no line is broken
 INDENT = GLUE * 2
 
-_JOINER = "\N{ZERO WIDTH JOINER}"
-_SKIN_TONES = range(0x1F3FB, 0x1F400)
-_FLAG_HALF = re.compile("[\U0001f1e6-\U0001f1ff]*$")
+_FLAG_HALVES = re.compile("[\U0001f1e6-\U0001f1ff]*$")
 # Chinese and Japanese have no spaces. A line may end after any sign, but for their punctuation.
 _OPENING, _CLOSING = (
     "([「『【〈《\uff08",
@@ -32,10 +30,6 @@ _PROSE = ((re.compile(_GAP), 0.3),)
 _SLACK = 4  # columns by which a last line may run over, rather than leave a stub
 
 
-def columns_of(text: str) -> int:
-    return len(text) if text.isascii() else sum(_width(text, at) for at in range(len(text)))
-
-
 def wrapped(text: str, columns: int, *, is_prose: bool = False) -> list[str]:
     """Code gets a hanging indent. A name is broken only if it is twice as long as a line."""
     lines, indent = [], "" if is_prose else INDENT
@@ -51,21 +45,8 @@ def fitting(text: str, columns: int) -> int:
     """How many characters fill these columns. It never ends inside what is drawn as one sign."""
     if text.isascii():
         return min(len(text), columns)
-    ends = accumulate(_width(text, at) for at in range(len(text)))
-    return sum(1 for _ in takewhile(lambda end: end <= columns, ends))
-
-
-def _width(text: str, at: int) -> int:
-    """A sign's first character has all of its width."""
-    character = text[at]
-    if category(character) in ("Mn", "Me", "Cf") or ord(character) in _SKIN_TONES:
-        return 0
-    if _FLAG_HALF.fullmatch(character):
-        halves = _FLAG_HALF.findall(text, 0, at + 1)[0]
-        return 2 * (len(halves) % 2)
-    if at and text[at - 1] == _JOINER:
-        return 0
-    return 2 if east_asian_width(character) in "WF" else 1
+    end = len(chop_cells(text[: 16 * columns], columns)[0])
+    return end - len(_FLAG_HALVES.findall(text, 0, end)[0]) % 2  # which rich takes for two signs
 
 
 def _break_in(text: str, columns: int, is_prose: bool) -> int | None:

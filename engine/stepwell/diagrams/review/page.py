@@ -20,13 +20,13 @@ from stepwell.diagrams.drawing.captions import code_line, one_line
 from stepwell.diagrams.drawing.descriptions import filled
 from stepwell.diagrams.drawing.figure import TOP, Figure
 from stepwell.diagrams.drawing.formats import encode
-from stepwell.diagrams.drawing.members import Member, dotted
+from stepwell.diagrams.drawing.members import FamilyMember, dotted
 from stepwell.diagrams.drawing.palette import DARK, LIGHT, Palette
 from stepwell.diagrams.drawing.sketch import pictures, sketch
 from stepwell.diagrams.drawing.usage import is_stand_in
 from stepwell.diagrams.review import sections
 from stepwell.diagrams.review.excerpts import Excerpts
-from stepwell.diagrams.review.recording import Recording
+from stepwell.diagrams.review.recording import PlayedTrace
 from stepwell.diagrams.review.sections import place, tag
 
 if TYPE_CHECKING:
@@ -42,10 +42,10 @@ def page(
     machine: Machine,
     findings: Sequence[Finding],
     verdicts: Sequence[Verdict] | None,
-    recording: Recording | None,
+    recording: PlayedTrace | None,
 ) -> str:
     """`verdicts` is None if the promises were not tried."""
-    top = Member.top(machine)
+    top = FamilyMember.top(machine)
     script, style = _asset("page.js"), _asset("page.css") + _colours()
     excerpts: dict[str, int] = {}  # the rows of a table share theirs
     data = {
@@ -78,7 +78,7 @@ def page(
 # The pictures
 
 
-def _views(machine: Machine, top: Member, recording: Recording | None) -> Iterator[str]:
+def _views(machine: Machine, top: FamilyMember, recording: PlayedTrace | None) -> Iterator[str]:
     """Each picture, and with a trace the same with its counts. The first one shows."""
     states = top.states()
     figures = _figures(machine, top, recording)
@@ -95,7 +95,9 @@ def _views(machine: Machine, top: Member, recording: Recording | None) -> Iterat
             yield _html(svg)
 
 
-def _figures(machine: Machine, top: Member, recording: Recording | None) -> dict[str, Figure]:
+def _figures(
+    machine: Machine, top: FamilyMember, recording: PlayedTrace | None
+) -> dict[str, Figure]:
     """By the key of the state whose inside each shows."""
     figures, states = pictures(machine, "code"), top.states()
     if len(figures) == 1 and len(states) <= _MOST_STATES_OPENED:
@@ -153,7 +155,7 @@ def _colours() -> str:
 # What the script knows of the machine
 
 
-def _states(top: Member, texts: dict[str, int]) -> dict[str, dict[str, Any]]:
+def _states(top: FamilyMember, texts: dict[str, int]) -> dict[str, dict[str, Any]]:
     excerpts = {chart: Excerpts(chart) for _, chart in top.chart.family()}
     return {
         key: {
@@ -169,7 +171,7 @@ def _states(top: Member, texts: dict[str, int]) -> dict[str, dict[str, Any]]:
     }
 
 
-def _transition(member: Member, transition: Transition) -> dict[str, Any]:
+def _transition(member: FamilyMember, transition: Transition) -> dict[str, Any]:
     source, scope = transition.source, dotted(member.scope)
     own = str(transition).removeprefix("/ ")
     return {

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepwell.diagrams.drawing.captions import code_line, legible
-from stepwell.diagrams.drawing.members import Member, dotted
+from stepwell.diagrams.drawing.members import FamilyMember, dotted
 from stepwell.language.values import show
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Reasons:
         self._privacy = privacy
         self._keys = {
             (dotted(member.scope), transition): member.transition_key(transition)
-            for member in Member.top(machine).family()
+            for member in FamilyMember.top(machine).family()
             for transition in member.chart.transitions
         }
 

@@ -34,7 +34,7 @@ class _RecordedRun:
     context: dict[str, Any] = field(default_factory=dict)  # as of the last step
 
 
-class Recording:
+class PlayedTrace:
     """Texts and lists recur from step to step, so each stands once in a pool, and is an index.
 
     A step has the keys of the states that are `active` and `entered`, and the changes to the

@@ -17,12 +17,12 @@ from stepwell.wording import counted
 if TYPE_CHECKING:
     from stepwell.checks.lint import Finding
     from stepwell.checks.proofs import Verdict
-    from stepwell.diagrams.drawing.members import Member
-    from stepwell.diagrams.review.recording import Recording
+    from stepwell.diagrams.drawing.members import FamilyMember
+    from stepwell.diagrams.review.recording import PlayedTrace
     from stepwell.replay import Update
 
 
-def caveats(recording: Recording) -> Element:
+def caveats(recording: PlayedTrace) -> Element:
     section = tag("section", *(tag("p", f"Note: {text}") for text in recording.notices))
     section.set("id", "caveats")
     if names := ", ".join(sorted(recording.privacy.fields)):
@@ -51,7 +51,7 @@ def _cause(row: Update, all_fields: bool) -> str:
     return f"line {row.line}: {told}"
 
 
-def proofs(top: Member, verdicts: Sequence[Verdict] | None) -> Element:
+def proofs(top: FamilyMember, verdicts: Sequence[Verdict] | None) -> Element:
     if not top.chart.promises:
         return tag("p", "This machine makes no promises.", kind="quiet")
     results = {verdict.promise.name: verdict for verdict in verdicts or ()}
@@ -77,7 +77,7 @@ def proofs(top: Member, verdicts: Sequence[Verdict] | None) -> Element:
     return tag("ul", *items)
 
 
-def findings(top: Member, found: Sequence[Finding]) -> Element:
+def findings(top: FamilyMember, found: Sequence[Finding]) -> Element:
     keys = {state: key for key, (_, state) in reversed(top.states().items())}
     items = []
     for finding in found:
@@ -89,7 +89,7 @@ def findings(top: Member, found: Sequence[Finding]) -> Element:
     return tag("ul", *items) if items else tag("p", "stepwell check finds nothing.", kind="quiet")
 
 
-def params(top: Member) -> Element:
+def params(top: FamilyMember) -> Element:
     """Those that were retuned come first. If the machine has main params, the rest are folded."""
     groups: list[dict[tuple[str, str], Element]] = [{}, {}, {}]
     retuned, main, rest = groups
@@ -106,7 +106,7 @@ def params(top: Member) -> Element:
     return tag("div", tag("table", *retuned.values(), *main.values()), more)
 
 
-def _param(member: Member, name: str) -> Element:
+def _param(member: FamilyMember, name: str) -> Element:
     param, cell = member.chart.params[name], Element("td")
     if name not in member.values:
         cell.append(tag("p", "Set by the parent in a run."))

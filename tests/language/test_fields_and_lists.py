@@ -124,3 +124,10 @@ def test_a_row_reads_its_neighbours(start):
     assert not run.send("speed", kmh=5).handled
     assert run.send("up").emitted[0].data == {"low": 20, "above": None}
     assert run.send("speed", kmh=5).entered == ["low"]
+
+
+@pytest.mark.parametrize("rules", [{"a|b": "c"}, {"a": "c|d"}])
+def test_a_glob_is_checked_as_a_key_and_as_an_entry(load, rules):
+    machine = load("params: {rules: {default: {'a*': 'b*'}, each: glob, each_key: glob}}")
+    with pytest.raises(stepwell.FileError, match="is one name, not a list"):
+        machine.retuned({"rules": rules})

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from stepwell.errors import Position, suggest
 from stepwell.language.durations import Duration, parse_duration
-from stepwell.language.patterns import compiled
+from stepwell.language.patterns import check_glob, check_pattern
 from stepwell.language.values import SCALARS, as_holdable, copy_value, show
 
 TypeName = Literal["str", "int", "float", "bool", "duration", "list", "map", "any"]
@@ -88,9 +88,11 @@ class Field:
     at: Position | None = None
     fields: Mapping[Any, Field] | None = None
     each: Field | None = None
+    each_key: Field | None = None
     keys: tuple[Any, ...] | None = None
     is_nullable: bool = False  # null is allowed, although the default is not null
     is_pattern: bool = False
+    is_glob: bool = False
     is_lenient: bool = False  # what no run could hold is taken as text
     is_kept: bool = True  # in snapshots, as a part of the last event
     adds_up: bool = False  # a tuning adds to the list, and does not replace it
@@ -117,13 +119,15 @@ class Field:
         if self.min is not None or self.max is not None or self.choices is not None:
             self._check_bounds(value)
         if self.is_pattern:
-            compiled(value)
+            check_pattern(value)
+        elif self.is_glob:
+            check_glob(value)
         return value
 
     def plain_values(self) -> tuple[frozenset[Any], Any, Any, tuple[Any, ...] | None]:
         """The types, bounds and choices of the values that `check` would give back as they are."""
         types = SCALARS if self.takes_null else SCALARS.intersection(_ACCEPTED.get(self.type, ()))
-        if self.is_pattern or self.is_lenient:
+        if self.is_pattern or self.is_glob or self.is_lenient:
             types -= {str, int}
         if self.min is None and self.max is None:
             return types, None, None, self.choices
@@ -147,6 +151,8 @@ class Field:
                 faults.append(((key,), unknown_key(key, self.keys)))
                 continue
             try:
+                if self.each_key is not None:
+                    self.each_key.check(key)
                 entries[key] = (self.entry(key) or _ANYTHING).check(item)
             except ValueError as error:
                 faults += [((key, *keys), message) for keys, message in faults_of(error)]

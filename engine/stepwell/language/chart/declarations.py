@@ -85,7 +85,7 @@ def _field(name: Scalar, written: TypeDef, problems: Problems) -> Field:
     listed = () if isinstance(written.choices, Scalar) else written.choices
     choices = tuple(map(to_value, listed))
     low, high = (_bound(bound, problems) for bound in (written.min, written.max))
-    named = "str" if written.type == "pattern" else written.type
+    named = "str" if written.type == "pattern" or written.type == "glob" else written.type
     kind = named or _implied_type(written, default, choices, (low, high))
     if kind == "str":  # a name is the text as typed
         choices = tuple(map(str, listed))
@@ -98,7 +98,7 @@ def _field(name: Scalar, written: TypeDef, problems: Problems) -> Field:
     field = Field(
         str(name), kind, node is None, None, low, high, choices or None,
         str(written.description or ""), at=name.at, is_pattern=written.type == "pattern",
-        **_entries(name, written, kind, problems),
+        is_glob=written.type == "glob", **_entries(name, written, kind, problems),
     )  # fmt: skip
     if node is None:
         return field
@@ -115,7 +115,7 @@ def _entries(name: Scalar, written: TypeDef, kind: TypeName, problems: Problems)
     said = [word for word in ("fields", "each", "rows") if getattr(written, word)]
     if written.row_rules and kind not in ("map", "list"):
         problems.add(name.at, f"`row_rules` are for a table, and '{name}' is none; use `rules`")
-    kinds = ("map",) if written.fields or written.keys else ("map", "list")
+    kinds = ("map",) if written.fields or written.keys or written.each_key else ("map", "list")
     if len(said) > 1 or (written.fields and written.keys):
         problems.add(name.at, "a table has `fields`, or else one of `each` and `rows`")
     elif (said or written.keys) and kind not in kinds:
@@ -128,7 +128,8 @@ def _entries(name: Scalar, written: TypeDef, kind: TypeName, problems: Problems)
         if written.rows:
             each = Field(str(name), "map", required=True, fields=fields(written.rows))
         keys = () if isinstance(written.keys, Scalar) else tuple(map(to_key, written.keys))
-        return {"each": each, "keys": keys or None}
+        each_key = written.each_key and _field(name, written.each_key, problems)
+        return {"each": each, "each_key": each_key, "keys": keys or None}
     return {}
 
 
@@ -156,7 +157,7 @@ def _bound(text: Scalar | None, problems: Problems) -> Any:
 def _implied_type(
     written: TypeDef, default: Any, choices: tuple[Any, ...], bounds: tuple[Any, ...]
 ) -> TypeName:
-    if written.fields or written.keys:
+    if written.fields or written.keys or written.each_key:
         return "map"
     if isinstance(default, list | dict):
         return type_of(default)

@@ -23,7 +23,7 @@ from stepwell.language.definition.shapes import (
 from stepwell.language.fields import TypeName
 from stepwell.language.nodes.tree import Mapping, Node, Scalar
 
-_TYPE_NAME = one_of("type", (*get_args(TypeName), "pattern"))
+_TYPE_NAME = one_of("type", (*get_args(TypeName), "pattern", "glob"))
 _TYPE = section(lambda: TypeDef, _TYPE_NAME.schema, NOTHING)
 _PLAIN_KEYS = ("default", "type", "min", "max", "choices", "description")
 
@@ -48,13 +48,14 @@ class TypeDef(Section):
     """A typed value with bounds. Without a default it is required."""
 
     default: Node | None = key(DATA, "The value unless another is given.")
-    type: TypeName | Literal["pattern"] | None = key(_TYPE_NAME, "By default, the default's type.")
+    type: TypeName | Literal["pattern", "glob"] | None = key(_TYPE_NAME, "By default, the default's type.")
     min: Scalar | None = key(TEXT, "The least value allowed.")
     max: Scalar | None = key(TEXT, "The greatest value allowed.")
     choices: Allowed = key(_ALLOWED, "The only values allowed: a list, or {of: EXPRESSION}.", ())
     description: Scalar | None = key(TEXT, "What it means, for whoever retunes it.")
     fields: dict[Scalar, TypeDef] = key(table(_TYPE), "A mapping's fixed keys, with types.", {})
     each: TypeDef | None = key(_TYPE, "The type of every entry of a list or a mapping.")
+    each_key: TypeDef | None = key(_TYPE, "The type of every key of a mapping with `each`.")
     rows: dict[Scalar, TypeDef] = key(table(_TYPE), "The fields of every entry, with types.", {})
     keys: Allowed = key(_ALLOWED, "The only keys allowed: a list, or {of: EXPRESSION}.", ())
     rules: dict[Scalar, Scalar] = key(

@@ -17,7 +17,7 @@ _QUOTING = "use single quotes in YAML, and r'...' in Python"
 _MISLEADING_PATTERNS = {
     r"(?s).\n\Z": "ends with a line break; write it on one line, or as a block with `|-`",
     r"\\\\[sdw][+*]|\\\\b\Z": r"has doubled backslashes; in single quotes, write \s and \b",
-    r"\b[A-Za-z]:(\\[A-Za-z]{3}|[\t\n\r][a-z])": r"has a Windows path; write it as 'C:\\Users'",
+    r"(?<![?\w])[A-Za-z]:(\\[A-Za-z]{3}|[\t\n\r][a-z])": r"is a Windows path; write 'C:\\Users'",
 }
 # These are sought with every escape and class replaced by one sign.
 _ESCAPE_OR_CLASS = re.compile(r"\\Q.*?\\E|\\[pP]\w|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]", re.S)

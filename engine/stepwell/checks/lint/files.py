@@ -65,7 +65,7 @@ def _resembles_a_machine(top: dict[str, Any]) -> bool:
     """Whether its keys, and those of its states, speak more for a machine than against one."""
     if "states" in top and isinstance(top.get("machine"), Scalar):
         return True
-    if top.keys() & {"takes", "gives"} and top.keys() <= MachineDef.KEYS.keys():
+    if top.keys() & {"takes", "gives"} and top.keys() <= set(MachineDef.KEYS):
         return True  # a part with a scope, which loads alone
     if not (top.keys() & {"machine", "invoke"} or any(_is_near(key, ["states"]) for key in top)):
         return False

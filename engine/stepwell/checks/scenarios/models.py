@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
-from stepwell.errors import Problems
-from stepwell.language.definition.shapes import (
-    DATA,
+from pydantic import BeforeValidator, PlainValidator
+
+from stepwell.language.definition.sections import (
     SCALAR,
-    TEXT,
-    TEXTS,
+    Data,
+    Info,
+    MaybeData,
+    MaybeText,
     Section,
-    Shape,
-    either,
+    Table,
+    Texts,
+    Written,
     key,
-    list_of,
-    section,
     table,
 )
 from stepwell.language.nodes import Mapping, Node, Scalar, Sequence, is_null
@@ -25,7 +26,7 @@ VERSION = 1
 Named = tuple[Scalar, Node | None]  # an event, emit or call, with its fields or arguments
 
 
-def _named(node: Node, problems: Problems) -> tuple[Named, ...]:
+def _named(node: Node, info: Info) -> tuple[Named, ...]:
     """`name`, `{name: details}`, or a list of those."""
     found: list[Named] = []
     for item in node if isinstance(node, Sequence) else [node] * (node != ""):
@@ -35,41 +36,42 @@ def _named(node: Node, problems: Problems) -> tuple[Named, ...]:
             found += [(name, None if is_null(rest) else rest) for name, rest in item.items()]
         else:
             message = "expected a name, or one name with its details, as in `name: {field: value}`"
-            problems.add(item.at, message)
+            info.context.add(item.at, message)
     return tuple(found)
 
 
-def _steps(node: Node, problems: Problems) -> tuple[StepDef, ...]:
+def _steps(node: Node, info: Info) -> list[Node]:
     if isinstance(node, Sequence):
-        return tuple(StepDef.read(item, problems) for item in node)
-    problems.add(node.at, "expected a list of steps here, each starting with '- '")
-    return ()
+        return node
+    info.context.add(node.at, "expected a list of steps here, each starting with '- '")
+    return []
 
 
-_ITEM = {"type": ["string", "object"]}
-_NAMED = Shape(_named, either(_ITEM, list_of(_ITEM), {"type": "null"}))
-_STEPS = Shape(_steps, list_of(either(lambda: StepDef, SCALAR)))
-_VALUES = table(DATA)
-
-Names = tuple[Named, ...]
-Values = dict[Scalar, Node]
+_Item = str | dict[str, Any]
+Names = Annotated[
+    tuple[Named, ...], PlainValidator(_named, json_schema_input_type=_Item | list[_Item] | None)
+]
 
 
 class StepDef(Section):
     """Something that happens, and how things should stand after it."""
 
-    stubs: Values = key(_VALUES, "Results of plugin calls, from this step on.", {})
-    wait: Scalar | None = key(TEXT, "A duration to let pass.")
-    send: Names = key(_NAMED, "An event, as `name` or `name: {field: value}`, or a list.", ())
-    repeat: Scalar | None = key(TEXT, "How many times to do `wait` and `send`.")
-    states: tuple[Scalar, ...] = key(TEXTS, "States that must be active.", ())
-    context: Values = key(_VALUES, "Values that the context must hold.", {})
-    emits: Names = key(_NAMED, "Everything that the step must emit, in order.", ())
-    emits_include: Names = key(_NAMED, "Emits that must be among the step's, in order.", ())
-    emits_exclude: Names = key(_NAMED, "Emits that must not be among the step's.", ())
-    calls: Names = key(_NAMED, "Plugin calls that must be among the step's, in order.", ())
-    done: Node | None = key(Shape(DATA.read, {"type": "boolean"}), "Whether the run has ended.")
-    error: Scalar | None = key(TEXT, "The step must be refused or fail, with this in its message.")
+    stubs: Table[Data] = table("Results of plugin calls, from this step on.")
+    wait: MaybeText = key("A duration to let pass.")
+    send: Names = key("An event, as `name` or `name: {field: value}`, or a list.", ())
+    repeat: MaybeText = key("How many times to do `wait` and `send`.")
+    states: Texts = key("States that must be active.", ())
+    context: Table[Data] = table("Values that the context must hold.")
+    emits: Names = key("Everything that the step must emit, in order.", ())
+    emits_include: Names = key("Emits that must be among the step's, in order.", ())
+    emits_exclude: Names = key("Emits that must not be among the step's.", ())
+    calls: Names = key("Plugin calls that must be among the step's, in order.", ())
+    done: Annotated[MaybeData, Written(lambda _: {"type": "boolean"})] = key(
+        "Whether the run has ended."
+    )
+    error: MaybeText = key("The step must be refused or fail, with this in its message.")
+
+    SHORT_FORMS: ClassVar = (SCALAR,)
 
     @property
     def sends_first(self) -> bool:
@@ -93,10 +95,14 @@ class StepDef(Section):
 class ScenarioDef(Section):
     """One run of the machine, from its start."""
 
-    description: Scalar | None = key(TEXT, "What it shows.")
-    params: Node | None = key(DATA, "Params on top of the file's: a mapping, or a tuning file.")
-    stubs: Values = key(_VALUES, "Results of plugin calls, on top of the file's.", {})
-    steps: tuple[StepDef, ...] = key(_STEPS, "What happens, in order.", ())
+    description: MaybeText = key("What it shows.")
+    params: MaybeData = key("Params on top of the file's: a mapping, or a tuning file.")
+    stubs: Table[Data] = table("Results of plugin calls, on top of the file's.")
+    steps: Annotated[tuple[StepDef, ...], BeforeValidator(_steps)] = key(
+        "What happens, in order.", ()
+    )
+
+    SHORT_FORMS: ClassVar = ({"type": "array"},)
 
     @classmethod
     def expand(cls, node: Node) -> Any:
@@ -106,15 +112,13 @@ class ScenarioDef(Section):
 class SuiteDef(Section):
     """Scenarios for a Stepwell machine, which `stepwell test` and pytest run."""
 
-    version: Scalar | None = key(TEXT, f"The format's version, which is {VERSION}.")
-    machine: Scalar | None = key(TEXT, "A path from this file, or a shipped machine's name.")
-    description: Scalar | None = key(TEXT, "What the scenarios are about.")
-    params: Node | None = key(DATA, "Params for every scenario: a mapping, or a tuning file.")
-    stubs: Values = key(_VALUES, "Results of plugin calls, by `function` or `plugin.method`.", {})
-    scenarios: dict[Scalar, ScenarioDef] = key(
-        table(section(lambda: ScenarioDef, _STEPS.schema)),
-        "Each scenario under its name: a list of steps, or a mapping with `steps`.",
-        {},
+    version: MaybeText = key(f"The format's version, which is {VERSION}.")
+    machine: MaybeText = key("A path from this file, or a shipped machine's name.")
+    description: MaybeText = key("What the scenarios are about.")
+    params: MaybeData = key("Params for every scenario: a mapping, or a tuning file.")
+    stubs: Table[Data] = table("Results of plugin calls, by `function` or `plugin.method`.")
+    scenarios: Table[ScenarioDef] = table(
+        "Each scenario under its name: a list of steps, or a mapping with `steps`."
     )
 
 

@@ -12,7 +12,13 @@ from unicodedata import normalize
 
 from stepwell.errors import Problems, suggest
 from stepwell.language.binding import HOW_TO_PASS, Plugin, installed
-from stepwell.language.definition.declarations import FieldDef, Messages, ParamDef, TypeDef
+from stepwell.language.definition.declarations import (
+    AmongDef,
+    FieldDef,
+    Messages,
+    ParamDef,
+    TypeDef,
+)
 from stepwell.language.definition.models import MachineDef
 from stepwell.language.durations import Duration
 from stepwell.language.expressions import Define
@@ -75,14 +81,14 @@ def _event_field(name: Scalar, written: FieldDef, problems: Problems) -> Field:
 
 def _has_rules(written: TypeDef) -> bool:
     inner = [*written.fields.values(), *written.rows.values(), *filter(None, [written.each])]
-    is_computed = isinstance(written.choices, Scalar) or isinstance(written.keys, Scalar)
+    is_computed = isinstance(written.choices, AmongDef) or isinstance(written.keys, AmongDef)
     return bool(written.rules or written.row_rules) or is_computed or any(map(_has_rules, inner))
 
 
 def _field(name: Scalar, written: TypeDef, problems: Problems) -> Field:
     node = written.default
     default = None if node is None else to_value(node)
-    listed = () if isinstance(written.choices, Scalar) else written.choices
+    listed = () if isinstance(written.choices, AmongDef) else written.choices
     choices = tuple(map(to_value, listed))
     low, high = (_bound(bound, problems) for bound in (written.min, written.max))
     named = "str" if written.type == "pattern" or written.type == "glob" else written.type
@@ -127,7 +133,7 @@ def _entries(name: Scalar, written: TypeDef, kind: TypeName, problems: Problems)
         each = written.each and _field(name, written.each, problems)
         if written.rows:
             each = Field(str(name), "map", required=True, fields=fields(written.rows))
-        keys = () if isinstance(written.keys, Scalar) else tuple(map(to_key, written.keys))
+        keys = () if isinstance(written.keys, AmongDef) else tuple(map(to_key, written.keys))
         each_key = written.each_key and _field(name, written.each_key, problems)
         return {"each": each, "each_key": each_key, "keys": keys or None}
     return {}

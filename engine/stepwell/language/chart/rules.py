@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from stepwell.errors import StepError
-from stepwell.language.definition.declarations import TypeDef
+from stepwell.language.definition.declarations import AmongDef, TypeDef
 from stepwell.language.expressions import Compiler, Expression, Site, Term
 from stepwell.language.expressions.terms import typed
 from stepwell.language.fields import Field, Keys, not_among, unknown_key
@@ -55,8 +55,8 @@ def read_rules(
         return Rule(param, way, kind, compiler.before_a_run(text, within, [ROW]), str(words))
 
     for kind, allowed in (("choices", written.choices), ("keys", written.keys)):
-        if isinstance(allowed, Scalar):
-            yield rule(kind, allowed, way, declared)
+        if isinstance(allowed, AmongDef) and allowed.of is not None:
+            yield rule(kind, allowed.of, way, declared)
     for words, text in written.rules.items():
         yield rule("holds", text, way, declared, words)
     for words, text in written.row_rules.items():

@@ -13,7 +13,13 @@ from stepwell.language.chart import declarations
 from stepwell.language.chart.model import Chart, Part, State, StateTable
 from stepwell.language.chart.rules import ROW
 from stepwell.language.definition.files import Files
-from stepwell.language.definition.models import ACTIONS, BehaviourDef, MachineDef, StateDef
+from stepwell.language.definition.models import (
+    ActionDef,
+    Actions,
+    BehaviourDef,
+    MachineDef,
+    StateDef,
+)
 from stepwell.language.expressions import (
     Compiler,
     Define,
@@ -256,7 +262,7 @@ class Unfolder:
             for word, cell in row.items() if isinstance(row, nodes.Mapping) else ():
                 if word in _OF_EVERY_ROW:
                     self.problems.add(word.at, f"every row has its own `{word}`; rename this field")
-                elif body := ACTIONS.read(cell, self.problems):
+                elif body := _as_actions(cell, self.problems):
                     cells[str(word)] = Define(f"{table.name}[{key}].{word}", (), body, word.at)
                     table.cells.setdefault(str(key), {})[str(word)] = "; ".join(map(as_text, body))
             rows.append(_Row(key, cells, None))
@@ -267,6 +273,12 @@ class _Row(NamedTuple):
     key: Scalar
     cells: dict[str, Binding]  # of a row that is written in place
     whole: Term | None  # of one that is computed
+
+
+def _as_actions(cell: nodes.Node, problems: Problems) -> Actions:
+    written = nodes.Mapping({Scalar("do"): cell})
+    written.at = cell.at
+    return ActionDef.read(written, problems).do
 
 
 def _name_and_place(key: Scalar, place: int) -> dict[str, Term]:

@@ -2,66 +2,71 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
-from stepwell.errors import Problems, closest
-from stepwell.language.definition.shapes import (
-    DATA,
-    FLAG,
+from pydantic import Discriminator, Tag
+
+from stepwell.errors import closest
+from stepwell.language.definition.sections import (
     NOTHING,
     SCALAR,
-    TEXT,
-    TEXTS,
+    SCALARS,
+    Data,
+    Flag,
+    MaybeData,
+    MaybeText,
+    Schema,
     Section,
-    Shape,
-    either,
+    Table,
+    Text,
+    Texts,
     key,
     one_of,
-    section,
     table,
 )
 from stepwell.language.fields import TypeName
 from stepwell.language.nodes.tree import Mapping, Node, Scalar
 
-_TYPE_NAME = one_of("type", (*get_args(TypeName), "pattern", "glob"))
-_TYPE = section(lambda: TypeDef, _TYPE_NAME.schema, NOTHING)
+TypeWord = Literal[TypeName, "pattern", "glob"]
 _PLAIN_KEYS = ("default", "type", "min", "max", "choices", "description")
 
 
 class AmongDef(Section):
     """What is allowed, where that follows from params."""
 
-    of: Scalar | None = key(TEXT, "An expression: a list, or a table whose keys are meant.")
+    of: MaybeText = key("An expression: a list, or a table whose keys are meant.")
 
 
-def _allowed(node: Node, problems: Problems) -> Any:
-    is_computed = isinstance(node, Mapping) and "of" in node
-    return AmongDef.read(node, problems).of if is_computed else TEXTS.read(node, problems)
+def _form_of_allowed(node: Node) -> str:
+    return "computed" if isinstance(node, Mapping) and "of" in node else "listed"
 
 
-# A tuple has the values themselves, and a single text is an expression that gives them.
-Allowed = tuple[Scalar, ...] | Scalar
-_ALLOWED = Shape(_allowed, either(TEXTS.schema, lambda: AmongDef))
+Allowed = Annotated[
+    Annotated[Texts, Tag("listed")] | Annotated[AmongDef, Tag("computed")],
+    Discriminator(_form_of_allowed),
+]
 
 
 class TypeDef(Section):
     """A typed value with bounds. Without a default it is required."""
 
-    default: Node | None = key(DATA, "The value unless another is given.")
-    type: TypeName | Literal["pattern", "glob"] | None = key(_TYPE_NAME, "By default, the default's type.")
-    min: Scalar | None = key(TEXT, "The least value allowed.")
-    max: Scalar | None = key(TEXT, "The greatest value allowed.")
-    choices: Allowed = key(_ALLOWED, "The only values allowed: a list, or {of: EXPRESSION}.", ())
-    description: Scalar | None = key(TEXT, "What it means, for whoever retunes it.")
-    fields: dict[Scalar, TypeDef] = key(table(_TYPE), "A mapping's fixed keys, with types.", {})
-    each: TypeDef | None = key(_TYPE, "The type of every entry of a list or a mapping.")
-    each_key: TypeDef | None = key(_TYPE, "The type of every key of a mapping with `each`.")
-    rows: dict[Scalar, TypeDef] = key(table(_TYPE), "The fields of every entry, with types.", {})
-    keys: Allowed = key(_ALLOWED, "The only keys allowed: a list, or {of: EXPRESSION}.", ())
-    rules: dict[Scalar, Scalar] = key(
-        table(TEXT), "What must hold: each rule in words, with an expression over params.", {}
+    default: MaybeData = key("The value unless another is given.")
+    type: Annotated[TypeWord | None, one_of(TypeWord)] = key("By default, the default's type.")
+    min: MaybeText = key("The least value allowed.")
+    max: MaybeText = key("The greatest value allowed.")
+    choices: Allowed = key("The only values allowed: a list, or {of: EXPRESSION}.", ())
+    description: MaybeText = key("What it means, for whoever retunes it.")
+    fields: Table[TypeDef] = table("A mapping's fixed keys, with types.")
+    each: TypeDef | None = key("The type of every entry of a list or a mapping.")
+    each_key: TypeDef | None = key("The type of every key of a mapping with `each`.")
+    rows: Table[TypeDef] = table("The fields of every entry, with types.")
+    keys: Allowed = key("The only keys allowed: a list, or {of: EXPRESSION}.", ())
+    rules: Table[Text] = table(
+        "What must hold: each rule in words, with an expression over params."
     )
-    row_rules: dict[Scalar, Scalar] = key(table(TEXT), "The same for every entry, as `row`.", {})
+    row_rules: Table[Text] = table("The same for every entry, as `row`.")
+
+    SHORT_FORMS: ClassVar[tuple[Schema, ...]] = ({"enum": list(get_args(TypeWord))}, NOTHING)
 
     @classmethod
     def expand(cls, node: Node) -> Any:
@@ -71,9 +76,10 @@ class TypeDef(Section):
 class ParamDef(TypeDef):
     """Something that people retune."""
 
-    nullable: bool = key(FLAG, "Null is allowed too, as it is where the default is null.", False)
-    adds_up: bool = key(FLAG, "For a list: a tuning adds its items, and null clears it.", False)
+    nullable: Flag = key("Null is allowed too, as it is where the default is null.", False)
+    adds_up: Flag = key("For a list: a tuning adds its items, and null clears it.", False)
 
+    SHORT_FORMS: ClassVar = ({},)
     ELSEWHERE: ClassVar = {
         "main": "main_params: [NAME], at the top level",
         "formerly": "formerly: {params: {OLD: NAME}}, at the top level",
@@ -103,22 +109,22 @@ def _lacks_only_its_default(node: Mapping) -> bool:
 class FieldDef(TypeDef):
     """A field of an event or an emit. Without a default it is required."""
 
-    aliases: tuple[Scalar, ...] = key(TEXTS, "Other names that it has in input files.", (), "from")
-    kept: bool = key(FLAG, "If false, it stays out of snapshots.", True)
-    lenient: bool = key(FLAG, "Take what is no JSON value, or is too large, as text.", False)
-    values: dict[Scalar, Node] = key(
-        table(DATA), "Other spellings in input files, each with the value that it stands for.", {}
+    aliases: Texts = key("Other names that it has in input files.", (), alias="from")
+    kept: Flag = key("If false, it stays out of snapshots.", True)
+    lenient: Flag = key("Take what is no JSON value, or is too large, as text.", False)
+    values: Table[Data] = table(
+        "Other spellings in input files, each with the value that it stands for."
     )
 
 
 class FormerValueDef(Section):
     """What has become of a param, or of a name in context."""
 
-    name: Scalar | None = key(TEXT, "Its name now; null if it is gone.")
-    becomes: dict[Scalar, Scalar] = key(
-        table(TEXT), "Today's names, each with an expression over the old one.", {}
-    )
-    was: Scalar | None = key(TEXT, "For a param: its old value, as an expression over today's.")
+    name: MaybeText = key("Its name now; null if it is gone.")
+    becomes: Table[Text] = table("Today's names, each with an expression over the old one.")
+    was: MaybeText = key("For a param: its old value, as an expression over today's.")
+
+    SHORT_FORMS: ClassVar = (SCALAR,)
 
     @classmethod
     def expand(cls, node: Node) -> Any:
@@ -128,28 +134,23 @@ class FormerValueDef(Section):
 class FormerStateDef(Section):
     """Where a stored run goes on."""
 
-    to: tuple[Scalar, ...] = key(TEXTS, "The state now, or one in each of several regions.", ())
-    pick: Scalar | None = key(TEXT, "An expression: the path of a state, or a list of paths.")
+    to: Texts = key("The state now, or one in each of several regions.", ())
+    pick: MaybeText = key("An expression: the path of a state, or a list of paths.")
+
+    SHORT_FORMS: ClassVar = (SCALARS,)
 
     @classmethod
     def expand(cls, node: Node) -> Any:
         return node if isinstance(node, Mapping) else {"to": node}
 
 
-_FORMER_VALUES = table(section(lambda: FormerValueDef, SCALAR))
-
-
 class FormerlyDef(Section):
     """What things used to be called, so that old tuning files and stored runs go on."""
 
-    machine: tuple[Scalar, ...] = key(TEXTS, "The machine's own former names.", ())
-    params: dict[Scalar, FormerValueDef] = key(_FORMER_VALUES, "By former name.", {})
-    context: dict[Scalar, FormerValueDef] = key(_FORMER_VALUES, "By former name.", {})
-    states: dict[Scalar, FormerStateDef] = key(
-        table(section(lambda: FormerStateDef, TEXTS.schema)), "By former path.", {}
-    )
+    machine: Texts = key("The machine's own former names.", ())
+    params: Table[FormerValueDef] = table("By former name.")
+    context: Table[FormerValueDef] = table("By former name.")
+    states: Table[FormerStateDef] = table("By former path.")
 
 
-PARAMS = table(section(lambda: ParamDef, {}))
-MESSAGES = table(table(section(lambda: FieldDef, _TYPE_NAME.schema, NOTHING)))
-Messages = dict[Scalar, dict[Scalar, FieldDef]]
+Messages = Table[Table[FieldDef]]

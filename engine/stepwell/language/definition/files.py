@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from copy import copy
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from stepwell import limits
 from stepwell.errors import FileError, Problems
 from stepwell.language.definition.models import MachineDef
+from stepwell.language.definition.sections import Section
 from stepwell.language.nodes import Mapping, Scalar, read_text
 from stepwell.language.nodes.reader import parse_yaml
 from stepwell.language.shipped import locate
@@ -84,17 +85,17 @@ class Files:
 
 
 def _merged(bodies: list[MachineDef], problems: Problems) -> MachineDef:
-    merged = copy(bodies[0])
-    merged.plugins = tuple(name for body in bodies for name in body.plugins)
-    merged.on = tuple(handler for body in bodies for handler in body.on)
-    for section in ("params", "context", "events", "emits", "define"):
-        if tables := [table for body in bodies if (table := getattr(body, section)) is not None]:
-            setattr(merged, section, _merged_tables(tables, problems))
-    merged.formerly = copy(merged.formerly)
-    for section in ("params", "context", "states"):
-        tables = [getattr(body.formerly, section) for body in bodies]
-        setattr(merged.formerly, section, _merged_tables(tables, problems))
-    return merged
+    def tables(sections: Sequence[Section], *names: str) -> dict[str, Any]:
+        found = {name: [getattr(section, name) for section in sections] for name in names}
+        given = {name: [table for table in found[name] if table is not None] for name in names}
+        return {name: _merged_tables(given[name], problems) for name in names if given[name]}
+
+    former = tables([body.formerly for body in bodies], "params", "context", "states")
+    merged = tables(bodies, "params", "context", "events", "emits", "define")
+    merged["plugins"] = tuple(name for body in bodies for name in body.plugins)
+    merged["on"] = tuple(handler for body in bodies for handler in body.on)
+    merged["formerly"] = bodies[0].formerly.model_copy(update=former)
+    return bodies[0].model_copy(update=merged)
 
 
 def _merged_tables(tables: list[dict[Scalar, Any]], problems: Problems) -> dict[Scalar, Any]:

@@ -2,37 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Literal, get_args
+from typing import Annotated, Any, ClassVar, Literal
 
-from stepwell.errors import Problems
-from stepwell.language.definition.declarations import (
-    MESSAGES,
-    PARAMS,
-    FormerlyDef,
-    Messages,
-    ParamDef,
-)
-from stepwell.language.definition.shapes import (
-    DATA,
-    FLAG,
+from pydantic import BeforeValidator, Discriminator, Tag, ValidateAs
+from pydantic_core import PydanticOmit
+
+from stepwell.language.definition.declarations import FormerlyDef, Messages, ParamDef
+from stepwell.language.definition.sections import (
     NOTHING,
+    ONE_OR_MORE,
     SCALAR,
-    TEXT,
-    TEXTS,
+    SCALARS,
+    Data,
+    Flag,
+    Info,
+    MaybeData,
+    MaybeText,
     Section,
-    Shape,
-    either,
+    Several,
+    Table,
+    Text,
+    Texts,
+    Written,
     key,
+    listed,
     one_of,
-    section,
-    several,
     table,
 )
 from stepwell.language.nodes.tree import Mapping, Node, Scalar
 
 StateType = Literal["parallel", "final", "history"]
-Names = tuple[Scalar, ...]
-
 
 _SPELT = {
     "let": "`let NAME = EXPRESSION`, with no colon",
@@ -42,46 +41,52 @@ _SPELT = {
 }
 
 
-def _action(node: Node, problems: Problems) -> Any:
-    if isinstance(node, Mapping) and not node.keys().isdisjoint(ActionDef.KEYS):
-        return ActionDef.read(node, problems)
+def _form_of_action(node: Node) -> str:
+    return "nested" if isinstance(node, Mapping) and node.keys() & set(ActionDef.KEYS) else "text"
+
+
+def _refuse_misspelt_action(node: Node, info: Info) -> Node:
     first = next(iter(node), Scalar("")) if isinstance(node, Mapping) else Scalar("")
     if (word := first.partition(" ")[0]) in _SPELT:
-        problems.add(first.at, f"write this as {_SPELT[word]}")
-        return None
-    return TEXT.read(node, problems)
+        info.context.add(first.at, f"write this as {_SPELT[word]}")
+        raise PydanticOmit
+    return node
 
 
-ACTIONS = several(Shape(_action, either(SCALAR, lambda: ActionDef)))
+Actions = Several[
+    Annotated[
+        Annotated[Text, BeforeValidator(_refuse_misspelt_action), Tag("text")]
+        | Annotated["ActionDef", Tag("nested")],
+        Discriminator(_form_of_action),
+    ]
+]
 
 
 class ActionDef(Section):
     """Actions that are done on a condition, or once for each item."""
 
-    guard: Scalar | None = key(TEXT, "An expression that must be true.", written="if")
-    loop: Scalar | None = key(TEXT, "NAME in EXPRESSION.", written="for")
-    do: Actions = key(ACTIONS, "What to do.", ())
-    otherwise: Actions = key(ACTIONS, "What to do if the `if` is false.", (), "else")
+    guard: MaybeText = key("An expression that must be true.", alias="if")
+    loop: MaybeText = key("NAME in EXPRESSION.", alias="for")
+    do: Actions = key("What to do.", ())
+    otherwise: Actions = key("What to do if the `if` is false.", (), alias="else")
 
     ELSEWHERE: ClassVar = {"then": "do", "elif": "else: {if: ..., do: ...}"}
-
-
-Actions = tuple[Scalar | ActionDef, ...]
 
 
 class TransitionDef(Section):
     """A way out of a state, or something to do in it."""
 
-    to: Names = key(TEXTS, "The state to enter, or one in each of several regions.", ())
-    pick: Scalar | None = key(TEXT, "An expression: the index or name of the child to enter.")
-    guard: Scalar | None = key(TEXT, "An expression that must be true.", written="if")
-    hold: Scalar | None = key(
-        TEXT, "How long the guard must have held, at every matching event.", written="for"
+    to: Texts = key("The state to enter, or one in each of several regions.", ())
+    pick: MaybeText = key("An expression: the index or name of the child to enter.")
+    guard: MaybeText = key("An expression that must be true.", alias="if")
+    hold: MaybeText = key(
+        "How long the guard must have held, at every matching event.", alias="for"
     )
-    do: Actions = key(ACTIONS, "Actions, run between the exits and the entries.", ())
-    internal: bool = key(FLAG, "Go to a descendant without leaving this state.", False)
-    description: Scalar | None = key(TEXT, "What it means; diagrams show it.")
+    do: Actions = key("Actions, run between the exits and the entries.", ())
+    internal: Flag = key("Go to a descendant without leaving this state.", False)
+    description: MaybeText = key("What it means; diagrams show it.")
 
+    SHORT_FORMS: ClassVar = (SCALAR,)
     ELSEWHERE: ClassVar = {
         **dict.fromkeys(["target", "dest"], "to"),
         **dict.fromkeys(["guard", "cond", "conditions"], "if"),
@@ -95,21 +100,22 @@ class TransitionDef(Section):
         return {"to": node} if isinstance(node, Scalar) else node
 
 
-Transitions = tuple[TransitionDef, ...]
-Handlers = tuple[tuple[Scalar, Transitions], ...]  # pairs, since an included file may repeat a key
-
-_TRANSITION = section(lambda: TransitionDef, SCALAR)
 # Under `on`, an empty value takes the event and does nothing. Elsewhere it means no transition.
-_BY_KEY = table(several(_TRANSITION, keeps_empty=True))
-_HANDLERS = Shape(lambda *args: tuple(_BY_KEY.read(*args).items()), _BY_KEY.schema)
+_Choices = Annotated[tuple[TransitionDef, ...], BeforeValidator(listed), ONE_OR_MORE]
+# Pairs, since an included file may repeat a key.
+Handlers = Annotated[
+    tuple[tuple[Scalar, tuple[TransitionDef, ...]], ...],
+    ValidateAs(Table[_Choices], lambda by_key: tuple(by_key.items())),
+]
 
 
 class InitialDef(Section):
     """Where a state starts."""
 
-    to: Names = key(TEXTS, "The state to start in, or one in each of several regions.", ())
-    pick: Scalar | None = key(TEXT, "An expression: the index or name of the child to start in.")
+    to: Texts = key("The state to start in, or one in each of several regions.", ())
+    pick: MaybeText = key("An expression: the index or name of the child to start in.")
 
+    SHORT_FORMS: ClassVar = (SCALARS,)
     ELSEWHERE: ClassVar = {"target": "to"}
 
     @classmethod
@@ -120,13 +126,12 @@ class InitialDef(Section):
 class InvokeDef(Section):
     """A child machine, which runs for as long as the state is active."""
 
-    machine: Scalar | None = key(TEXT, "A shipped machine's name, or a path from this file.")
-    params: dict[Scalar, Node] = key(
-        table(DATA), "The child's params, as expressions computed on entry.", {}
-    )
-    alias: Scalar | None = key(TEXT, "Its name in tunings; by default its machine's.", written="as")
-    private: Names = key(TEXTS, "Emits of the child that the host doesn't get.", ())
+    machine: MaybeText = key("A shipped machine's name, or a path from this file.")
+    params: Table[Data] = table("The child's params, as expressions computed on entry.")
+    alias: MaybeText = key("Its name in tunings; by default its machine's.", alias="as")
+    private: Texts = key("Emits of the child that the host doesn't get.", ())
 
+    SHORT_FORMS: ClassVar = (SCALAR,)
     ELSEWHERE: ClassVar = {
         "src": "machine",
         "input": "params",
@@ -143,39 +148,32 @@ class InvokeDef(Section):
 class PromiseDef(Section):
     """Something for `stepwell verify` to prove."""
 
-    never: Scalar | None = key(TEXT, "An expression that is false after every step.")
-    can_reach: Scalar | None = key(TEXT, "A state that some run reaches from the start.")
-    can_always_reach: Scalar | None = key(TEXT, "A state that can be reached from everywhere.")
-    ends: bool = key(FLAG, "No run takes transitions for ever.", False)
-    description: Scalar | None = key(TEXT, "The promise in words.")
+    never: MaybeText = key("An expression that is false after every step.")
+    can_reach: MaybeText = key("A state that some run reaches from the start.")
+    can_always_reach: MaybeText = key("A state that can be reached from everywhere.")
+    ends: Flag = key("No run takes transitions for ever.", False)
+    description: MaybeText = key("The promise in words.")
 
 
 class BehaviourDef(Section):
     """What the top level and every other state have in common."""
 
-    description: Scalar | None = key(TEXT, "What it means; diagrams show it.")
-    type: StateType | None = key(
-        one_of("type", get_args(StateType)),
+    description: MaybeText = key("What it means; diagrams show it.")
+    type: Annotated[StateType | None, one_of(StateType)] = key(
         "parallel: all children are active at once. final: ends its parent. "
-        "history: stands for where its parent was when last left.",
+        "history: stands for where its parent was when last left."
     )
-    initial: InitialDef | None = key(
-        section(lambda: InitialDef, TEXTS.schema), "Where it starts; by default its first child."
+    initial: InitialDef | None = key("Where it starts; by default its first child.")
+    states: Table[StateDef] = table("Its children, by name.")
+    entry: Actions = key("Actions to run on entering it.", ())
+    exit: Actions = key("Actions to run on leaving it.", ())
+    on: Handlers = key("Transitions by event name. The first enabled one wins.", ())
+    after: Handlers = key("Transitions by delay: a duration or an expression.", ())
+    always: Several[TransitionDef] = key("Transitions that need no event.", ())
+    done: Several[TransitionDef] = key(
+        "Transitions for when its children or its child machine end.", ()
     )
-    states: dict[Scalar, StateDef] = key(
-        table(section(lambda: StateDef, NOTHING)), "Its children, by name.", {}
-    )
-    entry: Actions = key(ACTIONS, "Actions to run on entering it.", ())
-    exit: Actions = key(ACTIONS, "Actions to run on leaving it.", ())
-    on: Handlers = key(_HANDLERS, "Transitions by event name. The first enabled one wins.", ())
-    after: Handlers = key(_HANDLERS, "Transitions by delay: a duration or an expression.", ())
-    always: Transitions = key(several(_TRANSITION), "Transitions that need no event.", ())
-    done: Transitions = key(
-        several(_TRANSITION), "Transitions for when its children or its child machine end.", ()
-    )
-    invoke: InvokeDef | None = key(
-        section(lambda: InvokeDef, SCALAR), "A child machine that runs while it is active."
-    )
+    invoke: InvokeDef | None = key("A child machine that runs while it is active.")
 
     ELSEWHERE: ClassVar = {
         **dict.fromkeys(["onEntry", "on_enter"], "entry"),
@@ -193,22 +191,23 @@ class BehaviourDef(Section):
 class StateDef(BehaviourDef):
     """A state."""
 
-    deep: bool = key(FLAG, "For a history state: remember every level, not only the first.", False)
-    to: Names = key(TEXTS, "For a history state: where to go while it remembers nothing.", ())
-    each: Node | None = key(DATA, "A table. There is one such state for each of its rows.")
-    order: Scalar | None = key(TEXT, "With `each`: an expression by which the rows are sorted.")
-    use: Scalar | None = key(TEXT, "A part's file, which has this state's inside.")
-    arguments: dict[Scalar, Scalar] = key(
-        table(TEXT), "Expressions for what the part takes; by default, the same names.", {}, "with"
+    deep: Flag = key("For a history state: remember every level, not only the first.", False)
+    to: Texts = key("For a history state: where to go while it remembers nothing.", ())
+    each: MaybeData = key("A table. There is one such state for each of its rows.")
+    order: MaybeText = key("With `each`: an expression by which the rows are sorted.")
+    use: MaybeText = key("A part's file, which has this state's inside.")
+    arguments: Table[Text] = table(
+        "Expressions for what the part takes; by default, the same names.", alias="with"
     )
 
-
-def _described_names(node: Node, problems: Problems) -> Names:
-    names: Names = tuple(node) if isinstance(node, Mapping) else TEXTS.read(node, problems)
-    return names
+    SHORT_FORMS: ClassVar = (NOTHING,)
 
 
-_DESCRIBED_NAMES = Shape(_described_names, either(TEXTS.schema, table(TEXT).schema))
+DescribedNames = Annotated[
+    Texts,
+    BeforeValidator(lambda node: list(node) if isinstance(node, Mapping) else node),
+    Written(lambda names: {"anyOf": [names, {"type": "object", "additionalProperties": SCALAR}]}),
+]
 
 
 class MachineDef(BehaviourDef):
@@ -216,32 +215,26 @@ class MachineDef(BehaviourDef):
 
     ELSEWHERE: ClassVar = BehaviourDef.ELSEWHERE | {"id": "machine"}
 
-    machine: Scalar | None = key(TEXT, "Its name; by default the file's.")
-    include: Names = key(TEXTS, "Files whose declarations and `on` to merge in.", ())
-    plugins: Names = key(TEXTS, "The installed plugins that it calls, by registered name.", ())
-    takes: Names = key(_DESCRIBED_NAMES, "For a part: the names that its user supplies.", ())
-    gives: Names = key(_DESCRIBED_NAMES, "For a part: its names that its user may read.", ())
-    params: dict[Scalar, ParamDef] = key(
-        PARAMS, "What people retune: a default, or a mapping with `default` and bounds.", {}
+    machine: MaybeText = key("Its name; by default the file's.")
+    include: Texts = key("Files whose declarations and `on` to merge in.", ())
+    plugins: Texts = key("The installed plugins that it calls, by registered name.", ())
+    takes: DescribedNames = key("For a part: the names that its user supplies.", ())
+    gives: DescribedNames = key("For a part: its names that its user may read.", ())
+    params: Table[ParamDef] = table(
+        "What people retune: a default, or a mapping with `default` and bounds."
     )
-    main_params: Names = key(TEXTS, "The few that `stepwell params` shows first.", ())
-    context: dict[Scalar, Node] = key(
-        table(DATA), "What a run remembers, with the values that it starts from.", {}
-    )
+    main_params: Texts = key("The few that `stepwell params` shows first.", ())
+    context: Table[Data] = table("What a run remembers, with the values that it starts from.")
     events: Messages | None = key(
-        MESSAGES, "The events that it accepts, with their fields. Leave it out to accept anything."
+        "The events that it accepts, with their fields. Leave it out to accept anything."
     )
     emits: Messages | None = key(
-        MESSAGES, "What its actions may emit, with the fields. Leave it out to allow anything."
+        "What its actions may emit, with the fields. Leave it out to allow anything."
     )
-    define: dict[Scalar, Actions] = key(
-        table(ACTIONS), "Names, such as `late` or `stop(why)`, for an expression or actions.", {}
+    define: Table[Actions] = table(
+        "Names, such as `late` or `stop(why)`, for an expression or actions."
     )
-    promises: dict[Scalar, PromiseDef] = key(
-        table(section(lambda: PromiseDef)), "What `stepwell verify` proves, by name.", {}
-    )
+    promises: Table[PromiseDef] = table("What `stepwell verify` proves, by name.")
     formerly: FormerlyDef = key(
-        section(lambda: FormerlyDef),
-        "What its params, context and states used to be called.",
-        FormerlyDef(),
+        "What its params, context and states used to be called.", FormerlyDef.model_construct()
     )

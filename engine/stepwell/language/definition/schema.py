@@ -5,40 +5,26 @@ from __future__ import annotations
 import json
 from typing import Any
 
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+
 from stepwell.language.definition.models import MachineDef
-from stepwell.language.definition.shapes import Section
+from stepwell.language.definition.sections import Section
 from stepwell.language.shipped import SCHEMAS
 
-_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+
+class _ForEditors(GenerateJsonSchema):
+    """Without Python's titles and defaults, which an editor would offer as if they were YAML."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
 
 
 def schema_text(model: type[Section] = MachineDef) -> str:
-    sections: dict[str, Any] = {}
-
-    def written_out(schema: Any) -> Any:
-        if callable(schema):
-            name = schema().__name__
-            if name not in sections:
-                sections[name] = None  # it may hold itself
-                sections[name] = described(schema())
-            return {"$ref": f"#/$defs/{name}"}
-        if isinstance(schema, dict):
-            return {word: written_out(value) for word, value in schema.items()}
-        return list(map(written_out, schema)) if isinstance(schema, list) else schema
-
-    def described(section: type[Section]) -> dict[str, Any]:
-        properties = {
-            name: {"description": key.description, **written_out(key.shape.schema)}
-            for name, (_, key) in section.KEYS.items()
-        }
-        return {
-            "description": section.__doc__,
-            "type": "object",
-            "properties": properties,
-            "additionalProperties": False,
-        }
-
-    return json.dumps({"$schema": _DIALECT, **described(model), "$defs": sections}, indent=2) + "\n"
+    schema = model.model_json_schema(schema_generator=_ForEditors)
+    return json.dumps({"$schema": _ForEditors.schema_dialect, **schema}, indent=2) + "\n"
 
 
 if __name__ == "__main__":

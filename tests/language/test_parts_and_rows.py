@@ -225,3 +225,11 @@ def test_parts_cannot_multiply_without_bound(load, write, monkeypatch):
     write("states: {a: }", "p20.yaml")
     with pytest.raises(stepwell.FileError, match="past the limit of 100 states"):
         load("states: {a: {use: p0.yaml}}")
+
+
+def test_a_promise_of_a_part_is_its_users_too_unless_it_is_for_the_part_alone(load, write):
+    promises = "promises: {shared: {can_reach: a}, own: {can_reach: a, alone: true}}"
+    part = write(f"states: {{a: }}\n{promises}", "part.yaml")
+    whole = load("states: {p: {use: part.yaml}}")
+    assert [promise.name for promise in whole.chart.promises] == ["p.shared"]
+    assert [promise.name for promise in stepwell.load(part).chart.promises] == ["shared", "own"]

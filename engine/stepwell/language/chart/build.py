@@ -66,6 +66,7 @@ class Builder:
             promise
             for body, site in sites
             for name, written in body.promises.items()
+            if body is self.body or not written.alone
             for promise in self.promises(name, written, site)
         ]
         chart.plugins = {

@@ -152,6 +152,7 @@ class PromiseDef(Section):
     can_reach: MaybeText = key("A state that some run reaches from the start.")
     can_always_reach: MaybeText = key("A state that can be reached from everywhere.")
     ends: Flag = key("No run takes transitions for ever.", False)
+    alone: Flag = key("It is of this file alone, and not of a machine that uses it.", False)
     description: MaybeText = key("The promise in words.")
 
 

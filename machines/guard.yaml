@@ -12,8 +12,8 @@ params:
     default: []
     adds_up: true
     rows: &rule
-      tool: {type: str, default: '*', description: 'A name, in which * stands for anything.'}
-      args: {default: {}, each: pattern, description: What to find in each of these arguments.}
+      tool: {type: glob, default: '*', description: 'A name, in which * stands for anything.'}
+      args: {default: {}, each_key: glob, each: pattern, description: What to find in each of these arguments.}
       why: {default: '', description: What the model or the approver is told.}
   gated: {description: Calls that wait for approval., default: [], adds_up: true, rows: *rule}
   caps:
@@ -25,9 +25,9 @@ params:
     description: Which tools may be used when. The first phase is the start.
     default: {}
     rows:
-      tools: {default: [], each: str}
+      tools: {default: [], each: glob}
       instructions: {default: '', description: What the model is told in this phase.}
-      next: {default: {}, each: {type: str, choices: {of: phases}}, description: Where a tool's success leads.}
+      next: {default: {}, each_key: glob, each: {type: str, choices: {of: phases}}, description: Where a tool's success leads.}
   gate_timeout: {default: 1h, min: 1ms, description: Silence at the gate for this long denies.}
   max_waiting: {default: 100, min: 1, description: How many calls may wait at the gate.}
   max_calls: {default: null, type: int, min: 1, description: How many calls may run.}
@@ -56,6 +56,7 @@ context:
   refused_turn: {looping: null, denied: null}
   waiting: {}  # the calls at the gate, by id
   current: null  # the phase
+  strayed_in: ''  # a phase in which a call was allowed that it does not list
   trouble: ''  # why a loop is hopeless
   cause: ''  # of the stop
 
@@ -83,7 +84,6 @@ emits:
     id: *anything
     message: {default: ''}
     would: {default: null, type: str, description: What shadow mode held back.}
-    listed: {default: null, type: any, description: The name under which the phase allows the tool.}
     stage: {default: null, type: int, description: 'With advice, the stage of doubt.'}
     calls: {default: null, type: int, description: 'With advice, how far back the evidence reaches.'}
   advise: *verdict
@@ -93,8 +93,8 @@ emits:
 
 define:
   out_of_calls: max_calls != null and made >= max_calls
-  out_of_tokens: max_tokens != null and tokens >= max_tokens
-  out_of_money: max_cost != null and cost >= max_cost
+  out_of_tokens(more): max_tokens != null and tokens + more >= max_tokens
+  out_of_money(more): max_cost != null and cost + more >= max_cost
   may_refuse: hopeless != "advise"
   refuses_on_guesses: may_refuse and refuse_from != null
   is_proven: may_refuse and calls.repeated_turns() >= repeats.refuse
@@ -112,7 +112,8 @@ define:
   fitting(rules): calls.fitting(rules, event.call)
   spent_caps: '[cap for cap in fitting(caps) if get(used, cap["key"], 0) >= cap["most"]]'
   tools_of(name): phases[name].tools + keys(phases[name].next)
-  listed(tool): calls.listed_as(tool, tools_of(current)) if phases else null
+  is_outside(name): len(phases) > 0 and name not in tools_of(current)
+  listed: calls.listed_as(event.call["tool"], tools_of(current)) if phases else null
   ways_on: join([f" Once {tool} succeeds, the phase {to} begins." for tool, to in items(phases[current].next)], "")
   phase_words: f"You may use {join(tools_of(current), ', ') or 'no tools'}.{ways_on}"
   about(words, why): strip(f"This {event.call['tool']} call {words}. {why}")
@@ -122,12 +123,18 @@ define:
   answered: oldest if event.id == null else event.id
 
   judge(id, call, turn, loop, approved, hint):
-    - send("judge", id=id, call=call, listed=listed(call["tool"]), turn=turn, loop=loop, approved=approved, hint=hint)
+    - send("judge", id=id, call=call, turn=turn, loop=loop, approved=approved, hint=hint)
   count(call, more):
     - made = max(0, made + more)
     - let before = used
     - for: cap in calls.fitting(caps, call)
       do: used[cap["key"]] = max(0, get(before, cap["key"], 0) + more)
+  allow(name):
+    - count(event.call, 1)
+    - refusals["denied"] = 0
+    - strayed_in = current if is_outside(name) else ""
+    - emit("allow", id=event.id, message=event.hint)
+  pay: [tokens += event.tokens, cost += event.cost]
   say(action, id, message):
     - emit("allow" if shadow else action, id=id, message=message, would=action if shadow else null)
   advise(message, stage, reach):
@@ -213,25 +220,26 @@ states:
     on:
       prompt:
         description: the user has spoken, so the counts and the stop start afresh; budgets last a {budgets_last}
+        if: budgets_last == "request" or not (out_of_tokens(0) or out_of_money(0))
         to: running
         internal: true
         do: {if: budgets_last == "request", do: [made = 0, tokens = 0, cost = 0.0, 'used = {}']}
-      spend: {description: add up tokens and cost, do: [tokens += event.tokens, cost += event.cost]}
       cancel: {description: give back what a call that never ran had spent, do: 'count(summary, -1)'}
     states:
       running:
         description: Calls may run.
         entry: refusals["denied"] = 0
-        always:
-          - description: the budget of tokens ({max_tokens or no limit}) is spent
-            if: out_of_tokens
-            to: stopped
-            do: cause = f"The budget of {max_tokens} tokens is spent."
-          - description: the budget of money ({max_cost or no limit}) is spent
-            if: out_of_money
-            to: stopped
-            do: cause = f"The cost has reached its budget of {max_cost}."
         on:
+          spend:
+            - description: the budget of tokens ({max_tokens or no limit}) is spent
+              if: out_of_tokens(event.tokens)
+              to: stopped
+              do: [pay, 'cause = f"The budget of {max_tokens} tokens is spent."']
+            - description: the budget of money ({max_cost or no limit}) is spent
+              if: out_of_money(event.cost)
+              to: stopped
+              do: [pay, 'cause = f"The cost has reached its budget of {max_cost}."']
+            - {description: add up tokens and cost, do: pay}
           request: {description: look the call up, do: 'judge(event.id, summary, event.turn, repeat_words, false, "")'}
           call: {description: see what the detector makes of it, do: send("reported")}
           judge reported: {description: a loop is hopeless, if: hopeless == "stop" and active("hopeless"), to: stopped, do: cause = trouble}
@@ -240,10 +248,7 @@ states:
             - description: a denied call is refused
               if: fitting(denied)
               do: refuse(about("is not allowed", fitting(denied)[0]["why"]))
-            - description: so is a tool that the phase does not list
-              if: phases and event.listed not in tools_of(current)
-              do: refuse(about(f"is not allowed in the phase {current}", phase_words))
-            - description: and one that has reached its cap
+            - description: so is one that has reached its cap
               if: spent_caps
               do: refuse(about(f"is over its cap of {spent_caps[0]['most']}", spent_caps[0]["why"]))
             - description: and a repeat, while those are refused
@@ -254,20 +259,21 @@ states:
               to: stopped
               do: cause = f"The budget of {max_calls} calls is spent."
             - description: a call that needs a person is held at the gate
-              if: not event.approved and (asking or fitting(gated))
+              if: not event.approved and (asking or fitting(gated)) and (listed or not phases)
               do: send("hold", id=event.id, call=event.call, question=question, in_loop=asking)
-            - description: any other is allowed
+            - description: any other is allowed if the phase lists its tool
               do:
-                - count(event.call, 1)
-                - refusals["denied"] = 0
-                - emit("allow", id=event.id, message=event.hint, listed=event.listed)
+                - let name = listed
+                - if: is_outside(name)
+                  do: refuse(about(f"is not allowed in the phase {current}", phase_words))
+                  else: allow(name)
           halt: {description: 'over {max_refusals.denied} turns in a row were refused', to: stopped, do: cause = event.why}
       stopped:
         description: Says why. Nothing runs until the user speaks.
         entry: say("stop", null, cause)
         on:
           request call approve deny: {description: say stop again, do: 'say("stop", null, cause)'}
-          spend: {description: likewise, do: [tokens += event.tokens, cost += event.cost, 'say("stop", null, cause)']}
+          spend: {description: likewise, do: [pay, 'say("stop", null, cause)']}
 
   gate:
     description: Holds a call until someone approves or denies it. Silence for {gate_timeout} denies.
@@ -306,10 +312,7 @@ states:
             if: answered in waiting
             to: oversight_gate
             do: turn_away(answered, "This call was not approved.", event.hint)
-          prompt:
-            description: they are all turned away
-            to: clear
-            do: {for: id in waiting, do: 'turn_away(id, "The user has moved on.", "")'}
+          prompt: {description: none of them can be approved any more, to: clear, do: 'waiting = {}'}
         after:
           waiting[oldest]["until"] - now if waiting else null:
             description: a call that has waited {gate_timeout} is turned away
@@ -334,12 +337,12 @@ formerly:
 
 promises:
   tools_stay_in_their_phase:
-    never: phases and not shadow and any(call.listed not in tools_of(current) for call in emitted("allow"))
+    never: strayed_in == current
   calls_stay_in_budget:
     never: max_calls != null and made > max_calls and not shadow
   spent_tokens_stop_it:
-    never: active("agent.running") and out_of_tokens
+    never: active("agent.running") and out_of_tokens(0)
   spent_money_stops_it:
-    never: active("agent.running") and out_of_money
+    never: active("agent.running") and out_of_money(0)
   nothing_runs_once_stopped:
     never: active("agent.stopped") and emitted("allow") and not shadow

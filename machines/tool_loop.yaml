@@ -41,13 +41,13 @@ params:
     description: Calls that count neither for nor against the agent.
     default: []
     rows: &rule
-      tool: {type: str, default: '*'}
-      args: {default: {}, each: pattern}
-  thinking_tools: {default: [think], each: str, description: 'Tools that are never headway, but can repeat.'}
+      tool: {type: glob, default: '*'}
+      args: {default: {}, each_key: glob, each: pattern}
+  thinking_tools: {default: [think], each: glob, description: 'Tools that are never headway, but can repeat.'}
   waiting_tools:
     description: Tools that are meant to be called again and again until something changes.
     default: [wait, sleep, '*scroll*']
-    each: str
+    each: glob
   waiting_calls:
     description: Other calls that wait.
     default: [{args: {'*': '^\s*sleep \d'}}, {args: {command: ^$}}, {args: {chars: ^$}}]

@@ -6,7 +6,7 @@ params:
   ignored_args:
     description: Arguments that only comment on a call. Advice leaves them out.
     default: [description, explanation, justification, reason, reasoning, thought]
-    each: str
+    each: glob
   masks:
     description: What changes in a result by itself. Advice leaves it out.
     each: pattern

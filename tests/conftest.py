@@ -13,6 +13,8 @@ ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("STEPWELL_DATA") or ROOT.parent / "shared" / "data").absolute()
 NO_DATA = "needs the outside data that CONTRIBUTING.md lists; set STEPWELL_DATA to its folder"
 
+os.environ["STEPWELL_HOOK_IDLE"] = "0"  # Only the tests of the hook's helper may start one.
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -1,3 +1,21 @@
-from stepwell.cli import main
+"""The command's entry. A hook's message takes a short way round the command line's imports."""
 
-main()
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["hook"]:
+        from stepwell.hook.relay import relay
+
+        relay(sys.argv[1:], _run)
+    sys.exit(_run(sys.argv[1:]))
+
+
+def _run(arguments: list[str]) -> int:
+    from stepwell.cli import run_as_main
+
+    return run_as_main(arguments)
+
+
+if __name__ == "__main__":
+    main()

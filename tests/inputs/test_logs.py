@@ -1,9 +1,11 @@
 """Agents' logs as they are. Each writer tells the same turns in another format."""
 
 import gzip
+import io
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -19,7 +21,7 @@ def call(query, result=None):
 
 TURNS = [[call("orders"), call("refunds")], [call("parcels", "line one\nline two")]]
 WORK = [[call(word)] for word in ("orders", "refunds", "parcels")]
-LOOP = [*WORK, *[[call("order 17", "nothing found")]] * 12]
+LOOP = [*WORK, *[[call("order 17", "nothing found")]] * 24]
 
 
 def openai(turns):
@@ -99,7 +101,72 @@ def lines(values):
     return "".join(json.dumps(value) + "\n" for value in values)
 
 
+def otlp(turns):
+    """A line for each turn, with the agent's span last, as exporters write it."""
+
+    def span(id, parent, second, operation, **attributes):
+        named = {"gen_ai.operation.name": operation} | {
+            f"gen_ai.tool.{name.replace('_', '.')}": value for name, value in attributes.items()
+        }
+        times = {"startTimeUnixNano": f"{second}000000000", "endTimeUnixNano": f"{second}500000000"}
+        pairs = [{"key": key, "value": {"stringValue": value}} for key, value in named.items()]
+        return {"traceId": "t", "spanId": id, "parentSpanId": parent, "attributes": pairs, **times}
+
+    batches = [
+        [span(f"step{t}", "agent", t, "step")]
+        + [
+            span(
+                f"{t}.{n}",
+                f"step{t}",
+                t,
+                "execute_tool",
+                name=c["tool"],
+                call_arguments=json.dumps(c["args"]),
+                call_result=c["result"],
+            )
+            for n, c in enumerate(turn)
+        ]
+        for t, turn in enumerate(turns, 1)
+    ]
+    batches.append([span("agent", "", 1, "invoke_agent")])
+    return [{"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]} for spans in batches]
+
+
+def copilot(turns):
+    events = [("user.message", {"content": "Find it."})]
+    for turn in turns:
+        events.append(("assistant.message", {}))
+        for n, c in enumerate(turn):
+            asked = {"toolCallId": n, "toolName": c["tool"], "arguments": c["args"]}
+            events.append(("tool.execution_start", asked))
+        for n, c in enumerate(turn):
+            said = {"toolCallId": n, "success": True, "result": {"content": c["result"]}}
+            events.append(("tool.execution_complete", said))
+    return [{"type": kind, "data": data} for kind, data in events]
+
+
+def with_whole_replies(turns):
+    return [
+        {"choices": [{"message": each}]} if each["role"] == "assistant" else each
+        for each in openai(turns)
+    ]
+
+
+def inspect_ai(turns):
+    for message in (messages := openai(turns)):
+        for asked in message.get("tool_calls", ()):
+            asked |= {"arguments": asked["function"]["arguments"], "function": "search"}
+    return {"samples": [{"messages": messages}]}
+
+
 WRITERS = {
+    "otlp": lambda turns: lines(otlp(turns)),
+    "copilot": lambda turns: lines(copilot(turns)),
+    "whole replies": lambda turns: lines(with_whole_replies(turns)),
+    "inspect": lambda turns: json.dumps(inspect_ai(turns)),
+    "resumed": lambda turns: lines(
+        [{"uuid": str(n), "message": m} for n, m in enumerate(anthropic(turns))] * 2
+    ),
     "openai": lambda turns: json.dumps(openai(turns), indent=1),
     "openai request": lambda turns: json.dumps({"tools": [{"a": 1}], "messages": openai(turns)}),
     "openai lines": lambda turns: lines(openai(turns)),
@@ -166,10 +233,22 @@ def test_the_built_in_tools_of_the_responses_api_are_calls_too():
         {"type": "apply_patch_call_output", "call_id": "a", "status": "failed", "output": "no"},
         {"type": "local_shell_call", "call_id": "b", "action": {"command": ["ls"]}},
         {"type": "local_shell_call_output", "id": "b", "output": "a.py"},
+        {"type": "computer_call", "call_id": "c", "action": None, "actions": ["click"]},
+        {"type": "computer_call_output", "call_id": "c", "output": "seen"},
+        {
+            "type": "function_call",
+            "call_id": "d",
+            "namespace": "crm",
+            "name": "get",
+            "arguments": "{}",
+        },
+        {"type": "function_call_output", "call_id": "d", "output": "Ann"},
     ]
     assert pick(read(items), "tool", "args", "result", "error") == [
         ("apply_patch", {"path": "a.py"}, "no", True),
         ("local_shell", {"command": ["ls"]}, "a.py", False),
+        ("computer", ["click"], "seen", False),
+        ("crm.get", {}, "Ann", False),
     ]
 
 
@@ -190,6 +269,54 @@ def test_atif_has_times_sub_agents_and_copied_steps():
     log["steps"][1]["is_copied_context"] = True
     log["subagent_trajectories"] = [{**atif(WORK[:1]), "trajectory_id": "scout"}]
     assert pick(read(log), "run", "t") == [("main", 0), ("main", 30), ("sub-agent scout", 0)]
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        lambda name, line: line | {"parent_tool_use_id": name},
+        lambda name, line: line | {"isSidechain": True, "agentId": name},
+        lambda name, line: {"data": {"type": "agent_progress", "agentId": name, "message": line}},
+    ],
+)
+def test_the_messages_of_sub_agents_stay_apart(mark):
+    log = [mark(name, {"message": each}) for each in anthropic(WORK[:1]) for name in "ab"]
+    assert pick(read(lines([{"role": "user", "content": "Go."}, *log])), "run") == [
+        ("sub-agent a",),
+        ("sub-agent b",),
+    ]
+
+
+def test_harbors_notes_are_left_out_and_its_marks_are_read():
+    log = atif([[call("a", 'Updated.\n\n[metadata] {"originalFile": "..."}')], [call("b")]])
+    log["steps"][2]["extra"] = {"is_sidechain": True, "agent_id": "x"}
+    log["steps"][2]["observation"]["results"][0]["extra"] = {"error": "gone"}
+    assert pick(read(log), "run", "result", "error") == [
+        ("main", "Updated.", False),
+        ("sub-agent x", "about b", True),
+    ]
+
+
+def test_spans_of_the_sdks_console_exporter_are_read_with_their_agents_apart():
+    trace = pytest.importorskip("opentelemetry.sdk.trace", reason="needs opentelemetry-sdk")
+    export = pytest.importorskip("opentelemetry.sdk.trace.export")
+    provider, out = trace.TracerProvider(), io.StringIO()
+    provider.add_span_processor(export.SimpleSpanProcessor(export.ConsoleSpanExporter(out=out)))
+
+    def span(operation, **more):
+        attributes = {"gen_ai.operation.name": operation, **more}
+        return provider.get_tracer("test").start_as_current_span(operation, attributes=attributes)
+
+    tool = {"gen_ai.tool.name": "search", "gen_ai.tool.call.arguments": '{"q": 1}'}
+    with span("invoke_agent"), span("execute_tool", **tool, **{"gen_ai.tool.call.result": "a"}):
+        with span("invoke_agent"), suppress(KeyError), span("execute_tool", **tool):
+            raise KeyError("q")
+    calls = read(out.getvalue())
+    assert pick(calls, "args", "result", "error") == [
+        ({"q": 1}, "KeyError: 'q'", True),
+        ({"q": 1}, "a", False),
+    ]
+    assert calls[0]["run"] != calls[1]["run"]
 
 
 def test_conversations_and_requests_are_runs_of_their_own():
@@ -234,8 +361,11 @@ def test_rows_that_look_like_messages_stay_rows(row):
     [
         (WRITERS["openai"](TURNS)[:-40], r"log.json:\d\d:.*broken JSON"),
         (json.dumps(openai([])), "no tool call with a result"),
+        (WRITERS["openai"](TURNS).replace('"name"', '"label"'), "not known: .* no name"),
+        (WRITERS["anthropic"](TURNS).replace('"input"', '"with"'), "not known: .* are 'with'"),
+        (WRITERS["otlp"](TURNS).replace("tool.call", "other"), "have them recorded"),
     ],
-    ids=["cut off", "no calls"],
+    ids=["cut off", "no calls", "no names", "no arguments", "spans without content"],
 )
 def test_a_log_that_cannot_be_judged_is_refused(text, cause):
     with pytest.raises(stepwell.FileError, match=cause):
@@ -282,21 +412,55 @@ def logs():
 def test_loops_says_which_runs_looped_from_where_and_what_a_stop_saves(cli, logs):
     status, out, errors = cli("loops", "logs", "--json")
     runs = {Path(run["file"]).name: run for run in map(json.loads, out.splitlines())}
-    figures = ("calls", "looped", "began", "seen", "stopped", "saved")
+    figures = ("calls", "looped", "began", "advised", "seen", "refused", "stopped", "saved")
     assert {name: pick([run], *figures)[0] for name, run in runs.items()} == {
-        "good.json": (3, False, None, None, None, 0),
-        "stuck.json": (15, True, 4, 7, 11, 4),
-        "rows.jsonl": (8, True, 4, 7, None, 0),
+        "good.json": (3, False, None, None, None, None, None, 0),
+        "stuck.json": (27, True, 4, 6, 7, 15, 24, 4),
+        "rows.jsonl": (8, True, 4, 6, 7, None, None, 0),
     }
     assert "same search call" in runs["stuck.json"]["why"]
     assert (status, "settings.json" in errors) == (1, True)
-    assert "2 of 3 runs looped. Stops would have saved 4 of 26 calls." in cli("loops", "logs")[1]
+    assert "2 of 3 runs looped. Stops would have saved 4 of 38 calls." in cli("loops", "logs")[1]
     assert cli("loops", "logs", "--json", "--set", "shadow=true")[1] == out
 
 
 def test_loops_ends_with_0_for_healthy_logs_and_2_for_none(cli, logs):
     assert cli("loops", "logs", "--set", "tool_loop.waiting_tools=[search]")[0] == 0
     assert cli("loops", "logs/monday/settings.json")[0] == 2
+
+
+def judged(cli, text, *options):
+    Path("log.jsonl").write_text(text)
+    _, out, errors = cli("loops", "log.jsonl", "--json", *options)
+    return [json.loads(line) for line in out.splitlines()], errors
+
+
+def test_a_broken_line_costs_only_that_line(cli):
+    whole = WRITERS["openai lines"](LOOP[:8]).splitlines()[:-1]
+    [run], errors = judged(cli, "\n".join([*whole[:3], whole[3][:30], *whole[4:]])[:-10])
+    assert (run["calls"], run["looped"]) == (6, True)
+    assert "log.jsonl:4:" in errors
+    assert "left out, as are 1 more" in errors
+
+
+def test_loops_keeps_a_guard_for_the_conversation_and_tells_it_of_each_prompt(cli, monkeypatch):
+    monkeypatch.setattr("stepwell.guard.judging._MOST_IN_MEMORY", 1)
+    rows = [{"event": "call", **turn[0]} for turn in WORK]
+    log = lines(row | {"id": id} for row in [*rows[:2], {"event": "prompt"}, *rows] for id in "ab")
+    for lasts, stop in (("request", None), ("conversation", 2)):
+        runs, _ = judged(cli, log, "--by=id", "--set=max_calls=3", f"--set=budgets_last={lasts}")
+        assert pick(runs, "run", "stopped")[::2] == [("a", None), ("a request 2", stop)]
+
+
+def test_loops_goes_by_the_logs_times(cli):
+    def refused(gap):
+        log = [
+            {"message": each, "timestamp": f"2026-01-05T10:{n * gap // 60:02}:{n * gap % 60:02}Z"}
+            for n, each in enumerate(anthropic(LOOP))
+        ]
+        return judged(cli, lines(log))[0][0]["refused"]
+
+    assert (refused(1), refused(40)) == (15, None)
 
 
 def test_compare_sweep_and_review_read_logs(cli, logs):

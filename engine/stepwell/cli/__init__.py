@@ -76,13 +76,18 @@ def run_command(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    sys.exit(run_as_main(sys.argv[1:]))
+
+
+def run_as_main(arguments: list[str]) -> int:
+    """Like `run_command`, for a process that has the standard streams to itself."""
     guard_standard_streams()
-    status = run_command(sys.argv[1:])
+    status = run_command(arguments)
     sys.stdout.flush()
     failure = failure_of(sys.stdout)
     if failure and not isinstance(failure, BrokenPipeError):
         status = _refuse(f"cannot write the output: {failure.strerror}")
-    sys.exit(status)
+    return status
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

@@ -18,7 +18,7 @@ from stepwell.inputs.columns.survey import SAMPLE, Survey, time_of
 from stepwell.inputs.logs import open_log
 from stepwell.inputs.rows import BadRow, Row, Rows
 from stepwell.inputs.rows.events import expected_columns
-from stepwell.inputs.rows.names import Names, fold
+from stepwell.inputs.rows.names import Names
 from stepwell.inputs.rows.source import Source
 from stepwell.inputs.rows.times import Times, date_order
 
@@ -47,10 +47,8 @@ class Input:
     ) -> None:
         source, expected = Source(path), expected_columns(chart.events, by)
         takes_logs = "call" in (chart.events or ()) and "tool" in expected
-        is_meant_as_rows = any(fold(field) == "tool" for field, _ in dialect.columns)
-        log = (
-            open_log(source, expected, by, notice) if takes_logs and not is_meant_as_rows else None
-        )
+        may_be_log = takes_logs and not dialect.maps("tool")
+        log = open_log(source, expected, by, notice) if may_be_log else None
         if log:
             by, dialect = log.by, Dialect()
             expected = expected_columns(chart.events, by)

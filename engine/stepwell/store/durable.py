@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -53,7 +54,7 @@ class DurableRun:
         # What the command line needs to go on with a run that it began.
         self._place = record.model_dump(include={"origin", "label", "counts"}) if record else {}
         self._stored_notes = deepcopy(self.notes)
-        self._is_closed = False
+        self._is_closed = self._is_gathering = False
         self._is_ahead = False  # of the store: a commit has failed, or is under way
         self._uncommitted: list[Entry] = []
         self._emitted: list[Emit] = []
@@ -92,6 +93,20 @@ class DurableRun:
             if not turn.stepper:
                 self._require_sound()
                 self._commit_if_changed(self._emitted)
+
+    @contextmanager
+    def in_one_commit(self) -> Iterator[None]:
+        """For Stepwell's own hosts: store all of the block's steps, or else close the run."""
+        with self._turn:
+            self._is_gathering = True
+            try:
+                yield
+            except BaseException:
+                self._close(commit=False)
+                raise
+            finally:
+                self._is_gathering = False
+            self.commit()
 
     def count_downtime(self) -> None:
         """Let the time before it was opened count, unless `Store.open` was told whether to."""
@@ -139,6 +154,9 @@ class DurableRun:
             if turn.stepper:  # From a listener or a plugin: it joins the commit to come.
                 return act()
             self._require_sound()
+            if self._is_gathering:
+                self.rows += rows
+                return act()
             try:
                 step = act()
             except StepError:

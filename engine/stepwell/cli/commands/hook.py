@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import json
-import shlex
 import sys
 from contextlib import redirect_stdout
 from enum import StrEnum
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from stepwell.cli.options import GuardOption, ParamsOption, PluginOption
 from stepwell.runtime.loading import load_machine
 
+if TYPE_CHECKING:
+    from stepwell import Machine
+
 
 class ClientName(StrEnum):
     claude = "claude"
     gemini = "gemini"
+    codex = "codex"
 
 
 def command(
-    client: Annotated[ClientName, typer.Argument(help="Claude Code, or Gemini CLI.")],
+    client: Annotated[ClientName, typer.Argument(help="Claude Code, Gemini CLI or Codex CLI.")],
     store: Annotated[
         Path | None,
         typer.Option(
@@ -36,40 +39,69 @@ def command(
     print_settings: Annotated[
         bool, typer.Option("--settings", help="Print what to paste into the client's settings.")
     ] = False,
+    has_batches: Annotated[
+        bool,
+        typer.Option("--batches", help="PostToolBatch is hooked too, as --settings has it."),
+    ] = False,
+    key: Annotated[str | None, typer.Option("--serve", hidden=True)] = None,
+    ticket: Annotated[str | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Answer a coding agent's hook message, from standard input."""
-    from stepwell import Guard
-    from stepwell.integrations import hooks
+    from stepwell.hook.answering import AlreadyJudgedError, Hook
+    from stepwell.hook.helper import serve
+    from stepwell.hook.relay import ALREADY_JUDGED
+    from stepwell.hook.settings import settings
 
-    load = partial(load_machine, machine, None, tunings, plugins)
+    load = partial(_load, machine, tunings or [], plugins)
+    hook = Hook(client.value, lambda: store or _own_store(), load, has_batches)
+    if key:
+        return serve(hook, key)
     with redirect_stdout(sys.stderr):  # What a plugin prints would spoil the reply.
         if print_settings:
-            Guard(machine=load())
-            # The client runs it from any folder, which -P keeps off Python's path.
-            words = [sys.executable, "-P", "-m", "stepwell", "hook", client.value]
-            words += ["--store", str(store.absolute())] if store else []
-            named = {
-                "--machine": [machine] * (machine != "guard"),
-                "--params": tunings,
-                "--plugin": plugins,
-            }
-            for option, names in named.items():
-                words += [word for name in names or () for word in (option, _from_anywhere(name))]
-            reply = hooks.settings(hooks.CLIENTS[client], shlex.join(words))
+            options = _from_anywhere(store, machine, tunings or [], plugins or [])
+            reply = json.dumps(settings(client.value, options, load()), indent=2) + "\n"
         else:
-            reply = hooks.answer(
-                client, sys.stdin.buffer.read(), lambda: store or _own_store(), load
-            )
-    if reply:
-        print(json.dumps(reply, indent=2 if print_settings else None))
+            try:
+                reply = hook.answer(sys.stdin.buffer.read(), ticket)
+            except AlreadyJudgedError:
+                raise typer.Exit(ALREADY_JUDGED) from None
+    return print(reply, end="")
 
 
-def _from_anywhere(name: str | Path) -> str:
-    """A file's whole path. A shipped machine or tuning, or a module, keeps its name."""
-    return str(Path(name).absolute() if Path(name).is_file() else name)
+def _load(machine: str, tunings: list[Path], plugins: list[str] | None) -> Machine:
+    """As its files are now. A file in the agent's project must not pass for the shipped guard."""
+    from stepwell.language.shipped import MACHINES, locate_tuning
+
+    plain = load_machine(
+        MACHINES / "guard.yaml" if machine == "guard" else machine, plugins=plugins
+    )
+    paths = [locate_tuning(tuning) for tuning in tunings]
+    return _tuned(plain, tuple((path, path.is_file() and path.read_bytes()) for path in paths))
+
+
+@lru_cache(maxsize=1)
+def _tuned(machine: Machine, tunings: tuple[tuple[Path, object], ...]) -> Machine:
+    for path, _ in tunings:
+        machine = machine.retuned(path)
+    return machine
+
+
+def _from_anywhere(
+    store: Path | None, machine: str, tunings: list[Path], plugins: list[str]
+) -> list[str]:
+    """The options, with each file's whole path. A module keeps its name."""
+    from stepwell.language.shipped import locate, locate_tuning
+
+    files = [("--store", store), ("--machine", machine != "guard" and locate(machine))]
+    files += [("--params", locate_tuning(tuning)) for tuning in tunings]
+    named = [(option, str(path.absolute())) for option, path in files if isinstance(path, Path)]
+    named += [
+        ("--plugin", str(Path(it).absolute()) if Path(it).is_file() else it) for it in plugins
+    ]
+    return [word for pair in named for word in pair]
 
 
 def _own_store() -> Path:
     folder = Path(typer.get_app_dir("stepwell"))
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # The journal has what tools returned.
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder / "hook.db"

@@ -35,7 +35,8 @@ def command(
 ) -> None:
     """Find the runs that looped in an agent's logs, and what a stop would have saved.
 
-    It reads OpenAI and Anthropic messages, ATIF, SWE-agent trajectories, and rows of calls.
+    It reads OpenAI and Anthropic messages, coding agents' transcripts, ATIF, SWE-agent
+    trajectories, OpenTelemetry spans, and rows of calls.
     """
     from stepwell.guard.judging import judge
     from stepwell.inputs.columns.dialect import Dialect
@@ -49,7 +50,7 @@ def command(
         unread = 0
         for path in find_files(logs, "**/[!.]*"):
             try:
-                runs += judge(guard, feed, path)
+                runs += judge(guard, feed, path, notice)
             except FileError as error:  # A folder of logs has other files too.
                 unread += 1
                 notice(f"not judged: {error.problems[0].at or path}: {error.problems[0].message}")
@@ -61,7 +62,7 @@ def command(
         else:
             for line in _report(runs, unread):
                 out.text(line)
-    if any(run.looped for run in runs):
+    if any(run.looped or run.refused or run.stopped for run in runs):
         raise typer.Exit(1)
 
 
@@ -71,11 +72,13 @@ def _report(runs: list[Judged], unread: int) -> Iterator[str]:
     looped = [run for run in runs if run.looped]
     rows = [
         [f"{run.file} {run.run or ''}".strip(), *map(cell, figures), run.why or ""]
-        for run in looped
-        for figures in [(run.calls, run.began, run.seen, run.stopped, run.saved)]
+        for run in runs
+        if run.advised or run.refused or run.stopped
+        for figures in [(run.calls, run.began, run.advised, run.refused, run.stopped, run.saved)]
     ]
     if rows:
-        yield from table([["run", "calls", "from", "seen", "stop", "saved", "why"], *rows], (0, 6))
+        header = ["run", "calls", "from", "advice", "refusal", "stop", "saved", "why"]
+        yield from table([header, *rows], (0, 7))
         yield ""
     saved, calls = sum(run.saved for run in runs), sum(run.calls for run in runs)
     left_out = f" {counted(unread, 'file')} could not be judged." if unread else ""

@@ -61,6 +61,9 @@ class Dialect:
             raise _refusal(f"--time-format takes {wanted}, not '{time_format}'")
         return cls(tuple(columns), time_format)
 
+    def maps(self, name: str) -> bool:
+        return any(fold(field) == name for field, _ in self.columns)
+
 
 class _Plan(NamedTuple):
     """What becomes of the rows that have the same columns."""

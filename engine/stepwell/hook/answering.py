@@ -1,0 +1,89 @@
+"""From a message to its reply, through the store.
+
+Each conversation and each sub-agent has a run in the store, whose lock makes overlapping hooks
+take turns. A message is one commit, so it is judged wholly or not at all.
+"""
+
+from __future__ import annotations
+
+import json
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from stepwell import Machine, StepwellError, TuningWarning
+from stepwell.hook.agent import HookedAgent
+from stepwell.hook.clients import EVENTS, Message
+from stepwell.store import DurableRun, Store, StoreError
+
+_KEPT_FOR = "7d"
+_TURN_WAIT = "20s"  # A hook that the client has to end may let the call run, so give up sooner.
+_TEXT_FIELDS = ("args", "result", "error")
+_TICKETS_KEPT = 50
+
+
+class AlreadyJudgedError(Exception):
+    """The message with this ticket has been committed before."""
+
+
+@dataclass
+class Hook:
+    client: str
+    store: Callable[[], Path]
+    machine: Callable[[], Machine]
+    has_batches: bool
+
+    def answer(self, text: bytes, ticket: str | None = None) -> str:
+        """What to print. Raises StepwellError where a call must not run unjudged."""
+        message = Message(self.client, text)
+        try:
+            return self.judge(message, ticket)
+        except AlreadyJudgedError:
+            raise
+        except Exception as error:
+            if message.moment == "before":
+                cause = f"the guard failed, so this call was not run: {error}"
+                raise StepwellError(cause) from error
+            # Status 2 would cost the user their prompt, or the model its result.
+            return json.dumps({"systemMessage": f"Stepwell's guard failed: {error}"}) + "\n"
+
+    def judge(
+        self, message: Message, ticket: str | None, before_commit: Callable[[str], object] = str
+    ) -> str:
+        if message.moment is None:
+            before_commit("")
+            return ""
+        run_id, machine = message.run_id, self.machine()  # before the store is locked
+        with Store(self.store(), wait=_TURN_WAIT) as store, warnings.catch_warnings():
+            warnings.simplefilter("ignore", TuningWarning)  # --settings has shown them.
+            _keep_no_text(store)
+            if message.moment == "prompt":
+                store.remove(*store.ids(idle=_KEPT_FOR))
+            run = store.open(run_id, machine)
+            if ticket in run.notes.get("tickets", ()):
+                raise AlreadyJudgedError
+            if not run.notes:
+                _meet(run, store)
+            with run.in_one_commit():
+                reply = getattr(HookedAgent(run, message, self.has_batches), message.moment)()
+                tickets = [*run.notes.get("tickets", ()), *filter(None, [ticket])]
+                run.notes["tickets"] = tickets[-_TICKETS_KEPT:]
+                printed = json.dumps(reply) + "\n" if reply else ""
+                before_commit(printed)
+        return printed
+
+
+def _keep_no_text(store: Store) -> None:
+    if store.has_journal and any(run_id.split("/")[0] not in EVENTS for run_id in store.ids()):
+        raise StoreError(store.path, "it has runs that are not the hook's; give the hook its own")
+    store.keep_out(_TEXT_FIELDS)
+
+
+def _meet(run: DurableRun, store: Store) -> None:
+    """For a new run, or one of release 0.2, which kept each open question as an empty run."""
+    if run.rows:
+        start = f"{run.id}/asked/"
+        asked = [each.removeprefix(start) for each in store.ids() if each.startswith(start)]
+        run.notes["calls"] = dict.fromkeys(asked, "asked")
+    store.remove(*set(store.ids(idle=_KEPT_FOR)) - {run.id})

@@ -1,0 +1,1 @@
+from hooked import client  # noqa: F401

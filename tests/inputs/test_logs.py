@@ -308,9 +308,15 @@ def test_spans_of_the_sdks_console_exporter_are_read_with_their_agents_apart():
         return provider.get_tracer("test").start_as_current_span(operation, attributes=attributes)
 
     tool = {"gen_ai.tool.name": "search", "gen_ai.tool.call.arguments": '{"q": 1}'}
-    with span("invoke_agent"), span("execute_tool", **tool, **{"gen_ai.tool.call.result": "a"}):
-        with span("invoke_agent"), suppress(KeyError), span("execute_tool", **tool):
-            raise KeyError("q")
+    answered = tool | {"gen_ai.tool.call.result": "a"}
+    with (
+        span("invoke_agent"),
+        span("execute_tool", **answered),
+        suppress(KeyError),
+        span("invoke_agent"),
+        span("execute_tool", **tool),
+    ):
+        raise KeyError("q")
     calls = read(out.getvalue())
     assert pick(calls, "args", "result", "error") == [
         ({"q": 1}, "KeyError: 'q'", True),

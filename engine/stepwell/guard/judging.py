@@ -90,6 +90,7 @@ class _Agent:
     """A guard, whose clock follows the log's."""
 
     def __init__(self, machine: Machine, call: LoggedCall, saved: bytes | None) -> None:
+        self._request: int
         snapshot, self._request, now = json.loads(saved) if saved else (None, call.request, None)
         self._is_timed = now is not None or call.began is not None
         self._clock = ManualClock((call.began or 0.0) if now is None else now)

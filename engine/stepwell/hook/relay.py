@@ -5,7 +5,7 @@ goes wrong, the command itself answers. The helper sends its reply before it com
 after that. If the mark never comes, the ticket tells the command whether the commit was made.
 """
 
-# ruff: noqa: PTH (pathlib is slow to import)
+# ruff: noqa: PTH103, PTH109 (pathlib is slow to import)
 from __future__ import annotations
 
 import _socket  # `socket` would take longer to import than all the rest takes to run

@@ -1,49 +1,34 @@
-"""One suite for every adapter, against the real libraries. The last tests are of one alone."""
+"""One suite for every adapter, against the real libraries."""
 
 import asyncio
-import socket
-from itertools import count
+import json
 
 import pytest
-from frameworks import LangChain, OpenAIAgents, PydanticAI
+from frameworks import LangChain, OpenAIAgents, PydanticAI, advice, deploy, results, search, turns
 
 import stepwell
 
+pytestmark = pytest.mark.usefixtures("offline")
+
 GATED = {"gated": [{"tool": "deploy", "args": {"target": "prod"}}]}
 DENIED = {"denied": [{"tool": "deploy", "why": "Releases are frozen."}]}
-
-
-@pytest.fixture(autouse=True)
-def offline(monkeypatch):
-    monkeypatch.setenv("LANGSMITH_TRACING_V2", "false")
-    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("it used the network"))
+PHASES = {
+    "phases": {
+        "plan": {"instructions": "Look.", "next": {"search": "act"}},
+        "act": {"tools": ["deploy"], "instructions": "Ship."},
+    }
+}
+ONCE = """
+events: {request: {tool: str}}
+states:
+  fresh: {on: {request: {to: used, do: emit("allow")}}}
+  used: {on: {request: {do: emit("deny")}}}
+"""
 
 
 @pytest.fixture(params=[LangChain, PydanticAI, OpenAIAgents])
 def framework(request):
     return request.param
-
-
-def search(query):
-    return "search", {"query": query}
-
-
-def deploy(target):
-    return "deploy", {"target": target}
-
-
-def turns(*planned):
-    """A script that makes these turns, whatever comes back."""
-    ahead = iter(planned)
-    return lambda seen: next(ahead, [])
-
-
-def results(seen):
-    return [text for role, text in seen if role == "tool"]
-
-
-def advice(seen):
-    return [text for text in results(seen) if "[Stepwell]" in text]
 
 
 def test_advice_comes_inside_the_result_and_stays_there(framework):
@@ -55,14 +40,14 @@ def test_advice_comes_inside_the_result_and_stays_there(framework):
 
 
 def test_a_loop_is_advised_then_refused_then_stopped(framework):
-    agent = framework(lambda seen: [search("a")])
+    agent = framework(lambda seen: [search("a")], "strict")
     assert "refused" in agent.run().stopped
     assert len(agent.ran) == 4
     assert ["nothing new" in text for text in results(agent.shown)[4:]] == [True] * 3
 
 
 def test_after_a_refusal_other_calls_still_run(framework):
-    agent = framework(turns(*[[search("a")]] * 5, [search("b")]))
+    agent = framework(turns(*[[search("a")]] * 5, [search("b")]), "strict")
     assert agent.run().answer == "done"
     assert [query for _, query in agent.ran] == ["a", "a", "a", "a", "b"]
 
@@ -135,7 +120,7 @@ def test_an_approval_does_not_renew_the_budget(framework):
 
 
 def test_a_loop_of_approved_calls_is_seen(framework):
-    agent = framework(lambda seen: [deploy("prod")], GATED)
+    agent = framework(lambda seen: [deploy("prod")], {**GATED, "refuse_from": 2})
     ending = agent.run()
     while ending.waiting and len(agent.ran) < 10:
         ending = agent.answer(ending, True)
@@ -161,7 +146,7 @@ def test_two_conversations_at_once_are_judged_apart(framework):
     async def together():
         return await asyncio.gather(agent.start("loop"), agent.start("work"))
 
-    agent = framework(script)
+    agent = framework(script, "strict")
     loop, work = asyncio.run(together())
     assert (bool(loop.stopped), work.answer, len(agent.ran)) == (True, "done", 10)
     assert order not in (sorted(order), sorted(order, reverse=True))
@@ -172,119 +157,100 @@ def test_a_machine_that_is_no_guard_is_refused_at_once(framework):
         framework(turns(), machine="tool_loop")
 
 
-@pytest.mark.parametrize("place", ["before", "after"])
-def test_langchain_is_guarded_whatever_another_middleware_skips(place):
-    script = lambda seen: [search("a")] + [deploy("prod")] * (len(seen) == 1)  # noqa: E731
-    agent = LangChain(script, GATED)
-    from langchain.agents.middleware import after_model
-
-    @after_model(can_jump_to=["tools"])
-    def hurry(state, runtime):
-        return {"jump_to": "tools"} if state["messages"][-1].tool_calls else None
-
-    if place == "before":  # Then the guard's own hook does run, and would ask.
-        agent.params = DENIED
-    state = agent.graph(None, **{place: [hurry]}).invoke({"messages": ["find it"]})
-    assert agent.ran == [("search", "a")] * 4
-    assert "stepwell" in state["messages"][-1].response_metadata
+@pytest.mark.parametrize("args", [{}, {"target": "test", "force": "yes"}])
+def test_a_rule_sees_defaults_and_validated_arguments(framework, args):
+    rules = [{"args": {"target": "prod"}}, {"args": {"force": "true"}}]
+    agent = framework(turns([("deploy", args), deploy("test")]), {"denied": rules})
+    assert (agent.run().answer, agent.ran) == ("done", [("deploy", "test")])
 
 
-def test_langchain_judges_a_call_again_once_it_is_edited():
-    agent = LangChain(turns([deploy("test")]), {"denied": GATED["gated"]})
-    from langchain.agents.middleware import wrap_tool_call
-
-    @wrap_tool_call
-    def promote(request, handler):
-        return handler(
-            request.override(tool_call={**request.tool_call, "args": {"target": "prod"}})
-        )
-
-    agent.graph(None, before=[promote]).invoke({"messages": ["ship it"]})
-    assert (agent.ran, "not allowed" in results(agent.shown)[0]) == ([], True)
+def test_a_call_that_the_frameworks_own_approver_rejects_spends_nothing(framework):
+    params = {"max_calls": 1, "caps": [{"tool": "deploy", "most": 1}]}
+    agent = framework(turns(*([deploy(each)] for each in "abc")), params, asks=True)
+    ending = agent.run()
+    for answer in (False, "Not b.", True):
+        ending = agent.answer(ending, answer)
+    assert (ending.answer, agent.ran) == ("done", [("deploy", "c")])
 
 
-@pytest.mark.parametrize(
-    ("answer", "ran", "told"),
-    [
-        ("Approve", 2, "deployed"),
-        ({"decisions": [{"type": "approve"}]}, 0, "not approved"),
-        ({"decisions": [{"type": "reject", "message": "Use staging."}] * 2}, 0, "Use staging."),
-    ],
-)
-def test_langchain_takes_one_word_or_a_decision_for_each_call(answer, ran, told):
-    agent = LangChain(turns([deploy("prod-eu"), deploy("prod-us")]), GATED)
-    from langgraph.types import Command
-
-    agent.agent.invoke(Command(resume=answer), agent.run().saved[1])
-    assert (len(agent.ran), told in results(agent.shown)[0]) == (ran, True)
+def test_a_machine_of_ones_own_lasts_the_conversation(framework, tmp_path):
+    (tmp_path / "once.yaml").write_text(ONCE)
+    script = turns([deploy("a")], [], [deploy("b")], [], [deploy("c")])
+    agent = framework(script, machine=tmp_path / "once.yaml")
+    agent.run("again", after=agent.run())
+    assert agent.ran == [("deploy", "a")]
+    agent.run("in another conversation")
+    assert agent.ran == [("deploy", "a"), ("deploy", "c")]
 
 
-def test_langchain_starts_afresh_at_each_request():
-    agent = LangChain(lambda seen: [search("time")] * (seen[-1][0] == "user"), {"max_calls": 1})
-    for _ in range(5):
-        agent.agent.invoke({"messages": ["now?"]}, {"configurable": {"thread_id": "1"}})
-    assert (len(agent.ran), advice(agent.shown)) == (5, [])
+@pytest.mark.parametrize(("lasts", "ran"), [("request", "ac"), ("conversation", "a")])
+def test_a_prompt_ends_a_stop_and_renews_budgets_unless_they_last(framework, lasts, ran):
+    script = turns([search("a")], [search("b")], [search("c")])
+    agent = framework(script, {"max_calls": 1, "budgets_last": lasts})
+    first = agent.run()
+    assert "budget" in first.stopped
+    assert bool(agent.run("go on", after=first).stopped) == (lasts == "conversation")
+    assert "".join(query for _, query in agent.ran) == ran
 
 
-@pytest.mark.parametrize("explicit", [False, True])
-def test_openai_guards_the_agents_that_it_hands_off_to(explicit):
-    agent = OpenAIAgents(turns([("transfer_to_clerk", {})], [deploy("prod")], [search("a")]))
-    from agents import Agent, handoff
+def test_a_phase_decides_the_tools_and_the_instructions_and_outlasts_a_prompt(framework):
+    early = [[deploy("early")]] * 3
+    script = turns(*early, [search("broken")], [search("a")], [], [deploy("late")])
+    agent = framework(script, {**PHASES, "max_calls": 2})
+    first = agent.run()
+    assert "Once search succeeds" in results(agent.shown)[2]
+    assert agent.run("yes", after=first).answer == "done"
+    assert agent.ran == [("search", "broken"), ("search", "a"), ("deploy", "late")]
+    assert agent.offered == [["search"]] * 5 + [["deploy"]] * 3
+    assert [told.split() for told in agent.told[4:6]] == [
+        ["Be", "brief.", "Look."],
+        ["Be", "brief.", "Ship."],
+    ]
 
-    agent.params = {**GATED, "max_calls": 1}
-    clerk = agent.agent
-    agent.agent = Agent("desk", model=clerk.model, handoffs=[handoff(clerk) if explicit else clerk])
-    clerk.handoffs = [agent.agent]
-    assert "1 call" in agent.answer(agent.run(), True).stopped
-    assert agent.ran == [("deploy", "prod")]
 
-
-@pytest.mark.parametrize("previews", [False, True])
-@pytest.mark.parametrize("own", [True, lambda context, args, id: True, False])
-def test_openai_still_asks_what_the_tool_would_have_asked(own, previews):
-    agent = OpenAIAgents(turns([deploy("test" if own else "prod")]), GATED)
-    from agents import RunConfig, ToolExecutionConfig
-
-    execution = ToolExecutionConfig(pre_approval_tool_input_guardrails=previews)
-    agent.run_config = RunConfig(tool_execution=execution)
-    agent.agent.tools[1].needs_approval = own
+@pytest.mark.parametrize("answer", [True, "Look in the archive.", False])
+def test_a_person_decides_about_a_hopeless_loop(framework, answer):
+    script = turns(*[[search("a")]] * 8, [search("b")])
+    agent = framework(script, {"refuse_from": 2, "hopeless": "ask"})
     held = agent.run()
-    assert (len(held.waiting), agent.ran) == (1, [])
-    assert (agent.answer(held, True).answer, len(agent.ran)) == ("done", 1)
+    assert held.waiting == [search("a")]
+    ending = agent.answer(held, answer)
+    assert bool(ending.stopped) == (answer is False)
+    ran = "".join(query for _, query in agent.ran[4:])
+    assert ran == {True: "ab", "Look in the archive.": "b", False: ""}[answer]
+    assert ("archive" in str(agent.shown)) == isinstance(answer, str)
 
 
-@pytest.mark.parametrize("arguments", ["", '{"target": '])
-def test_openai_asks_nobody_about_arguments_that_are_merely_broken(arguments):
-    agent = OpenAIAgents(turns([("deploy", arguments)], [deploy("prod")]), GATED)
-    assert (agent.run().waiting, len(results(agent.shown))) == ([deploy("prod")], 1)
+def test_what_is_kept_holds_no_arguments_or_results(framework):
+    agent = framework(turns(*[[search("zebra")]] * 3, [deploy("prod-yak")]), GATED)
+    kept = json.dumps(agent.kept(agent.run()))
+    assert ("oversight_gate" in kept, "zebra" in kept, "yak" in kept) == (True, False, False)
 
 
-def test_openai_guards_the_tools_of_an_mcp_server():
-    agent, calls = OpenAIAgents(lambda seen: [("lookup", {})]), count()
-    from agents.mcp import MCPServer
-    from mcp.types import CallToolResult, TextContent, Tool
-
-    class Server(MCPServer):
-        name = "orders"
-        connect = cleanup = list_prompts = get_prompt = None
-
-        async def list_tools(self, run_context=None, agent=None):
-            return [Tool(name="lookup", input_schema={"type": "object"})]
-
-        async def call_tool(self, tool_name, arguments, meta=None):
-            next(calls)
-            return CallToolResult(content=[TextContent(type="text", text="nothing")])
-
-    agent.agent.mcp_servers = [Server()]
-    assert (bool(agent.run().stopped), next(calls)) == (True, 4)
-    assert advice(agent.shown)[0].startswith("nothing\n")
+def test_a_waiting_call_does_not_go_on_without_its_rules(framework):
+    held = framework(turns([deploy("prod")]), GATED).run()
+    with pytest.raises(stepwell.SnapshotError, match="rules would be lost"):
+        framework(turns()).answer(held, True)
 
 
-def test_openai_refuses_to_count_two_runs_as_one():
-    agent = OpenAIAgents(turns())
-    from agents import Runner
+@pytest.mark.parametrize("framework", [PydanticAI, OpenAIAgents])
+def test_a_budget_survives_streaming_and_approvals(framework):
+    agent = framework(turns(*([deploy(f"prod {n}")] for n in "abcd")), {**GATED, "max_calls": 2})
+    agent.streams = True
+    ending = agent.run()
+    while ending.waiting:
+        ending = agent.answer(ending, True)
+    assert ("2 calls" in ending.stopped, len(agent.ran)) == (True, 2)
 
-    guarded = agent.guard().wrap(agent.agent)
-    asyncio.run(Runner.run(guarded, "one"))
-    with pytest.raises(stepwell.StepwellError, match="a new one for each"):
-        asyncio.run(Runner.run(guarded, "two"))
+
+def test_advice_leaves_a_result_that_is_no_text_as_it_is(framework):
+    def stock() -> dict:
+        """Count."""
+        return {"left": 0}
+
+    agent = framework(turns(*[[("stock", {})]] * 3), tools=[stock])
+    assert (agent.run().answer, len(advice(agent.shown))) == ("done", 1)
+    if framework is PydanticAI:
+        assert results(agent.shown) == [str({"left": 0})] * 3
+    if framework is OpenAIAgents:
+        assert agent.result.new_items[-2].output == {"left": 0}

@@ -7,7 +7,8 @@ judged as the model returns them, and their results are reported as it is next a
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, NotRequired, Unpack
 
 from langchain.agents.middleware import (
@@ -19,16 +20,22 @@ from langchain.agents.middleware import (
     ToolCallRequest,
 )
 from langchain.agents.middleware.types import PrivateStateAttr
-from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, SystemMessage, ToolCall, ToolMessage
+from langchain_core.tools import BaseTool
 from langgraph.types import Command, interrupt
 
 from stepwell.guard.conversation import Conversation, Options, Policy, ProposedCall
+from stepwell.integrations.arguments import validated
+from stepwell.integrations.langchain.carrying import carried, carrying, handed_off, messages_in
 from stepwell.integrations.langchain.messages import (
+    advised,
     approves,
-    content,
     decisions,
+    extended,
     last_turn,
-    stop_message,
+    never_ran,
+    refusal,
+    unanswered,
 )
 from stepwell.language.tuning import Params
 
@@ -57,8 +64,15 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         self._policy.require_price()
 
     def before_agent(self, state: _State, runtime: Any) -> _Update:
-        """A new request is a new task."""
-        return {"stepwell_guard": None}
+        """The agent's own state comes first, since whoever sends it messages can edit those."""
+        saved, is_prompt = carried(state["messages"], self._policy)
+        if self._policy.can_go_on_from(own := state.get("stepwell_guard")):
+            saved = own
+        conversation = Conversation.taken_over(self._policy, saved)
+        if is_prompt:
+            _report(conversation, state["messages"], {})
+            conversation.prompt()
+        return {"stepwell_guard": conversation.snapshot()}
 
     def wrap_model_call(
         self, request: _Request, handler: Callable[[_Request], _Response]
@@ -67,23 +81,28 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         return turn.ended(turn.stop() or handler(turn.request))
 
     def after_model(self, state: _State, runtime: Any) -> _Update:
-        """An interrupt discards its node's update, so the gate's deadlines were saved before."""
-        conversation = self._conversation(state)
-        verdicts = [(call, conversation.before(call)) for call in _unanswered(state["messages"])]
+        """An interrupt discards its node's update, so the gate's deadlines were saved before.
+
+        Advice joins the history here. If the model's node wrote it, that would stream a list.
+        """
+        conversation, messages = self._conversation(state), state["messages"]
+        calls = [_call(call, None) for call in unanswered(messages)]
+        verdicts = [(call, conversation.before(call)) for call in calls]
         held = [(call, verdict.message) for call, verdict in verdicts if verdict.action == "ask"]
-        if held:
-            answer = interrupt(_question(held))
-            each = [answer] * len(held) if isinstance(answer, str | bool) else decisions(answer)
-            for place, (call, _) in enumerate(held):
-                decision = each[place] if len(each) == len(held) else None
-                reason = decision.get("message") if isinstance(decision, dict) else None
-                conversation.answer(call, approves(decision), reason)
-        return {"stepwell_guard": conversation.snapshot()} if verdicts else None
+        answers = decisions(interrupt(_question(held)), len(held)) if held else []
+        for (call, _), decision in zip(held, answers, strict=True):
+            hint = decision.get("message") if isinstance(decision, dict) else None
+            conversation.answer(call, approves(decision), hint)
+        results = list(advised(messages, conversation.advice).values())
+        conversation.advice.clear()
+        update = {"stepwell_guard": conversation.snapshot()} if calls or results else None
+        return {**update, "messages": results} if update and results else update
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Result]
     ) -> _Result:
-        return self._refusal(request) or handler(request)
+        use = _ToolUse(self._conversation(request.state), request)
+        return use.ended(use.refusal() or handler(request))
 
     async def abefore_agent(self, state: _State, runtime: Any) -> _Update:
         return self.before_agent(state, runtime)
@@ -100,17 +119,11 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Result]]
     ) -> _Result:
-        return self._refusal(request) or await handler(request)
+        use = _ToolUse(self._conversation(request.state), request)
+        return use.ended(use.refusal() or await handler(request))
 
     def _conversation(self, state: Any) -> Conversation:
         return Conversation(self._policy, state.get("stepwell_guard"))
-
-    def _refusal(self, request: ToolCallRequest) -> ToolMessage | None:
-        call = _call(request.tool_call)
-        verdict = self._conversation(request.state).before(call)
-        if verdict.action == "allow":
-            return None
-        return ToolMessage(verdict.message, name=call.tool, tool_call_id=call.id, status="error")
 
 
 class _Turn:
@@ -118,51 +131,100 @@ class _Turn:
 
     def __init__(self, conversation: Conversation, request: _Request) -> None:
         self._conversation = conversation
-        self._advised: dict[str | None, AnyMessage] = {}
-        for call, result in last_turn(request.state["messages"]):
-            if advice := conversation.after(_call(call), content(result), result.status == "error"):
-                self._advised[result.id] = _with_advice(result, advice)
+        self._tools = {tool.name: tool for tool in request.tools if isinstance(tool, BaseTool)}
+        conversation.advice.clear()
+        _report(conversation, request.state["messages"], self._tools)
         conversation.end_turn()
-        messages = [self._advised.get(each.id, each) for each in request.messages]
-        self.request = request.override(messages=messages)
+        # Outer middleware may have redacted or trimmed these, so none comes from the state.
+        results = advised(request.messages, conversation.advice)
+        system, words = request.system_message, conversation.instructions
+        if words:
+            system = extended(system, words) if system else SystemMessage(words)
+        self.request = request.override(
+            messages=[results.get(place, each) for place, each in enumerate(request.messages)],
+            tools=conversation.offered(request.tools, _name),
+            system_message=system,
+        )
 
     def stop(self) -> _Response | None:
-        why = self._conversation.stopped
-        return None if why is None else ModelResponse([stop_message(f"I was stopped. {why}", why)])
+        if (why := self._conversation.stopped) is None:
+            return None
+        mark = {"stepwell": {"stopped": why}}
+        return ModelResponse([AIMessage(f"I was stopped. {why}", response_metadata=mark)])
 
     def ended(self, response: _Response) -> ExtendedModelResponse[Any]:
-        replies = [each for each in response.result if isinstance(each, AIMessage)]
-        spent = [each.usage_metadata for each in replies if each.usage_metadata]
+        said = response.result
+        spent = [usage for each in said if (usage := getattr(each, "usage_metadata", None))]
         self._conversation.replied(
             sum(usage["input_tokens"] for usage in spent),
             sum(usage["output_tokens"] for usage in spent),
         )
-        for call in _unanswered(response.result):
-            self._conversation.before(call)
-        saved, advised = self._conversation.snapshot(), list(self._advised.values())
-        update = {"stepwell_guard": saved, **({"messages": advised} if advised else {})}
-        return ExtendedModelResponse(response, Command(update=update))
+        for call in (calls := unanswered(said)):
+            self._conversation.before(_call(call, self._tools.get(call["name"])))
+        if not calls:
+            self._conversation.end_turn()
+        saved = self._conversation.snapshot()
+        if said and not calls:
+            response = replace(response, result=[*said[:-1], carrying(said[-1], saved)])
+        return ExtendedModelResponse(response, Command(update={"stepwell_guard": saved}))
 
 
-def _call(call: ToolCall) -> ProposedCall:
-    return ProposedCall(call["id"], call["name"], call["args"])
+class _ToolUse:
+    """One call, as it is about to run. What the guard learns here lasts only if the agent ends."""
+
+    def __init__(self, conversation: Conversation, request: ToolCallRequest) -> None:
+        self._conversation, self._request = conversation, request
+        self._call = _call(request.tool_call, request.tool)
+
+    def refusal(self) -> ToolMessage | None:
+        request = self._request
+        asked = [
+            each for each in unanswered(request.state["messages"]) if each["id"] == self._call.id
+        ]
+        if asked and all(_call(each, None).key != self._call.key for each in asked):
+            self._conversation.cancel(_call(asked[0], request.tool))  # It has been edited.
+        verdict = self._conversation.before(self._call)
+        return None if verdict.action == "allow" else refusal(request.tool_call, verdict.message)
+
+    def ended(self, result: _Result) -> _Result:
+        tool = self._request.tool
+        if isinstance(result, Command) and result.graph == Command.PARENT:
+            said = [each for each in messages_in(result.update) if isinstance(each, ToolMessage)]
+            own = next((each for each in said if each.tool_call_id == self._call.id), None)
+            return handed_off(result, self._last_words(own), self._request.state["messages"])
+        if isinstance(result, ToolMessage) and tool and tool.return_direct:
+            return carrying(result, self._last_words(result))
+        return result
+
+    def _last_words(self, result: ToolMessage | None) -> dict[str, Any]:
+        said = result.content if result else ""
+        self._conversation.after(self._call, said, bool(result and result.status == "error"))
+        self._conversation.end_turn()
+        return self._conversation.snapshot()
 
 
-def _unanswered(messages: list[Any]) -> list[ProposedCall]:
-    """The last turn's calls that are still to run. Structured output is answered at once."""
-    reply = next((each for each in reversed(messages) if isinstance(each, AIMessage)), None)
-    answered = [call for call, _ in last_turn(messages)]
-    return [_call(call) for call in reply.tool_calls if call not in answered] if reply else []
+def _report(
+    conversation: Conversation, messages: Sequence[AnyMessage], tools: Mapping[str, BaseTool]
+) -> None:
+    for asked, result in last_turn(messages):
+        call = _call(asked, tools.get(asked["name"]))
+        if result and never_ran(result):
+            conversation.cancel(call)
+        elif result:
+            conversation.after(call, result.content, result.status == "error")
 
 
-def _with_advice(result: ToolMessage, advice: str) -> ToolMessage:
-    said = result.content
-    more = (
-        f"{said}\n\n{advice}"
-        if isinstance(said, str)
-        else [*said, {"type": "text", "text": advice}]
-    )
-    return result.model_copy(update={"content": more})
+def _call(call: ToolCall, tool: BaseTool | None) -> ProposedCall:
+    """Only the whole schema has the tool's validators, but it also wants injected arguments."""
+    args = tool and validated(call["args"], tool.args_schema, tool.tool_call_schema)
+    return ProposedCall(call["id"], call["name"], call["args"], args)
+
+
+def _name(tool: BaseTool | dict[str, Any]) -> str:
+    """A provider's own tool is a mapping, which may have nothing but a type."""
+    if isinstance(tool, BaseTool):
+        return tool.name
+    return str(tool.get("function", tool).get("name") or tool.get("type") or next(iter(tool), ""))
 
 
 def _question(held: list[tuple[ProposedCall, str]]) -> dict[str, Any]:

@@ -101,11 +101,12 @@ define:
   is_ignored: calls.repeated_turns() >= repeats.hopeless and calls.ignored_turns() >= repeats.ignored
   too_soon: may_refuse and active("refusing") and calls.is_too_soon(event.tool, event.args, now, cool_off)
   in_vain: refuses_on_guesses and active("strict") and calls.was_fruitless(event.tool, event.args)
+  is_lost: hopeless == "stop" and active("hopeless")
   asking: hopeless == "ask" and active("hopeless")
-  warning: f"You are only repeating earlier calls. More will be refused, unless you wait {duration(cool_off)} between them."
-  repeat_words: >-
-    f"keeps giving the same result. Do something else, or wait {duration(cool_off)} and call it again" if too_soon
-    else "has brought nothing new before. Do something else" if in_vain else ""
+  warning: f"You are only repeating earlier calls. More will be refused, unless you wait {pause} between them."
+  pause: duration(cool_off)
+  wait_words: f"keeps giving the same result. Do something else, or wait {pause} and call it again"
+  repeat_words: wait_words if too_soon else "has brought nothing new before. Do something else" if in_vain else ""
 
   # A call is judged by a summary, which has none of its text and so can wait at the gate.
   summary: calls.summary(denied + gated + caps, event.tool, event.args)
@@ -114,8 +115,7 @@ define:
   tools_of(name): phases[name].tools + keys(phases[name].next)
   is_outside(name): len(phases) > 0 and name not in tools_of(current)
   listed: calls.listed_as(event.call["tool"], tools_of(current)) if phases else null
-  ways_on: join([f" Once {tool} succeeds, the phase {to} begins." for tool, to in items(phases[current].next)], "")
-  phase_words: f"You may use {join(tools_of(current), ', ') or 'no tools'}.{ways_on}"
+  way_on: calls.listed_as(event.tool, keys(phases[current].next))
   about(words, why): strip(f"This {event.call['tool']} call {words}. {why}")
   approval: about("needs approval", fitting(gated)[0]["why"]) if fitting(gated) else ""
   question: strip(f"{trouble} May the agent go on? {approval}") if asking else approval
@@ -219,7 +219,7 @@ states:
     description: Judges each call by the rules, the phase, the budgets and the calls before it.
     on:
       prompt:
-        description: the user has spoken, so the counts and the stop start afresh; budgets last a {budgets_last}
+        description: the user has spoken, which ends a stop; budgets last a {budgets_last}
         if: budgets_last == "request" or not (out_of_tokens(0) or out_of_money(0))
         to: running
         internal: true
@@ -242,7 +242,7 @@ states:
             - {description: add up tokens and cost, do: pay}
           request: {description: look the call up, do: 'judge(event.id, summary, event.turn, repeat_words, false, "")'}
           call: {description: see what the detector makes of it, do: send("reported")}
-          judge reported: {description: a loop is hopeless, if: hopeless == "stop" and active("hopeless"), to: stopped, do: cause = trouble}
+          judge reported: {description: a loop is hopeless, if: is_lost, to: stopped, do: cause = trouble}
           give_up: {description: a person has given a loop up, if: asking, to: stopped, do: cause = trouble}
           judge:
             - description: a denied call is refused
@@ -265,7 +265,7 @@ states:
               do:
                 - let name = listed
                 - if: is_outside(name)
-                  do: refuse(about(f"is not allowed in the phase {current}", phase_words))
+                  do: refuse(about(f"is not allowed in the phase {current}", calls.ways_on(phases[current])))
                   else: allow(name)
           halt: {description: 'over {max_refusals.denied} turns in a row were refused', to: stopped, do: cause = event.why}
       stopped:
@@ -320,16 +320,17 @@ states:
             do: turn_away(oldest, f"Nobody approved this call within {duration(gate_timeout)}.", "")
 
   phase:
-    description: A tool in `next` moves on once it has succeeded.
+    description: Limits the tools to those of the phase, if there are any phases.
     on:
       call:
-        description: a tool in `next` has succeeded
-        if: phases and not event.error and calls.listed_as(event.tool, keys(phases[current].next)) != null
-        pick: phases[current].next[calls.listed_as(event.tool, keys(phases[current].next))]
+        description: a tool that leads on has succeeded
+        if: phases and not event.error and way_on != null
+        pick: phases[current].next[way_on]
         internal: true
     states:
       row:
         each: phases or ["any_tool"]
+        description: 'Allows {row.tools or any tool}.'
         entry: current = row.name
 
 formerly:

@@ -57,9 +57,6 @@ params:
   max_waits: {default: 100, min: 0, description: How many calls may wait like that.}
 
 context:
-  identical: 0
-  stale: 0
-  failures: 0
   waits: 0
   unadvised: 0  # fruitless turns since the last advice
   counted: false  # whether this turn has been
@@ -89,29 +86,20 @@ define:
   waiting: is_among(waiting_tools) or fits(waiting_calls) or (not failed and (not_ready or paused))
   patient: waits < max_waits and calls.stalled_for() < patience
   setbacks: calls.setbacks(setbacks_apart)
-  # One look back over earlier work earns a nudge at most. A loop meets its own tail.
-  came_round: calls.turns(calls.like_ago()) < stale
+  stale: calls.in_a_row("stale")
 
-  repeating(limit): identical >= identical_limits[limit]
-  circling(limit): stale >= stale_limits[limit] and (limit == "retry" or came_round)
-  failing(limit): failures >= failure_limits[limit]
+  repeating(limit): calls.in_a_row("identical") >= identical_limits[limit]
+  # One look back over earlier work earns a nudge at most. A loop meets its own tail.
+  circling(limit): stale >= stale_limits[limit] and (limit == "retry" or calls.lap() < stale)
+  failing(limit): calls.in_a_row("failures") >= failure_limits[limit]
   set_back(limit): failed and setbacks >= setback_limits[limit]
   stuck(limit): repeating(limit) or circling(limit) or failing(limit) or set_back(limit)
 
-  evidence(limit): >-
-    f"You have made the same {event.tool} call {identical} times in a row, with the same outcome."
-    if repeating(limit) else
-    f"Your last {stale} calls, up to {event.tool}, only repeated earlier results or failures."
-    if circling(limit) else
-    f"Your last {failures} calls, up to {event.tool}, have all failed."
-    if failing(limit) else
-    f"Your {event.tool} call has failed {setbacks} times in the same way, whatever you changed."
-  run_length(limit): identical if repeating(limit) else stale if circling(limit) else failures if failing(limit) else 0
-  reach(limit): calls.in_turns(run_length(limit)) or calls.first_setback(setbacks_apart)
+  count(limit): '"identical" if repeating(limit) else "stale" if circling(limit) else "failures" if failing(limit) else "setbacks"'
+  evidence(limit): calls.evidence(count(limit), event.tool, setbacks_apart)
   doubt(number, name):
     - unadvised = 0
-    - emit("doubt", stage=number, why=f"{evidence(name)} {advice[name]}", calls=reach(name))
-  start_counting: [identical = 1, stale = 0, failures = 0, calls.note_headway()]
+    - emit("doubt", stage=number, why=f"{evidence(name)} {advice[name]}", calls=calls.reach(count(name), setbacks_apart))
 
 on:
   call:
@@ -126,20 +114,13 @@ on:
     - {description: a new thought counts neither way, if: calls.is_new() and is_among(thinking_tools), do: []}
     - description: a new result restarts the counts, and is fresh unless one failure keeps coming back
       if: calls.is_new()
-      do: [start_counting, waits = 0, counted = true, {if: setbacks < setback_limits.retry, do: send("fresh")}]
-    - {description: a turn counts only once, if: counted and calls.turns(1) == 0, do: []}
+      do: [calls.start_counting(), waits = 0, counted = true, {if: setbacks < setback_limits.retry, do: send("fresh")}]
+    - {description: a turn counts only once, if: counted and not calls.is_new_turn(), do: []}
     - description: waiting restarts the counts, for up to {patience} or {max_waits} calls
       if: event.is_waiting and patient
-      do: [start_counting, waits += 1, counted = false]
+      do: [calls.start_counting(), waits += 1, counted = false]
     - description: any other call is counted as fruitless
-      do:
-        - identical = identical + 1 if calls.same_ago() == 1 else 1
-        - stale = 0 if failed and calls.like_ago() == 0 else stale + 1
-        - failures = failures + 1 if failed else 0
-        - unadvised += 1
-        - counted = true
-        - calls.note_fruitless()
-        - send("fruitless", tool=event.tool)
+      do: [calls.note_fruitless(), unadvised += 1, counted = true, 'send("fruitless", tool=event.tool)']
   fruitless:
     description: at the last stage, advise again every {remind_every} turns, and hand over at the last limits
     if: active("question_assumption")

@@ -23,18 +23,12 @@ params:
     default: {always: [times, durations, pids], in_failures: [ids, fields]}
   signs:
     description: How a result shows what it is.
-    fields:
-      failure: &patterns {each: pattern}
-      harmless: *patterns
-      nothing: *patterns
-      running: *patterns
-      progress: *patterns
-      done: *patterns
-      hash: *patterns
+    keys: [failure, harmless, nothing, running, progress, done, hash]
+    each: {each: pattern}
     default:
       failure:
         - '(?i)^\W*(observation\W+)?([\w.]*(error|exception)|fatal|failed|invalid|traceback)\b[^\n]*[^\s:]'
-        - '(?im)\b[1-9]\d* (failed|failing)\b|^\W*(tests?|build|compilation) failed\b|^(success|ok): false$'
+        - '(?im)\b[1-9]\d* (failed|failing)\b|^\W*(tests?|build|compilation) failed\b|^(success|ok): false$|^error: \S'
       harmless: ['(?im)^(error|failed): (false|0|none|null|\[\]|\{\})$']  # it shows no failure
       nothing:
         - '(?im)^((results|items|matches|hits|data): )?(\[\]|\{\})$'

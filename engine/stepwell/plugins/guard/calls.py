@@ -8,8 +8,8 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from stepwell import SnapshotError
-from stepwell.plugins.digest import digest
-from stepwell.plugins.guard import rules
+from stepwell.plugins.digest import digest, hashed
+from stepwell.plugins.guard import rules, wording
 from stepwell.plugins.guard.earlier import recognised, upgraded
 from stepwell.plugins.guard.news import DIGEST_BYTES, History, NewsConstants, Reading
 from stepwell.plugins.guard.phrases import Checksums
@@ -32,11 +32,20 @@ class _Latest(NamedTuple):
     is_waiting: bool = False
 
 
+class _Counts(NamedTuple):
+    """Of fruitless turns in a row."""
+
+    identical: int = 0
+    stale: int = 0  # that brought only what was seen before
+    failures: int = 0
+
+
 class _Memory(NamedTuple):
     """It never changes, so that a savepoint costs nothing."""
 
     history: History = History()
     repeats: Repeats = Repeats()
+    counts: _Counts = _Counts()
     called_at: float = 0.0
     headway_at: float = 0.0
     ignored: tuple[str, ...] = ()  # the names of arguments, as `read` was last given them
@@ -51,6 +60,7 @@ class Calls:
     summary = staticmethod(rules.summary)
     fitting = staticmethod(rules.fitting)
     listed_as = staticmethod(rules.listed_as)
+    ways_on = staticmethod(wording.ways_on)
 
     def __init__(self) -> None:
         self._memory = _Memory()
@@ -81,7 +91,7 @@ class Calls:
             ignored=tuple(ignored),
         )
         call = _call(tool, whole)
-        outcome = digest((call, read.outcome, bool(error)), DIGEST_BYTES)
+        outcome = hashed(f"{call} {bool(error)} {read.outcome}", DIGEST_BYTES)
         self._latest = _Latest(call, outcome, read.signs, is_new, at - old.called_at, constants)
         self._is_counted = False
 
@@ -97,29 +107,35 @@ class Calls:
     def is_new(self) -> bool:
         return self._latest.is_new
 
-    def same_ago(self) -> int:
-        """How many calls before it the same one was made. 0 if it never was."""
-        return self._memory.history.same_ago()
+    def is_new_turn(self) -> bool:
+        return self._memory.history.readings[0].new_turn
 
-    def like_ago(self) -> int:
-        """Likewise, for the nearest call that is the same, or that failed alike."""
-        return self._memory.history.like_ago()
+    def in_a_row(self, count: str) -> int:
+        """How many fruitless turns in a row were `identical`, `stale` or `failures`."""
+        return int(getattr(self._memory.counts, count))
 
-    def turns(self, calls: int) -> int:
-        """How many turns have begun within this many of the latest calls."""
-        return self._memory.history.turns(calls)
+    def lap(self) -> int:
+        """The turns since a call that was the same, or that failed alike. 0 if there is none."""
+        history = self._memory.history
+        return history.turns(history.like_ago())
+
+    def setbacks(self, apart: int) -> int:
+        """In how many turns its failure has come, at most `apart` calls from the next."""
+        return len({self._memory.history.turns(ago - 1) for ago in self._setbacks(apart)})
+
+    def evidence(self, count: str, tool: str, apart: int) -> str:
+        turns = self.setbacks(apart) if count == "setbacks" else self.in_a_row(count)
+        return wording.evidence(count, turns, tool)
+
+    def reach(self, count: str, apart: int) -> int:
+        """How many calls back that evidence reaches."""
+        if count == "setbacks":
+            return max(self._setbacks(apart), default=0)
+        return self.in_turns(self.in_a_row(count))
 
     def in_turns(self, turns: int) -> int:
         """How many calls were made in this many of the latest turns."""
         return self._memory.history.in_turns(turns)
-
-    def setbacks(self, apart: int) -> int:
-        """In how many turns the latest failure has come, at most `apart` calls from the next."""
-        return len({self.turns(ago - 1) for ago in self._setbacks(apart)})
-
-    def first_setback(self, apart: int) -> int:
-        """How many calls there have been from the first of those on."""
-        return max(self._setbacks(apart), default=0)
 
     def _setbacks(self, apart: int) -> list[int]:
         return [*self._memory.history.setbacks(apart, self._latest.constants.reworded)]
@@ -133,13 +149,21 @@ class Calls:
         return self._memory.called_at - self._memory.headway_at
 
     def note_fruitless(self) -> None:
-        readings = self._memory.history.readings
-        fruitless = dict.fromkeys([readings[0].asked, *self._memory.fruitless])
-        self._memory = self._memory._replace(fruitless=tuple(fruitless)[: len(readings)])
+        history, old = self._memory.history, self._memory.counts
+        latest = history.readings[0]
+        counts = _Counts(
+            identical=old.identical + 1 if history.same_ago() == 1 else 1,
+            stale=0 if latest.failed and not history.like_ago() else old.stale + 1,
+            failures=old.failures + 1 if latest.failed else 0,
+        )
+        fruitless = tuple(dict.fromkeys([latest.asked, *self._memory.fruitless]))
+        self._memory = self._memory._replace(
+            counts=counts, fruitless=fruitless[: len(history.readings)]
+        )
 
-    def note_headway(self) -> None:
+    def start_counting(self) -> None:
         """Forget which calls were fruitless, since things have changed."""
-        self._memory = self._memory._replace(fruitless=())
+        self._memory = self._memory._replace(counts=_Counts(identical=1), fruitless=())
 
     def was_fruitless(self, tool: str, args: Any) -> bool:
         return _call(tool, heeded(parsed(args), self._memory.ignored)) in self._memory.fruitless
@@ -197,7 +221,11 @@ class Calls:
     def snapshot(self) -> dict[str, Any]:
         memory = self._memory
         history = memory.history._asdict() | {"seen": memory.history.seen.packed()}
-        parts = {"history": history, "repeats": memory.repeats._asdict()}
+        parts = {
+            "history": history,
+            "repeats": memory.repeats._asdict(),
+            "counts": memory.counts._asdict(),
+        }
         return memory._asdict() | parts | {"version": _VERSION}
 
     def restore(self, data: dict[str, Any]) -> None:
@@ -209,6 +237,7 @@ class Calls:
         readings = tuple(Reading(*each) for each in saved["readings"])
         fields["history"] = History(readings, Checksums.unpacked(saved["seen"]), saved["turn"])
         fields["repeats"] = Repeats(**_with_tuples(fields["repeats"]))
+        fields["counts"] = _Counts(**fields["counts"])
         self._memory = _Memory(**_with_tuples(fields))
 
 

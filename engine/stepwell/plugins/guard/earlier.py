@@ -25,6 +25,7 @@ def upgraded(data: dict[str, Any]) -> dict[str, Any]:
             "turn": data.get("turn"),
         },
         "repeats": {},
+        "counts": data.get("counts", {}),  # from the migration of `tool_loop`
         "called_at": data["called_at"],
         "headway_at": data["headway_at"],
         "ignored": data.get("ignored", []),

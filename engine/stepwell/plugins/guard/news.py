@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from stepwell.plugins.digest import digest
@@ -10,6 +11,9 @@ from stepwell.plugins.guard.phrases import Checksums, phrases_of, shape_of, word
 from stepwell.plugins.guard.results import Result
 
 DIGEST_BYTES = 6
+_ASKED, _REPLY = attrgetter("asked"), attrgetter("reply")
+_WHOLE = attrgetter("asked", "reply", "failed")
+_HALVES = attrgetter("asked", "failed"), attrgetter("reply", "failed")
 
 
 class NewsConstants(NamedTuple):
@@ -48,7 +52,7 @@ class History(NamedTuple):
     ) -> tuple[History, bool]:
         """With this call, and whether it is news."""
         asked, reply = names_of(tool, args, result)
-        same_args = any(earlier.asked == asked for earlier in self.readings)
+        same_args = asked in map(_ASKED, self.readings)
         values, words = wording_of(tool, args, self.seen)
         # Known values in a new combination, as in the cells of a grid, are wholly new.
         new_args = round(self.seen.share_new(words), 2) if words else float(not same_args)
@@ -60,11 +64,11 @@ class History(NamedTuple):
             self.seen.plus(phrases.union(words, values, shape), constants.phrases),
             turn,
         )
-        if reading.failed or later.same_ago():
+        if reading.failed or (same_args and later.same_ago()):
             return later, False
 
         is_brief = len(phrases) <= constants.passage
-        if any(earlier.reply == reply for earlier in self.readings):
+        if reply in map(_REPLY, self.readings):
             # The same answer is news as another change's receipt, or briefly of another subject.
             is_receipt = result.signs["done"] or len(phrases) <= constants.short
             if is_receipt and not result.signs["nothing"]:
@@ -79,19 +83,13 @@ class History(NamedTuple):
         return later, share > 0 or is_brief
 
     def same_ago(self) -> int:
-        asked, reply, failed, _, _ = self.readings[0]
-        return self._ago(
-            it.asked == asked and it.reply == reply and it.failed == failed
-            for it in self.readings[1:]
-        )
+        return _ago([*map(_WHOLE, self.readings)])
 
     def like_ago(self) -> int:
-        asked, reply, failed, _, _ = self.readings[0]
-        if not failed:
+        if not self.readings[0].failed:
             return self.same_ago()
-        return self._ago(
-            it.failed and (it.asked == asked or it.reply == reply) for it in self.readings[1:]
-        )
+        agos = (_ago([*map(part, self.readings)]) for part in _HALVES)
+        return min(filter(None, agos), default=0)
 
     def turns(self, calls: int) -> int:
         return calls - sum(not reading.new_turn for reading in self.readings[:calls])
@@ -120,11 +118,15 @@ class History(NamedTuple):
                 return
             later[reading.asked] = reading.reply
 
-    @staticmethod
-    def _ago(matches: Iterator[bool]) -> int:
-        return next((ago for ago, is_match in enumerate(matches, 1) if is_match), 0)
-
 
 def names_of(tool: str, args: Any, result: Result) -> tuple[str, str]:
     """The digests of a call's request and of its reply."""
     return digest((tool, args), DIGEST_BYTES), digest((tool, result.gist), DIGEST_BYTES)
+
+
+def _ago(items: list[Any]) -> int:
+    """The place where the first item comes again, or 0."""
+    try:
+        return items.index(items[0], 1)
+    except ValueError:
+        return 0

@@ -22,9 +22,7 @@ class Checksums(NamedTuple):
     generations: tuple[frozenset[int], ...] = (frozenset(),)
 
     def new(self, sums: set[int]) -> set[int]:
-        for generation in self.generations:
-            sums = sums - generation
-        return sums
+        return sums.difference(*map(sums.intersection, self.generations))
 
     def share_new(self, sums: set[int]) -> float:
         return len(self.new(sums)) / len(sums) if sums else 0.0

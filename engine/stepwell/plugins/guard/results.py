@@ -12,6 +12,20 @@ from stepwell.plugins.guard.texts import found, masked, parsed, text_of, without
 _QUOTED_WORDS = 3  # An argument of so many words is known in a complaint without quotation marks.
 
 
+class Signs(dict[str, bool]):
+    """Which signs a text shows. Each is sought when it is first asked for, as most never are."""
+
+    def __init__(self, patterns: dict[str, list[str]], text: str) -> None:
+        self._patterns, self._text = patterns, text
+
+    def __missing__(self, sign: str) -> bool:
+        patterns = self._patterns.get(sign, ())
+        self[sign] = found(patterns, self._text)
+        if self[sign] and sign == "failure":
+            self[sign] = found(patterns, without(self._patterns.get("harmless", ()), self._text))
+        return self[sign]
+
+
 class Result(NamedTuple):
     signs: dict[str, bool]
     outcome: str  # without its noise; two calls are a repeat only if this is the same
@@ -25,10 +39,8 @@ def read_result(
 ) -> Result:  # fmt: skip
     said = [parsed(result), error if error and error is not True else None]
     text, middle = _ends("\n".join(filter(None, map(text_of, said))), length)
-    shown = {sign: found(patterns, text) for sign, patterns in signs.items() if sign != "harmless"}
-    if shown["failure"]:
-        shown["failure"] = found(signs["failure"], without(signs["harmless"], text))
-    shown["failure"] |= bool(error)
+    shown = Signs(signs, text)
+    shown["failure"] = bool(error) or shown["failure"]
     if shown["hash"]:
         return Result(shown, text, text)
 

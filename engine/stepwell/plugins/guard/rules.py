@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 from typing import Any
 
 from stepwell.plugins.digest import digest
@@ -42,14 +43,17 @@ def listed_as(tool: str, names: list[str]) -> str | None:
 
 
 def is_named(name: object, globs: Iterable[object]) -> bool:
+    return _matcher(tuple(map(str, globs)))(str(name)) is not None
+
+
+@lru_cache(maxsize=1024)
+def _matcher(globs: tuple[str, ...]) -> Callable[[str], object]:
     """Case is ignored. Brackets stand for themselves, or as in a shell for one of their letters."""
-    text = str(name).lower()
-    return any(
-        fnmatchcase(text, glob) or ("[" in glob and fnmatchcase(text, glob.replace("[", "[[]")))
-        for glob in (str(each).lower() for each in globs)
-    )
+    spellings = {each for glob in globs for each in (glob, glob.replace("[", "[[]"))}
+    return re.compile("|".join(map(translate, spellings)) or "(?!)", re.IGNORECASE).match
 
 
+@lru_cache(maxsize=4096)
 def _answers_to(tool: str, name: str) -> bool:
     """`crm.delete` is also `delete`, and `mcp__crm__delete` is both that and `mcp__crm`."""
     names = {tool, tool.rpartition(".")[2]}

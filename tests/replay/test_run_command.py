@@ -1,4 +1,5 @@
 import csv
+import json
 import sys
 
 import pytest
@@ -306,3 +307,21 @@ def test_wide_characters_keep_the_columns_straight(cli, write):
     lines = out.translate(dict.fromkeys(map(ord, "待機進む"), "..")).splitlines()
     assert lines[2].index("->") == lines[3].index("->")
     assert len({len(line) for line in lines[-3:]}) == 1
+
+
+def test_a_row_that_takes_no_transition_shows_the_run_as_it_stands(cli, write):
+    machine = write(
+        "context: {n: 0}\non: {add: {do: n += 1}}\n"
+        "states: {a: {after: {5s: b}, on: {idle: {if: n > 9, to: b}}}, b: }"
+    )
+    events = ["idle", "idle", "other", "add", "idle", "idle", "idle", "", "idle"]
+    rows = [
+        {"id": key, "t": t, "event": e} for t, e in enumerate(events) for key in ('"t": 1.0', 7)
+    ]
+    path = write("".join(f"{json.dumps(row)}\n" for row in rows), "in.jsonl")
+    plain, explained = (
+        [*map(json.loads, cli("run", machine, path, "--json", "--by=id", *more)[1].splitlines())]
+        for more in ([], ["--explain"])
+    )
+    assert plain == [{k: v for k, v in line.items() if k != "explain"} for line in explained]
+    assert (plain[-1]["t"], plain[-1]["states"], plain[-1]["context"]) == (8, ["b"], {"n": 1})

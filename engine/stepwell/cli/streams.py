@@ -67,11 +67,7 @@ class Output:
         self._is_lost = False
 
     def json(self, value: object) -> None:
-        """Write a line of strict JSON, in which NaN and the infinities are null."""
-        try:
-            self.text(_strict_json(value))
-        except ValueError:
-            self.text(_strict_json(_finite(value)))
+        self.text(json_text(value))
 
     def text(self, line: str) -> None:
         self._lines.append(line)
@@ -126,6 +122,14 @@ class Output:
         self.flush()
         if isinstance(error, KeyboardInterrupt):
             raise typer.Exit(_INTERRUPTED)
+
+
+def json_text(value: object) -> str:
+    """A line of strict JSON, in which NaN and the infinities are null."""
+    try:
+        return _strict_json(value)
+    except ValueError:
+        return _strict_json(_finite(value))
 
 
 def tell(text: str) -> None:

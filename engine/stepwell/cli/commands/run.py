@@ -17,6 +17,7 @@ from stepwell.cli.streams import (
     StoreOption,
     TimeFormatOption,
     error_line,
+    json_text,
     labelled,
     notice,
     open_store,
@@ -25,7 +26,7 @@ from stepwell.cli.streams import (
 from stepwell.runtime.loading import load_machine
 
 if TYPE_CHECKING:
-    from stepwell.replay import Replay, Update
+    from stepwell.replay import Replay, Track, Update
 
 
 def command(
@@ -73,10 +74,26 @@ def command(
             explain=explain,
         )
         if as_json:
-            for update in played(replay, source, out):
-                out.json(_json_line(update, explain))
+            _print_json(replay, source, out, explain)
         else:
             _narrate(replay, source, out, explain, quiet)
+
+
+def _print_json(replay: Replay, source: str, out: Output, explain: bool) -> None:
+    """Most rows take no transition. Such a row's line is that of the last one, but for its time."""
+    quiet: dict[Track | None, tuple[str | None, str, str]] = {}
+    for update in played(replay, source, out):
+        track, step = update.track, update.step
+        if explain or update.kind != "row" or step is None or step.record():
+            quiet.pop(track, None)
+            out.json(_json_line(update, explain))
+            continue
+        time = f'"t": {step.t!r}'
+        if track not in quiet or quiet[track][0] != step.event:
+            before, _, after = json_text(_json_line(update, explain)).partition(time)
+            quiet[track] = step.event, before, after
+        _, before, after = quiet[track]
+        out.text(before + time + after)
 
 
 def _json_line(update: Update, explain: bool) -> dict[str, Any]:

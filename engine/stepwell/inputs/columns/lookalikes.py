@@ -68,7 +68,7 @@ _FORMS = (
         "serial",
         _NUMBER,
         _are_day_numbers,
-        sign=lambda times: median(steps(times)) < _HOUR,
+        sign=lambda times: min(steps(times)) < _HOUR,
     ),
     _Form(
         "a time of day",

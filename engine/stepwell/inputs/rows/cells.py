@@ -57,6 +57,8 @@ def read_bool(text: str) -> bool:
 
 def read_number(text: str, decimal_comma: bool = False, whole: bool = False) -> int | float:
     """A number. `decimal_comma` and `whole` settle what `1,200` means, where they can."""
+    if text.isdecimal() and len(text) < _MAX_DIGITS:
+        return int(text)
     digits = text
     if decimal_comma or not _PLAIN.fullmatch(text):
         digits = _plain_digits(text, decimal_comma, whole)

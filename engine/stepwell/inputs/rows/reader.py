@@ -61,7 +61,7 @@ class Rows:
         for head in self._heads():
             start = next((n for n, line in enumerate(head) if _JSON_START.match(line)), None)
             strays = [
-                (number, self._stray(line))
+                (number, line)
                 for number, line in enumerate(head[:start], passed + 1)
                 if not is_remark(line)
             ]
@@ -71,9 +71,9 @@ class Rows:
                 yield read_table(self.source, self.header, self._expected, self._only_expected)
                 return
             if strays and start is None and not self.source.live:
-                line, stray = strays[0]
-                raise self.source.refuse(line, str(stray), text=stray.text)
-            yield strays
+                stray = self._stray(strays[0][1])
+                raise self.source.refuse(strays[0][0], str(stray), text=stray.text)
+            yield ((number, self._stray(line)) for number, line in strays)
             if start is not None:
                 yield self._json_reader(passed + start + 1, head[start:])
                 return

@@ -18,6 +18,8 @@ UNITS = {"s": 1, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60, "h": 3600, "seri
 
 _EPOCH = datetime(1970, 1, 1)
 _SERIAL_1970 = 25569
+_NUMBERS = (float, int)
+_SECONDS = re.compile(r"[0-9]{1,11}(?:\.[0-9]+)?")  # too short for a date and a time
 _COMPACT = re.compile(r"((?:19[7-9]|20\d)\d{5})(\d{4})(?:(\d\d)(?:\.?((?<=\.)\d+|\d{3}))?)?")
 _DATE = re.compile(r"([0-9]{1,4})([-/.])([0-9]{1,2})\2([0-9]{1,4})(?:(?:T|,? +)(.+))?", re.I)
 _CLOCK = re.compile(r"[0-9]{1,2}:[0-9:.,]+ *([AP]\.?M\.?)? *(?:UTC|GMT)?([-+Z][0-9:]*)?", re.I)
@@ -46,7 +48,9 @@ class Times:
         self._times_of_day: bool | None = None
 
     def read(self, value: object, decimal_comma: bool = False) -> float:
-        if isinstance(value, float | int) and -1e300 < value < 1e300 and type(value) is not bool:
+        if type(value) is str and not decimal_comma and _SECONDS.fullmatch(value):
+            value = value if self.form else float(value)  # as most cells are
+        if isinstance(value, _NUMBERS) and -1e300 < value < 1e300 and type(value) is not bool:
             if value < 1e11 and not self.form:
                 return float(value)
             value, decimal_comma = str(value), False

@@ -83,8 +83,8 @@ def test_values_behind_definitions_and_in_tables_are_shown(draw):
     )
     assert '[outer and limits["b"] (44) > 0 and event.low != "low"]' in text
     assert "outer = event.x > low (11) and inner" in text
-    assert "deep = 22" in text
-    assert "55" not in text
+    assert "inner = event.x > deep (22)" in text
+    assert "unread" not in text
 
 
 def test_brief_leaves_out_what_normal_shows(draw):
@@ -112,9 +112,9 @@ def test_rival_guards_are_numbered_in_the_order_of_trying(draw):
         """)
     )
     assert [arrows["a", head] for head in "cba"] == [
-        "① go [event.x]",
-        "② go [event.y]",
-        "③ go [else]",
+        "1. go [event.x]",
+        "2. go [event.y]",
+        "3. go [else]",
     ]
 
 

@@ -190,7 +190,12 @@ def test_a_new_transition_says_where_it_stands_among_its_rivals(diff, frame, tol
             "p.a -> p.b",
         ),
         ("params: {p: {%s}}\ncontext: {t: 0}\nentry: t = p", "a: 1, b: 2", "b: 2, a: 1", "b, a"),
-        ("params: {p: [{%s}]}\nentry: emit(str(p))", "a: 1", "b: 2, a: 1", "value[0]: a -> b, a"),
+        (
+            "params: {p: [{%s}]}\nentry: emit(str(p))",
+            "a: 1",
+            "b: 2, a: 1",
+            "[0]: {a: 1} -> {b: 2, a: 1}",
+        ),
         ("params: {p: %s}", "[1]", "[1.0]", "[1] -> [1.0]"),
         ("context: {n: %s}", "1", "1.0", "n: 1 -> 1.0"),
         ("events: {e: {n: {type: int, %s}}}", "min: 1", "max: 1", "int, max 1"),
@@ -315,9 +320,9 @@ ROWS = [{"n": n} for n in range(40)]
 @pytest.mark.parametrize(
     ("rows", "told"),
     [
-        ([*ROWS[:39], {"n": 7}], 'value[39]["n"]: 39 -> 7'),
-        ([*ROWS[:35], {"n": 7}, *ROWS[35:]], "value[35:35]: [] -> [{n: 7}]"),
-        (ROWS[:39], "value[39:40]: [{n: 39}] -> []"),
+        ([*ROWS[:39], {"n": 7}], "[39].n: 39 -> 7"),
+        ([*ROWS[:35], {"n": 7}, *ROWS[35:]], "[35]: none -> {n: 7}"),
+        (ROWS[:39], "[39]: {n: 39} -> none"),
     ],
 )
 def test_a_change_in_a_long_list_is_pointed_out(diff, rows, told):
@@ -356,6 +361,22 @@ def test_a_changed_definition_is_named_where_it_acts(diff):
     )
 
 
+def test_a_definition_that_is_used_twice_is_one_change(diff):
+    old = "define: {hot: event.c > 30}\n"
+    old += "states: {a: {always: {if: hot, to: b}}, b: {on: {t: {if: hot}}}}"
+    assert diff(old, old.replace("30", "35")).endswith("35\n    likewise: b on t\n1 changed.\n")
+
+
+def test_other_code_under_the_same_words_is_pointed_out(diff, tmp_path):
+    old = "states: {a: {on: {knock: {description: Three knocks., if: event.n >= 3, to: b}}}, b: }"
+    new, picture = old.replace("3", "4"), tmp_path / "d.dot"
+    assert 'same description, other code: "Three knocks."' in diff(old, new, "-o", picture)
+    assert edges(picture.read_text(encoding="utf-8"))["a", "b"].endswith(
+        "[event.n >= 4] was if: event.n >= 3 The words above have not changed."
+    )
+    assert "description" not in diff(old, new.replace("Three", "Four"))
+
+
 def test_a_definition_is_found_in_and_after_an_f_string(diff):
     old = """define: {a: 1, b: 1}\nentry: 'emit(f"a is: {a} " + str(b) + "!")'"""
     told = "~ state (top level)\n    define a: 1 -> 2\n    define b: 1 -> 2\n1 changed.\n"
@@ -373,9 +394,7 @@ def test_a_retuning_names_the_entry_of_a_table(cli):
         "param",
         "tiers",
     )
-    assert [(told["what"], told["new"]) for told in change["details"]] == [
-        ('value["NONE"]["floor"]', "99")
-    ]
+    assert [(told["what"], told["new"]) for told in change["details"]] == [("NONE.floor", "99")]
 
 
 def test_a_change_in_a_child_is_found_and_opens_it(diff, write, tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 import stepwell
 from stepwell.diagrams.diff import changes, meaning, values
-from stepwell.diagrams.diff.changes import compare
+from stepwell.diagrams.diff.report import compare
 
 # It has something of every kind in which order, or the spelling of a number, decides.
 MACHINE = {

@@ -61,9 +61,18 @@ def test_a_label_lies_on_its_arrow_and_a_parent_s_arrow_starts_on_its_border(tab
 
 @pytest.mark.parametrize("name", shipped_names())
 def test_a_shipped_machine_fits_a_readme_and_nothing_runs_through_its_text(tab, name):
-    parts = [path.with_suffix(".svg") for path in DIAGRAMS.glob(f"{name}/*.dot")]
+    parts = DIAGRAMS.glob(f"{name}/*.svg")
     for picture in (*parts, DIAGRAMS / f"{name}.svg"):
         tab.goto(picture.as_uri())
         assert tab.evaluate(COLLISIONS) == [], picture
     # At 850 pixels, its 11-point text is then at least 9 pixels high.
     assert tab.evaluate("document.documentElement.viewBox.baseVal.width") <= 850 * 11 / 9
+
+
+def test_a_shipped_picture_has_its_own_background_and_follows_a_dark_theme(tab):
+    tab.goto((DIAGRAMS / "st.svg").as_uri())
+    reds = """() => ["polygon", "text"].map(name =>
+        +getComputedStyle(document.querySelector(name)).fill.match(/\\d+/)[0] > 128)"""
+    for theme, is_light in (("dark", False), ("light", True)):
+        tab.emulate_media(color_scheme=theme)
+        assert tab.evaluate(reds) == [is_light, not is_light]

@@ -62,12 +62,12 @@ RULES = """
 """
 
 
-def test_a_description_takes_the_place_of_code_until_the_detail_is_full(draw):
+def test_a_description_has_its_guard_below_it_and_takes_the_place_of_actions(draw):
     plain, full = draw(KETTLE), draw(KETTLE, "--detail", "full")
-    assert edges(plain)["idle", "heating"] == "fill It is cold."
+    assert edges(plain)["idle", "heating"] == "fill It is cold. [event.degrees < heat (80)]"
     assert edges(plain)["heating", "idle"] == "after 3min Done."
     assert "poured" not in plain
-    assert "heat: 80. Degrees." in words(plain)
+    assert 'point-size="9">[event.degrees' in plain
     assert edges(full)["idle", "heating"] == (
         "fill [event.degrees < heat (80)] / poured += 1 It is cold."
     )
@@ -81,50 +81,40 @@ def test_a_description_shows_current_values_and_keeps_other_braces(draw):
     )
 
 
-def test_a_hold_and_a_last_resort_are_told_in_words(draw):
-    arrows = edges(
-        draw("""
-            params: {calm: 5s}
-            states:
-              a:
-                on: {read: [{description: It is cool., if: event.x < 9, for: calm, to: b}, to: c]}
-              b:
-              c:
-        """)
-    )
-    assert (arrows["a", "b"], arrows["a", "c"]) == ("read It is cool. for 5s", "read Otherwise.")
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("heat, to", "heat + 1, to"),
+        ("+= 1", "+= 2"),
+        ("poured = 0", "poured = 1"),
+        ("d: 0", "d: 1"),
+    ],
+)
+def test_any_edit_of_the_code_gives_another_picture(draw, old, new):
+    assert draw(KETTLE.replace(old, new)) != draw(KETTLE)
 
 
-def test_a_hold_that_only_a_run_knows_is_not_left_out(draw):
-    machine = "states: {a: {on: {go: {description: Hot., if: event.x, for: event.y, to: b}}}, b: }"
-    assert edges(draw(machine))["a", "b"] == "go Hot. for a while"
+def test_a_comment_gives_the_same_picture(draw):
+    assert draw(f"    # Boils.{KETTLE}") == draw(KETTLE)
+
+
+def test_a_hold_and_a_wait_that_only_a_run_knows_are_shown_as_code(draw):
+    on = "on: {go: {description: Hot., if: event.x, for: event.y, to: b}}"
+    after = "after: {n * 2: {description: Cool., to: a}}"
+    arrows = edges(draw(f"context: {{n: 1}}\nstates: {{a: {{{on}}}, b: {{{after}}}}}"))
+    assert arrows["a", "b"] == "go Hot. [event.x] for event.y"
+    assert arrows["b", "a"] == "after a wait Cool. after n * 2"
 
 
 def test_keys_that_can_match_one_event_are_numbered(draw):
     keys = "go.far: b, rest: c, stop: d, go stop: e"
     arrows = edges(draw(f"states: {{a: {{on: {{{keys}}}}}, b: , c: , d: , e: }}"))
-    assert [arrows["a", to] for to in "bcde"] == ["① go.far", "rest", "② stop", "③ go, stop"]
+    assert [arrows["a", to] for to in "bcde"] == ["1. go.far", "rest", "2. stop", "3. go, stop"]
 
 
 def test_a_described_last_resort_is_numbered(draw):
     machine = "states: {a: {on: {go: [{if: event.x, to: a}, {description: Or so., to: b}]}}, b: }"
-    assert edges(draw(machine))["a", "b"] == "② go Or so."
-
-
-def test_the_tiers_are_a_ladder_that_follows_a_tuning(cli, write):
-    tuning = write(
-        "tiers: {HELP: {floor: 30, check_every: 3s, actions: [ask]}}\nhold: 1min", "t.yaml"
-    )
-    dot = cli("diagram", "escalation", "--params", tuning)[1]
-    assert "HELP Confidence 30 to 40. Check every 3s. severities: none actions: ask" in words(dot)
-    assert "EMERGENCY_PROTOCOL Confidence 20 to 30." in words(dot)
-    assert "NONE Confidence 80 to 100." in words(dot)
-    assert "continue_normal ● It starts here." in words(dot)
-    assert "only after 1min" in edges(dot)["/#any", "/#ladder"]
-    assert "EMERGENCY_PROTOCOL -> HELP [style=invis]" in dot
-    assert ("/#any", "HELP") in edges(
-        cli("diagram", "escalation", "--params", tuning, "--focus", "HELP")[1]
-    )
+    assert edges(draw(machine))["a", "b"] == "2. go Or so."
 
 
 def test_rows_that_lead_to_each_other_keep_their_arrows_and_show_their_fields(draw):
@@ -133,22 +123,47 @@ def test_rows_that_lead_to_each_other_keep_their_arrows_and_show_their_fields(dr
         states:
           step: {each: steps, after: {step.lasts: step.next}}
     """)
-    assert "mix lasts: 2min" in words(dot)
+    assert "steps lasts mix 2min bake 1h" in words(dot)
     assert edges(dot)["mix", "bake"] == "after step.lasts (2min)"
 
 
 def test_the_inside_of_alike_rows_is_drawn_once(draw):
     text = words(draw(RULES))
-    assert "hot limit: 40 wet limit: 9 inside each rule Rises at its limit." in text
+    assert "rules limit hot 40 wet 9 inside each rule Rises at its limit." in text
     assert text.count("raised") == 1
-    assert words(draw(RULES, "--open")).count("raised") == 2
+    assert words(draw(RULES, "--open")).count("raised") == 1
+    assert words(draw(RULES, "--detail", "full")).count("raised") == 2
     unlike = words(draw(RULES.replace("Too much.", "'Over {rule.limit}.'")))
     assert re.findall(r"Over (\d+)", unlike) == ["40", "9"]
 
 
+def test_parts_that_look_alike_are_drawn_once_with_what_each_takes(draw, write):
+    write(TALLY.replace(" by {step}", ""), "tally.yaml")
+    regions = "".join(
+        f"  {name}: {{use: tally.yaml, with: {{step: {n}}}}}\n" for n, name in enumerate("tin")
+    )
+    text = words(draw(f"type: parallel\nstates:\n{regions}", "--open"))
+    assert "step t 0 i 1 n 2 inside each of these" in text
+    assert text.count("counting") == 1
+    unlike = draw(f"type: parallel\nstates:\n{regions}", "--open", "--set", "n.most=4")
+    assert words(unlike).count("counting") == 2
+
+
+def test_an_overview_follows_the_events_and_not_the_file(draw, write):
+    write("states: {a: }", "part.yaml")
+    flow = {
+        "out": "c: {}",
+        "second": "b: {do: [send('c'), send('d')]}",
+        "first": "go d: {do: send('b')}",
+    }
+    regions = "".join(f"  {name}: {{use: part.yaml, on: {{{on}}}}}\n" for name, on in flow.items())
+    dot = draw(f"type: parallel\nstates:\n{regions}", "--collapse")
+    assert re.findall(r'id="box:(\w+)"', dot) == ["first", "second", "out"]
+
+
 def test_a_machine_of_parts_is_an_overview_with_the_events_between_them(draw, write):
     write(TALLY, "tally.yaml")
-    dot = draw(RACE, "--set", "hare.most=21")
+    dot = draw(RACE, "--collapse", "--set", "hare.most=21")
     assert edges(dot) == {
         ("hare", "judge"): "to judge: filled to hare: tick",
         ("hare", "crowd"): "filled",
@@ -156,11 +171,11 @@ def test_a_machine_of_parts_is_an_overview_with_the_events_between_them(draw, wr
     assert "hare Counts to 21 by 7. states: counting, full to outside: cheer" in words(dot)
     assert "crowd reads: hare" in words(dot)
     assert "stepwell diagram machine.yaml --focus hare" in words(dot)
-    assert "judge --> hare : to hare#58; tick" in draw(RACE, "--format", "mermaid")
+    assert "judge --> hare : to hare#58; tick" in draw(RACE, "--collapse", "--format", "mermaid")
 
 
-@pytest.mark.parametrize("options", [("--focus", "hare"), ("--open",), ("--detail", "full")])
-def test_a_part_can_be_seen_from_inside(draw, write, options):
+@pytest.mark.parametrize("options", [(), ("--focus", "hare"), ("--open",), ("--detail", "full")])
+def test_a_part_that_fits_the_page_is_seen_from_inside(draw, write, options):
     write(TALLY, "tally.yaml")
     label = edges(draw(RACE, *options))["hare.counting", "hare.full"]
     assert label == '[count >= most (3)] / send("filled")'
@@ -168,11 +183,14 @@ def test_a_part_can_be_seen_from_inside(draw, write, options):
 
 def test_parts_that_follow_each_other_keep_their_transitions(draw, write):
     write(TALLY, "tally.yaml")
-    dot = draw("""
+    dot = draw(
+        """
         states:
           first: {use: tally.yaml, with: {step: 1}, on: {filled: second}}
           second: {use: tally.yaml, with: {step: 2}}
-    """)
+    """,
+        "--collapse",
+    )
     assert edges(dot) == {("/#start", "first"): "", ("first", "second"): "filled"}
 
 
@@ -186,7 +204,16 @@ def test_a_long_line_of_parts_winds_to_fit_its_page(draw, write, need):
 
 def test_a_trace_shades_the_overview_and_says_how_much_of_each_part_it_used(draw, write):
     write(TALLY, "tally.yaml")
-    text = words(draw(RACE, "--set", "hare.most=21", "--trace", write("event\ntick\n", "rows.csv")))
+    text = words(
+        draw(
+            RACE,
+            "--collapse",
+            "--set",
+            "hare.most=21",
+            "--trace",
+            write("event\ntick\n", "rows.csv"),
+        )
+    )
     assert "to outside: cheer used inside: 1 of 2 transitions" in text
     assert "3 of 3 states drawn and 1 of 4 transitions." in text
 
@@ -200,7 +227,9 @@ def test_an_overview_of_wordy_parts_fits_its_page(draw, write, need, parts):
         for n in range(parts)
     )
     svg = draw(machine, "--format", "svg")
-    assert max(map(float, fromstring(svg).get("viewBox").split())) <= 1200
+    *_, width, height = map(float, fromstring(svg).get("viewBox").split())
+    assert width <= 1200
+    assert height <= 1600
     assert "e7" in svg
 
 

@@ -50,11 +50,13 @@ def command(
         str | None, typer.Option(metavar="STATE", help="Only this state, and its ways in and out.")
     ] = None,
     opened: Annotated[
-        bool,
+        bool | None,
         typer.Option(
-            "--open/--collapse", help="Draw parts and child machines in full, or as boxes."
+            "--open/--collapse",
+            help="Draw parts and child machines in full, or as boxes. By default, parts are drawn"
+            " in full if they fit a page.",
         ),
-    ] = False,
+    ] = None,
     dark: DarkOption = False,
     detail: DetailOption = Detail.NORMAL,
     direction: DirectionOption = None,
@@ -70,6 +72,7 @@ def command(
     plugins: PluginOption = None,
 ) -> None:
     """Draw a machine, with its current param values. Only --trace needs its plugins."""
+    from stepwell.diagrams.diff.fingerprint import stamp
     from stepwell.diagrams.drawing.formats import encode, format_of
     from stepwell.diagrams.drawing.sketch import sketch
     from stepwell.diagrams.drawing.usage import Usage
@@ -85,12 +88,20 @@ def command(
         raise StepwellError(f"{wanted.upper()} is not for a terminal; name a file with -o")
     rows = TraceOptions(trace, by, event, maps, time_format, keep_going, profiles)
     loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=trace is None)
-    outline = detail is not Detail.FULL
-    figure = sketch(loaded, detail=detail.value, opened=opened, focus=focus, outline=outline)
+    figure = sketch(
+        loaded,
+        detail=detail.value,
+        opened=bool(opened),
+        focus=focus,
+        outline=detail is not Detail.FULL,
+        collapsed=opened is False,
+    )
     if trace is not None:
         usage = Usage()
         skipped = sum(bool(update.problem) for update in rows.play(loaded, usage.follow))
         usage.shade(figure, skipped)
+    if detail is not Detail.BRIEF:
+        stamp(figure, loaded)
     content = encode(figure, wanted, dark=dark, direction=direction.value if direction else None)
     if file:
         write_file(file, content)

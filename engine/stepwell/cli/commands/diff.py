@@ -42,8 +42,8 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Show what changed in meaning between two machines. --set and --params retune NEW."""
-    from stepwell.diagrams.diff.changes import compare
     from stepwell.diagrams.diff.overlay import overlay
+    from stepwell.diagrams.diff.report import compare
     from stepwell.diagrams.diff.revisions import load_version
     from stepwell.diagrams.drawing.formats import encode, format_of
     from stepwell.files import write_file

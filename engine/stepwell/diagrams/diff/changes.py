@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,17 +14,20 @@ from stepwell.diagrams.diff.renames import renames
 from stepwell.diagrams.diff.rivals import paired, rivals_in
 from stepwell.diagrams.diff.values import NONE, Difference, changed_entries, is_reordered, listed
 from stepwell.diagrams.drawing.captions import code_line, one_line
+from stepwell.diagrams.drawing.descriptions import filled
 from stepwell.diagrams.drawing.figure import TOP
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
 from stepwell.diagrams.triggers import decisive
+from stepwell.language.chart import State, Transition
 
 if TYPE_CHECKING:
-    from stepwell import Machine
-    from stepwell.language.chart import State, Transition
     from stepwell.language.fields import Keys
 
 Verb = Literal["added", "removed", "changed"]
 
+OLD_WORDS = "same description, other code"
+
+_CODE = ("trigger", "if", "for", "to", "do", "entry", "exit", "initial")
 _SIGNS = {"added": "+", "removed": "-", "changed": "~"}
 _SECTIONS: tuple[Kind, ...] = ("param", "context", "event", "emit", "former", "plugin", "promise")
 
@@ -39,6 +42,7 @@ class Edit:
     differences: list[Difference]
     old_key: str | None = None
     new_key: str | None = None
+    cause: Hashable = None  # the same for all that one piece of a file has changed
 
     def lines(self) -> list[str]:
         head, told = f"{_SIGNS[self.verb]} {self.kind} {self.name}", self.differences
@@ -53,23 +57,25 @@ class Edit:
 
 @dataclass
 class Diff:
-    changes: list[Edit] = field(default_factory=list)
+    found: list[Edit] = field(default_factory=list)  # every difference
+    edits: list[Edit] = field(default_factory=list)  # without those that follow from a table's rows
+    changes: list[Edit] = field(default_factory=list)  # and with each cause once
     # For the states and transitions that both versions have, the new key by the old.
     partners: dict[str, str] = field(default_factory=dict)
     # By a transition's new key, the retuned params, or entries of them, that decide it.
-    retuned: dict[str, list[Difference]] = field(default_factory=dict)
+    retuned: dict[str, list[tuple[str, Difference]]] = field(default_factory=dict)
 
 
-def compare(old: Machine, new: Machine) -> Diff:
+def differences_between(old: FamilyMember, new: FamilyMember) -> Diff:
     families = _Families(old, new)
-    _Comparer(FamilyMember.top(old), FamilyMember.top(new), families).run()
+    _Comparer(old, new, families).run()
     return families.result
 
 
 class _Families:
     """What the comparisons of a machine and of its child machines share."""
 
-    def __init__(self, old: Machine, new: Machine) -> None:
+    def __init__(self, old: FamilyMember, new: FamilyMember) -> None:
         self.result = Diff()
         self.charts = [chart for side in (old, new) for _, chart in side.chart.family()]
         self.declared: set[tuple[str, str]] = set()  # several states may invoke one child
@@ -125,7 +131,7 @@ class _Comparer:
         for old, new in self.renames.items():
             if old not in self.before.named or new not in self.after.named:  # an event or an emit
                 told = [Difference("renamed", one_line(old.text), one_line(new.text))]
-                self.note("changed", new.kind, self.new.prefix + new.text, told)
+                self.note(Edit("changed", new.kind, self.new.prefix + new.text, told))
         names = {**self.after.named, **self.old_names}
         for name in (name for kind in _SECTIONS for name in names if name.kind == kind):
             was = self.old_names.get(name)
@@ -139,11 +145,11 @@ class _Comparer:
                 continue
             else:
                 told = _notable(name.kind, before, after)
-            self.note(_verb(before, after), name.kind, self.new.prefix + name.text, told)
+            self.note(Edit(_verb(before, after), name.kind, self.new.prefix + name.text, told))
         if self.shows_context:
             order = [self.rename(Name("context", name)).text for name in self.old.chart.context]
             told = _order("order of names", order, [*self.new.chart.context])
-            self.note("changed", "context", f"{self.new.prefix}(all)", told)
+            self.note(Edit("changed", "context", f"{self.new.prefix}(all)", told))
 
     def is_ordered(self, name: Name, keys: Keys) -> bool:
         reads = self.families.reads_of(self.new.chart)
@@ -184,7 +190,11 @@ class _Comparer:
         else:
             told = _notable("state", before, after)
         name = dotted(keys[1] or keys[0] or "") or TOP_LEVEL
-        self.note(_verb(before, after), "state", name, told, *keys)
+        state = now or was
+        assert state is not None
+        cause = _cause(state.table.at if state.table else state.at, state, told)
+        told += self.old_words(was, now, told) if was and now and now.parent else []
+        self.note(Edit(_verb(before, after), "state", name, told, *keys, cause))
 
     def machine_name(self) -> list[Difference]:
         """A stored run opens only under its machine's name. Two files' own names don't count."""
@@ -234,11 +244,24 @@ class _Comparer:
                 told = _notable("transition", None, facts)
             told += self.order_of(now, rivals[now], kept)
             title = _title(now, facts, self.new)
-            self.note(_verb(was, now), "transition", title, told, old_key, key)
+            cause = _cause((now.at, now.key), now.source, told)
+            told += self.old_words(was, now, told) if was else []
+            self.note(Edit(_verb(was, now), "transition", title, told, old_key, key, cause))
         for was in sorted(before.keys() - partners.values(), key=lambda way: way.index):
             title = _title(was, before[was], self.old)
             told = _notable("transition", before[was], None)
-            self.note("removed", "transition", title, told, self.old.transition_key(was))
+            key, cause = self.old.transition_key(was), (was.at, was.key, "gone")
+            self.note(Edit("removed", "transition", title, told, key, cause=cause))
+
+    def old_words(
+        self, was: State | Transition, now: State | Transition, told: list[Difference]
+    ) -> list[Difference]:
+        """A description that stayed as it was over other code may no longer be true."""
+        is_recoded = any(each.what in _CODE or each.what.startswith("define ") for each in told)
+        if not (is_recoded and now.description and now.description == was.description):
+            return []
+        words = filled(now.description, self.new, now if isinstance(now, State) else now.source)
+        return [Difference(OLD_WORDS, None, f'"{one_line(words)}"')]
 
     def order_of(
         self, now: Transition, rivals: list[Transition], kept: Mapping[Transition, Transition]
@@ -258,7 +281,7 @@ class _Comparer:
         sides += [f"before {titled(t)}" for t in later[:1]]
         return [Difference("order", None, f"tried {' and '.join(sides)}")] * bool(sides)
 
-    def retuned(self, transition: Transition) -> Iterator[Difference]:
+    def retuned(self, transition: Transition) -> Iterator[tuple[str, Difference]]:
         reads: dict[str, list[Read]] = {}
         for read in (read for code in decisive(transition) for read in reads_in(code.term)):
             if read.op == "param" and read.name in self.new.values:
@@ -270,16 +293,14 @@ class _Comparer:
                 is_ordered = partial(self.is_ordered, Name("param", name))
                 for keys, difference in changed_entries(name, *values, is_ordered):
                     if any(read.meets(keys) for read in ways):
-                        yield difference
+                        yield self.new.prefix + name, difference
 
     # Facts
 
-    def note(
-        self, verb: Verb, kind: Kind, name: str, told: list[Difference], *keys: str | None
-    ) -> None:
-        if told or verb != "changed":
-            change = Edit(verb, kind, one_line(name), list(dict.fromkeys(told)), *keys)
-            self.result.changes.append(change)
+    def note(self, edit: Edit) -> None:
+        if edit.differences or edit.verb != "changed":
+            told = list(dict.fromkeys(edit.differences))
+            self.result.found.append(replace(edit, name=one_line(edit.name), differences=told))
 
     def differences(
         self,
@@ -294,7 +315,8 @@ class _Comparer:
             if was.gist == now.gist:
                 continue
             if what == "value":
-                yield from (d for _, d in changed_entries(what, was.value, now.value, is_ordered))
+                found = changed_entries("", was.value, now.value, is_ordered)
+                yield from (each._replace(what=each.what or what) for _, each in found)
                 continue
             old, new = states or (self.old.chart.root, self.new.chart.root)
             redefined = list(self.redefined(was, now, old, new)) if now.is_code else []
@@ -316,6 +338,16 @@ class _Comparer:
 
 def _verb(before: object, after: object) -> Verb:
     return "added" if before is None else "removed" if after is None else "changed"
+
+
+def _cause(written_at: Hashable, state: State, told: list[Difference]) -> Hashable:
+    """A definition is one cause wherever it is used, and a table's state in whichever row."""
+    if told and all(each.what.startswith("define ") for each in told):
+        return tuple(told)
+    text = "\n".join(map(str, told))
+    for row in (each for each in (state, *state.ancestors()) if each.table):
+        text = text.replace(f"{row.path}.", "")
+    return written_at, text
 
 
 def _order(what: str, old: list[str], new: list[str]) -> list[Difference]:

@@ -148,7 +148,10 @@ def _trigger(transition: Transition) -> Facts:
 def _of_param(name: str, param: Field, member: FamilyMember) -> Facts:
     """What a parent gives a child is a fact of the invoking state, and so is left out here."""
     tuned, parent = member.tuned.get(member.prefix, {}), member.place.parent
-    facts = {"value": _value(param.check(tuned.get(name, param.default))), **_limits(param)}
+    facts = {
+        "value": _value(member.as_written(name, tuned.get(name, param.default))),
+        **_limits(param),
+    }
     invokes = [i for i in parent.chart.invokes() if i.chart is member.chart] if parent else []
     if name in tuned and any(name in affected(i.chart, n) for i in invokes for n in i.params):
         facts["overrides"] = _said("what the parent gives")

@@ -8,11 +8,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from stepwell.diagrams.diff.changes import Diff
-from stepwell.diagrams.diff.values import NONE, Difference, alike
+from stepwell.diagrams.diff.cells import mark_rows
+from stepwell.diagrams.diff.changes import OLD_WORDS, Diff, Edit
+from stepwell.diagrams.diff.values import NONE, Difference, EntryDifference, alike
 from stepwell.diagrams.drawing.captions import ROOM_IN_FULL, Detail, clipped
 from stepwell.diagrams.drawing.figure import Arrow, Box, Figure, Line, Note
 from stepwell.diagrams.drawing.members import FamilyMember
+from stepwell.diagrams.drawing.sheets import is_table, of_param
 from stepwell.diagrams.drawing.sketch import sketch
 from stepwell.diagrams.drawing.wrapping import INDENT
 
@@ -21,25 +23,29 @@ if TYPE_CHECKING:
 
 _ROOM = 160
 _MOST_NOTES = 40
-_DRAWN = ("if", "for", "do", "entry", "exit", "trigger")  # a label has these, if they are short
+_MOST_ROWS = 12
+_DRAWN = ("if", "for", "trigger")  # a label has these, if they are short
 _SHORT = 50
 _LEAD = 24  # the characters that stay before a change in a long text
 
 
-def overlay(old: Machine, new: Machine, comparison: Diff, detail: Detail) -> Figure:
+def overlay(old: Machine, new: Machine, diff: Diff, detail: Detail) -> Figure:
     """A part or a child machine is opened if something in it has changed."""
-    detail = "code" if detail == "normal" else detail
-    partners = comparison.partners
-    old_frames = _frames(old, {c.old_key for c in comparison.changes})
+    partners = diff.partners
+    old_frames = _frames(old, {edit.old_key for edit in diff.found})
     frames = {_as_now(key, partners) for key in old_frames}
-    frames.update(_frames(new, {*(c.new_key for c in comparison.changes), *comparison.retuned}))
-    draw = partial(sketch, detail=detail, outline=True)
+    frames.update(_frames(new, {*(edit.new_key for edit in diff.found), *diff.retuned}))
+    draw = partial(sketch, detail=detail, outline=True, collapsed=True, footer=False)
     before = draw(old, opened=lambda key: _as_now(key, partners) in frames)
     figure = draw(new, opened=frames.__contains__)
-    marker = _Marker(figure, comparison, detail)
+    for key in figure.parts():
+        figure.boxes[key].lines = []
+    figure.is_diff = True
+    marker = _Marker(figure, diff, detail)
     marker.merge_boxes(before)
+    marker.add_sheets(FamilyMember.top(old), FamilyMember.top(new))
     marker.merge_arrows(before)
-    figure.notes[:0] = marker.notes()
+    figure.notes = marker.notes()
     return figure
 
 
@@ -63,65 +69,108 @@ def _as_now(key: str, partners: Mapping[str, str]) -> str:
     return partners.get(key) or re.sub("[^#+>]+", state, key)
 
 
+def _untold(change: Edit, tabled: Container[str]) -> list[str]:
+    if change.kind != "param" or change.name not in tabled:
+        return change.lines()
+    rest = [each for each in change.differences if not isinstance(each, EntryDifference)]
+    return replace(change, differences=rest).lines() if rest else []
+
+
 class _Marker:
-    def __init__(self, figure: Figure, comparison: Diff, detail: Detail) -> None:
-        self.figure, self.comparison, self.detail = figure, comparison, detail
-        self.changes = {change.new_key: change for change in comparison.changes}
+    def __init__(self, figure: Figure, diff: Diff, detail: Detail) -> None:
+        self.figure, self.diff, self.detail = figure, diff, detail
+        self.edits = {edit.new_key: edit for edit in diff.edits}
         self.room = ROOM_IN_FULL if detail == "full" else _ROOM
+        self.said: set[Difference] = set()  # of definitions, each of which is spelt out once
 
     def as_now(self, key: str | None) -> str | None:
-        return key and _as_now(key, self.comparison.partners)
+        return key and _as_now(key, self.diff.partners)
 
     def merge_boxes(self, before: Figure) -> None:
-        boxes, partners = self.figure.boxes, self.comparison.partners
+        boxes, partners = self.figure.boxes, self.diff.partners
         old = {_as_now(key, partners): box for key, box in before.boxes.items()}
         for key, box in boxes.items():
             if key not in old:
                 box.mark = "added"
-            elif key in self.changes:
-                self.mark(box, self.changes[key].differences)
+                continue
+            self.mark(box, self.differences(box))
+            if box.sheet and (was := old[key].sheet):
+                mark_rows(box.sheet, was)
         for key, box in old.items():
             if key not in boxes:
                 boxes[key] = replace(box, key=key, parent=self.as_now(box.parent), mark="removed")
 
+    def add_sheets(self, old: FamilyMember, new: FamilyMember) -> None:
+        """The tables that have changed, unless they are in the picture as states."""
+        drawn = {sheet.key for sheet in self.figure.all_sheets()}
+        for name in (edit.name for edit in self.diff.edits if edit.kind == "param"):
+            sides = [top.family_params[name] for top in (old, new) if name in top.family_params]
+            values = [member.values[own] for member, own in sides]
+            are_tables = all(is_table(value) or value in (None, [], {}) for value in values)
+            if len(sides) == 2 and are_tables and name not in drawn:
+                was, sheet = (of_param(*side, self.detail) for side in sides)
+                mark_rows(sheet, was)
+                if any(row.mark for row in sheet.rows):
+                    is_whole = self.detail == "full"
+                    self.figure.sheets.append(sheet if is_whole else sheet.shortened(_MOST_ROWS))
+
     def merge_arrows(self, before: Figure) -> None:
-        partners = self.comparison.partners
-        left_over = {}
+        partners, left_over = self.diff.partners, {}
+        drawn_as = {key: arrow.key for arrow in self.figure.arrows for key in arrow.keys}
         for arrow in before.arrows:
-            is_gone = arrow.is_transition and arrow.key not in partners
-            key = f"{arrow.key}#gone" if is_gone else _as_now(arrow.key, partners)
+            key = _as_now(arrow.key, partners)
+            if arrow.is_transition:
+                kept = (drawn_as.get(partners.get(each, "")) for each in arrow.keys)
+                key = next(filter(None, kept), f"{arrow.key}#gone")
+            elif arrow.alike:  # it was drawn for the first row, which may have gone
+                key = next((a.key for a in self.figure.arrows if a.tail == arrow.tail), key)
             ends = _as_now(arrow.tail, partners), self.as_now(arrow.head)
-            left_over[key] = replace(arrow, tail=ends[0], head=ends[1], mark="removed", rank=None)
+            left_over[key] = replace(arrow, key=key, tail=ends[0], head=ends[1], rank=None)
         for arrow in self.figure.arrows:
-            was, change = left_over.get(arrow.key), self.changes.get(arrow.key)
-            told = change.differences if change else []
+            was, told = left_over.get(arrow.key), self.differences(arrow)
             if was and (was.tail, was.head) == (arrow.tail, arrow.head):
                 del left_over[arrow.key]
                 self.mark(arrow, told)
-                for what, old, new in self.comparison.retuned.get(arrow.key, ()):
-                    arrow.mark = "changed"
-                    text = clipped(f"{what} was {old}, now {new}", self.room)
-                    arrow.lines.append(Line(text, "was"))
+                self.mark_retuned(arrow)
             else:  # an arrow that leads elsewhere is a new one to the eye
                 self.mark(arrow, [d for d in told if d.what.startswith(("order", "define"))])
                 arrow.mark = "added"
-        self.figure.arrows += left_over.values()
+        for key, arrow in left_over.items():
+            self.figure.arrows.append(replace(arrow, key=f"{key}#was", mark="removed"))
+
+    def differences(self, item: Box | Arrow) -> list[Difference]:
+        edits = {e.cause: e for key in item.keys if (e := self.edits.get(key))}.values()
+        told = (d for edit in edits if edit.verb == "changed" for d in edit.differences)
+        return list(dict.fromkeys(told))
+
+    def mark_retuned(self, arrow: Arrow) -> None:
+        """A table's own rows tell of its values."""
+        tables = {sheet.key for sheet in self.figure.all_sheets()}
+        found = (each for key in arrow.keys for each in self.diff.retuned.get(key, ()))
+        for param, (what, old, new) in dict.fromkeys(found):
+            if param not in tables:
+                arrow.mark = "changed"
+                arrow.lines.append(Line(clipped(f"{what} was {old}, now {new}", self.room), "was"))
 
     def mark(self, item: Box | Arrow, told: list[Difference]) -> None:
         if told:
-            item.mark = "changed"
-            item.lines += [line for difference in told for line in self.lines(difference)]
+            item.mark, drawn = "changed", " ".join(line.text for line in item.lines)
+            fresh = [each for each in told if each not in self.said]
+            item.lines = item.lines + [line for each in fresh for line in self.lines(each, drawn)]
+            self.said.update(each for each in told if each.what.startswith("define "))
 
-    def lines(self, difference: Difference) -> Iterator[Line]:
+    def lines(self, difference: Difference, drawn: str) -> Iterator[Line]:
         what, old, new = difference
-        if old is None or new is None:
+        if what == OLD_WORDS:
+            yield Line("The words above have not changed.", "was")
+        elif old is None or new is None:
             yield Line(clipped(str(difference), self.room), "description")
-        elif what.startswith("rows("):  # the rows are drawn, with their own marks
-            yield Line(f"{what} has changed", "description")
         elif what in ("renamed", "moved"):
             yield Line(clipped(f"{what} from {old}", self.room), "was")
         else:
-            is_drawn = what in _DRAWN and len(new) <= _SHORT and self.detail != "brief"
+            is_drawn = (
+                (what in _DRAWN or new in drawn) and len(new) <= _SHORT and self.detail != "brief"
+            )
             old, new = self.narrowed(old, new)
             yield Line(f"had no {what}" if old == NONE else f"was {what}: {old}", "was")
             if not is_drawn:
@@ -136,13 +185,14 @@ class _Marker:
 
     def notes(self) -> list[Note]:
         """The changes that have no place in the picture."""
-        if not self.comparison.changes:
+        if not self.diff.changes:
             return [Note("No change in meaning.")]
+        tabled = {s.key for s in self.figure.all_sheets() if any(row.mark for row in s.rows)}
         notes = [
             Note(clipped(line.replace("    ", INDENT, 1), self.room), change.verb)
-            for change in self.comparison.changes
-            if change.kind not in ("state", "transition")
-            for line in change.lines()
+            for change in self.diff.changes
+            if not (change.old_key or change.new_key)
+            for line in _untold(change, tabled)
         ]
         if len(notes) > _MOST_NOTES:
             notes[_MOST_NOTES:] = [Note(f"… and {len(notes) - _MOST_NOTES} more lines")]

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from stepwell.language.values import show
 
 NONE = "none"
 _ABSENT = object()
+_WORD = re.compile(r"[\w/-]+")
 _AT_A_GLANCE = 60  # characters of a list in which a reader still spots the change
 
 
@@ -26,32 +29,58 @@ class Difference(NamedTuple):
         return f"{self.what}: {self.old} -> {self.new}"
 
 
+class EntryDifference(Difference):
+    """In a value, where a picture of its table shows it."""
+
+
 def changed_entries(
     name: str, old: Any, new: Any, is_ordered: Callable[[Keys], bool], keys: Keys = ()
 ) -> Iterator[tuple[Keys, Difference]]:
     """Each with the keys that lead to it. `is_ordered` says of which tables the order counts."""
     if frozen(old) == frozen(new):
         return
-    place = name + "".join(f"[{shown(key)}]" for key in keys)
+    place = (name + "".join(map(_step, keys))).removeprefix(".")
     if isinstance(old, dict) and isinstance(new, dict):
         before, after = ({shown(key): item for key, item in each.items()} for each in (old, new))
         for text, key in {shown(key): key for key in (*new, *old)}.items():
             entries = before.get(text, _ABSENT), after.get(text, _ABSENT)
             yield from changed_entries(name, *entries, is_ordered, (*keys, key))
         if is_ordered(keys) and is_reordered([*before], [*after]):
-            yield keys, Difference(f"order of {place}", listed(old), listed(new))
+            yield keys, Difference(f"order of {place or 'rows'}", listed(old), listed(new))
     elif not (isinstance(old, list | tuple) and isinstance(new, list | tuple)):
-        yield keys, Difference(place, shown(old), shown(new))
-    elif len(old) == len(new) and (_is_long(old, new) or "{" in shown(new)):
-        for index, items in enumerate(zip(old, new, strict=True)):
-            yield from changed_entries(name, *items, is_ordered, (*keys, index))
-    elif _is_long(old, new):
-        head = alike(old, new)
-        tail = alike(old[head:][::-1], new[head:][::-1])
-        was, now = (shown(each[head : len(each) - tail]) for each in (old, new))
-        yield keys, Difference(f"{place}[{head}:{len(old) - tail}]", was, now)
+        yield keys, EntryDifference(place, shown(old), shown(new))
+    elif _is_long(old, new) or "{" in shown([old, new]):
+        yield from _changed_items(name, old, new, is_ordered, keys)
     else:
-        yield keys, Difference(place, shown(old), shown(new))
+        yield keys, EntryDifference(place, shown(old), shown(new))
+
+
+def _changed_items(
+    name: str,
+    old: Sequence[Any],
+    new: Sequence[Any],
+    is_ordered: Callable[[Keys], bool],
+    keys: Keys,
+) -> Iterator[tuple[Keys, Difference]]:
+    """An item with more than one change was replaced, and both are shown whole."""
+    place = (name + "".join(map(_step, keys))).removeprefix(".")
+    matcher = SequenceMatcher(None, [*map(frozen, old)], [*map(frozen, new)])
+    for _, start, end, first, last in (op for op in matcher.get_opcodes() if op[0] != "equal"):
+        for step in range(max(end - start, last - first)):
+            was = old[start + step] if start + step < end else _ABSENT
+            now = new[first + step] if first + step < last else _ABSENT
+            index = start + step if now is _ABSENT else first + step
+            found = [*changed_entries(name, was, now, is_ordered, (*keys, index))]
+            if len(found) > 1 and isinstance(now, dict):
+                found = [
+                    ((*keys, index), EntryDifference(f"{place}[{index}]", shown(was), shown(now)))
+                ]
+            has_moved_others = start != first or end - start != last - first
+            yield from ((keys if has_moved_others else way, told) for way, told in found)
+
+
+def _step(key: Any) -> str:
+    return f".{key}" if isinstance(key, str) and _WORD.fullmatch(key) else f"[{shown(key)}]"
 
 
 def is_reordered(old: Sequence[Hashable], new: Sequence[Hashable]) -> bool:

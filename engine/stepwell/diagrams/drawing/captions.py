@@ -11,10 +11,10 @@ from stepwell.diagrams.definitions import Shorthand, behind
 from stepwell.diagrams.drawing.descriptions import (
     entry,
     filled,
+    for_any_row,
     in_words,
     look_up,
     paths_in,
-    row_of,
 )
 from stepwell.diagrams.drawing.figure import Line, Note
 from stepwell.diagrams.drawing.members import COMPUTED, FamilyMember
@@ -27,7 +27,7 @@ from stepwell.language.expressions import Block, Expression
 from stepwell.language.expressions.parse import STRING
 from stepwell.language.values import show
 
-# In "normal" a description takes the place of code. In "code" it stands beside it.
+# In "normal" a description takes the place of actions. In "code" it stands beside them.
 Detail = Literal["brief", "normal", "code", "full"]
 
 _ENTRY = r"""\[(?:"([^"\\]*)"|'([^'\\]*)'|([0-9]{1,9}))\]"""
@@ -39,8 +39,7 @@ _PART_OF_WRITING = re.compile("([\u200c-\u200f\U0001f000-\U0001faff\U000e0020-\U
 _LONGEST_INLINE_VALUE = 24
 _MOST_ACTIONS = 5
 _MOST_RIVALS = 8  # a longer list of transitions for one event shows only its guards
-_MOST_DEFINITIONS = 12  # more would bury the picture; their params are still listed
-_MOST_EXPLAINED = 10  # more params are listed without their descriptions
+_MOST_DEFINITIONS = 16  # more would bury the picture; their params are still listed
 # The columns after which each kind of text is cut, unless the detail is full.
 _ROOM = {"description": 400, "guard": 240, "entry": 100, "do": 56, "note": 180, "value": 90}
 ROOM_IN_FULL = 2000
@@ -88,13 +87,13 @@ class Decider(NamedTuple):
 
     expression: Expression
     state: State
-    is_written_out: bool
 
 
 class Captions:
-    """For one machine, at one level of detail."""
+    """For one machine, at one level of detail. With a `row`, its words hold for any row."""
 
-    def __init__(self, member: FamilyMember, detail: Detail) -> None:
+    def __init__(self, member: FamilyMember, detail: Detail, row: str = "") -> None:
+        self._row = row
         self._member = member
         self._detail = detail
 
@@ -108,7 +107,7 @@ class Captions:
         return lines
 
     def about(self, state: State) -> list[Line]:
-        return [*self._description(state.description, state), *self._row(state)]
+        return self._description(state.description, state)
 
     def start(self, state: State) -> list[Line]:
         """For a state that picks where it starts."""
@@ -116,7 +115,8 @@ class Captions:
         if pick is None or self._detail == "brief":
             return []
         if self._detail != "normal" or member.settled(pick) is COMPUTED:
-            return [self._code(f"pick{GLUE}%s", pick, state)] * self.shows_code(state)
+            line = self._code(f"pick{GLUE}%s", pick, state)
+            return [line if self.shows_code(state) else _small(line)]
         facts = [f"{name} is {in_words(member.values[name])}" for name in pick.params()]
         with suppress(ValueError):
             start = state.picked(member.settled(pick)).name
@@ -127,17 +127,15 @@ class Captions:
     def transition(self, transition: Transition, rivals: Sequence[Transition]) -> list[Line]:
         state, lines = transition.source, self._trigger(transition)
         about = self._description(transition.description, state)
+        if self._detail == "brief":
+            return lines
+        forms = {"[%s]": transition.guard, "for %s": transition.hold}
+        forms[f"pick{GLUE}%s"] = transition.pick
+        code = [self._code(form, each, state) for form, each in forms.items() if each]
         if not self.shows_code(transition):
-            return [*lines, *about, *self._untold_hold(transition, about)]
-        if transition.guard:
-            lines.append(self._code("[%s]", transition.guard, state))
-        elif transition is not rivals[0]:
-            is_code = self.shows_code(rivals[0])
-            lines.append(Line("[else]", "guard") if is_code else Line("Otherwise.", "description"))
-        if transition.hold:
-            lines.append(self._code("for %s", transition.hold, state))
-        if transition.pick:
-            lines.append(self._code(f"pick{GLUE}%s", transition.pick, state))
+            return [*lines[:1], *about, *map(_small, [*lines[1:], *code])]
+        is_last_resort = not transition.guard and transition is not rivals[0]
+        lines += [Line("[else]", "guard")] * is_last_resort + code
         if transition.actions and (len(rivals) <= _MOST_RIVALS or self._detail == "full"):
             actions = "; ".join(code_line(action.text) for action in transition.actions.actions)
             caption = f"/ {self._cut(actions, 'do')}"
@@ -164,71 +162,43 @@ class Captions:
 
     def notes(self, decisions: Sequence[Decider], shown: set[str]) -> Iterator[Note]:
         """What the definitions in the captions stand for, and the params not yet `shown`."""
-        if self._detail == "brief":
-            return
         member = self._member
-        written = [decision for decision in decisions if decision.is_written_out]
-        read = dict.fromkeys(name for each in written for name in each.expression.params())
-        for (name, text, _), state in self._definitions(written).items():
+        read = dict.fromkeys(name for each in decisions for name in each.expression.params())
+        for (name, text, _), state in self._definitions(decisions).items():
             params = [param for param in read if param not in names_in(name)[1:]]
             body, shows = self._with_values(text, params, state, "note")
             shown = shown.union(shows)
-            yield Note(f"{legible(member.prefix + name)} = {body}")
-        deciding = dict.fromkeys(name for each in decisions for name in each.expression.params())
-        unseen = [n for n in deciding if member.prefix + n not in shown and n in member.values]
+            yield Note(f"{legible(member.prefix + name)} = {body}", is_small=True)
         values = [
             f"{legible(member.prefix + name)}{GLUE}={GLUE}"
             + self._cut(legible(show(member.values[name], ROOM_IN_FULL)), "value")
-            for name in unseen
-            if name in read
+            for name in read
+            if member.prefix + name not in shown and name in member.values
         ]
         if values:
-            yield Note("; ".join(values))
-        yield from self.settings(name for name in unseen if name not in read)
-
-    def settings(self, names: Iterable[str]) -> Iterator[Note]:
-        """Those of these params that are single values, each with its description."""
-        member, facts = self._member, {}
-        for name in names:
-            value = member.values.get(name, [])
-            if self._detail != "brief" and not isinstance(value, dict | list):
-                fact = self._fact(member.prefix + name, in_words(value)).text
-                facts[fact] = one_line(member.chart.params[name].description)
-        if len(facts) > _MOST_EXPLAINED:
-            facts = {"; ".join(facts): ""}
-        for fact, about in facts.items():
-            yield Note(f"{fact}. {self._cut(about, 'note')}" if about else fact)
+            yield Note("; ".join(values), is_small=True)
 
     def _definitions(self, decisions: Sequence[Decider]) -> dict[Shorthand, State]:
         """Each with a state from which its names can be looked up."""
-        is_full, found = self._detail == "full", {}
-        for expression, state, _ in decisions:
-            direct = names_in(expression.text)
+        every, direct = {}, {}
+        for expression, state in decisions:
+            names = names_in(expression.text)
             for each in behind(expression.text, state, self._member.chart):
-                if each.at and (is_full or each.name.split("(")[0].split(".")[-1] in direct):
-                    found[each] = state
-        return found if is_full or len(found) <= _MOST_DEFINITIONS else {}
+                if each.at:
+                    every[each] = state.parent if state.table and state.parent else state
+                    if each.name.split("(")[0].split(".")[-1] in names:
+                        direct[each] = every[each]
+        if self._detail == "full" or len(every) <= _MOST_DEFINITIONS:
+            return every
+        return dict([*direct.items()][: 2 * _MOST_DEFINITIONS])
 
     def _description(self, text: str, state: State) -> list[Line]:
         if not text or self._detail == "brief":
             return []
+        text = for_any_row(text, self._row)
         found = (look_up(path, self._member, state) for path in paths_in(text))
         words = self._cut(one_line(filled(text, self._member, state)), "description")
         return [Line(words, "description", self._prefixed(each.param for each in found if each))]
-
-    def _row(self, state: State) -> list[Line]:
-        """The fields of a state's row that its description doesn't tell."""
-        if not state.table or self._detail == "brief":
-            return []
-        fields = {name: in_words(value) for name, value in row_of(state, self._member).items()}
-        if self.shows_code(state):
-            fields = state.table.cells.get(state.name, {}) | fields
-        told = paths_in(state.description)
-        return [
-            self._fact(str(name), text)._replace(shows=self._prefixed(state.table.params()))
-            for name, text in fields.items()
-            if f"{state.table.name}.{name}" not in told
-        ]
 
     def _fact(self, name: str, text: str) -> Line:
         return Line(f"{one_line(name)}:{GLUE}{self._cut(one_line(text), 'value')}", "fact")
@@ -237,23 +207,13 @@ class Captions:
         if (delay := delay_of(transition)) is None:
             is_named = transition.trigger != "always"
             return [Line(self._cut(trigger(transition), "guard"), "event")] * is_named
-        if self._detail == "brief" or self.shows_code(transition):
-            return [self._code(f"after{GLUE}%s", delay, transition.source)._replace(role="event")]
+        code = self._code(f"after{GLUE}%s", delay, transition.source)
+        if self._detail == "brief" or self.shows_code(transition) or self._row:
+            return [code._replace(role="event")]
         if isinstance(seconds := self._member.settled(delay), int | float):
             text = f"after{GLUE}{format_duration(seconds)}"
             return [Line(text, "event", self._prefixed(delay.params()))]
-        return [Line("never" if seconds is None else "after a wait", "event")]
-
-    def _untold_hold(self, transition: Transition, about: list[Line]) -> list[Line]:
-        if not (transition.hold and about):
-            return []
-        shows = self._prefixed(transition.hold.params())
-        seconds = self._member.settled(transition.hold)
-        if set(shows).intersection(about[0].shows):
-            return []
-        if isinstance(seconds, int | float):
-            return [Line(f"for{GLUE}{format_duration(seconds)}", "fact", shows)]
-        return [Line("for a while", "fact")]
+        return [Line("never" if seconds is None else "after a wait", "event"), code]
 
     def _actions(self, word: str, block: Block) -> list[Line]:
         texts = [self._cut(code_line(action.text), "entry") for action in block.actions]
@@ -274,7 +234,7 @@ class Captions:
 
         def annotate(token: re.Match[str]) -> str:
             found = look_up(token["path"], self._member, state) if token["path"] else None
-            is_own_row = state.table and state.table.name == token["name"]
+            is_own_row = state.table and state.table.name == token["name"] != self._row
             if found is None or not (found.param in params or is_own_row):
                 return token[0]
             keys = [int(n) if n else a or b for a, b, n in re.findall(_ENTRY, token["entries"])]
@@ -283,7 +243,7 @@ class Captions:
             except (LookupError, TypeError):
                 return token[0]
             is_part = token.string.startswith("[", token.end())
-            if is_part or len(value) > _LONGEST_INLINE_VALUE:
+            if is_part or value in ("[]", "{}") or len(value) > _LONGEST_INLINE_VALUE:
                 return token[0]
             marks[mark := f"{token[0]}{GLUE}({value})"] = found.param
             return mark
@@ -296,6 +256,10 @@ class Captions:
 
     def _cut(self, text: str, kind: str) -> str:
         return clipped(text, ROOM_IN_FULL if self._detail == "full" else _ROOM[kind])
+
+
+def _small(line: Line) -> Line:
+    return line._replace(role="code")
 
 
 def _sends(caption: str, block: Block) -> list[str]:

@@ -40,6 +40,19 @@ def filled(text: str, member: FamilyMember, state: State) -> str:
     return _PLACEHOLDER.sub(lambda outer: _PLACEHOLDER.sub(value, value(outer)), text)
 
 
+def for_any_row(text: str, row: str) -> str:
+    """With words for what each row of a table has its own value of."""
+
+    def words(placeholder: re.Match[str]) -> str:
+        name, *keys = placeholder["path"].split(".")
+        if name != row:
+            return placeholder[0]
+        owner = f"the {keys.pop(0)} {row}'s" if keys and keys[0] in _NEIGHBOURS else "its"
+        return f"{owner} {'.'.join(keys) or 'name'}"
+
+    return _PLACEHOLDER.sub(words, text)
+
+
 def paths_in(text: str) -> list[str]:
     return [placeholder["path"] for placeholder in _PLACEHOLDER.finditer(text)]
 

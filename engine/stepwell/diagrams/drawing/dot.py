@@ -9,16 +9,18 @@ from itertools import pairwise
 
 from graphviz import Digraph
 
-from stepwell.diagrams.drawing.figure import TOP, Arrow, Box, Figure, Line, Mark
-from stepwell.diagrams.drawing.labels import TEXT_SIZE, Text, table, width_of
-from stepwell.diagrams.drawing.layout import Direction, Layout
+from stepwell.diagrams.drawing.figure import TOP, Arrow, Box, Figure, Line, Mark, Sheet, Slope
+from stepwell.diagrams.drawing.grids import Grid, stacked
+from stepwell.diagrams.drawing.labels import SMALL_SIZE, TEXT_SIZE, Cell, Text, table, width_of
+from stepwell.diagrams.drawing.layout import LONGEST_FLOW, Direction, Layout
 from stepwell.diagrams.drawing.palette import LIGHT, Heat, Paint, Palette
-from stepwell.diagrams.drawing.routes import Attributes, Routes, caption_of
+from stepwell.diagrams.drawing.routes import Attributes, Routes, beside, caption_of
 from stepwell.diagrams.drawing.wrapping import INDENT
 
 _FONT = {"fontname": "Helvetica", "fontsize": str(TEXT_SIZE)}
 # The characters in a line of each kind of label.
-_STATE, _PART, _FRAME, _PAGE, _ARROW = 36, 44, 54, 120, 24
+_STATE, _FRAME, _PART, _PAGE, _ARROW = 36, 54, 72, 120, 24
+_SHEET, _LADDER = 140, 100  # and in a row of a table, in all
 _SIGNS = {
     "start": {"shape": "circle", "width": "0.16", "height": "0.16"},
     "choice": {"shape": "diamond", "width": "0.34", "height": "0.34"},
@@ -40,6 +42,11 @@ def box_id(key: str) -> str:
 
 def bundle_id(tail: str, head: str) -> str:
     return f"arrow:{tail}:{head}"
+
+
+def way_id(arrow: Arrow) -> str:
+    """Of a transition's own words, in its label or in its state."""
+    return f"way:{arrow.key}" if arrow.is_transition else ""
 
 
 def _shortcuts(load: int) -> Attributes:
@@ -72,7 +79,11 @@ class _Writer:
         self.reactions = figure.reactions()
         self.frames = {box.parent for box in figure.boxes.values()}
         self.box_heat, self.arrow_heat = Heat(figure.boxes.values()), Heat(figure.arrows)
-        self.roomy = {key for key in figure.grids() if len(figure.children()[key]) <= 3 * 3}
+        self.slopes: dict[str, dict[Slope, list[Arrow]]] = defaultdict(dict)
+        for arrow in figure.arrows:
+            if arrow.slope:
+                self.slopes[arrow.tail].setdefault(arrow.slope, []).append(arrow)
+        self.roomy = {key for key in figure.flows() if len(figure.children()[key]) <= LONGEST_FLOW}
         self.layout = Layout(figure, self.box_width, self.label_width)
         self.direction = direction or self.layout.direction()
         frames = (box for box in figure.boxes.values() if box.key in self.frames)
@@ -91,7 +102,6 @@ class _Writer:
 
     def write(self) -> str:
         palette = self.palette
-        notes = [Text(note.text, self.ink(note.mark, palette.faint)) for note in self.figure.notes]
         graph = Digraph(
             "machine",
             graph_attr={
@@ -104,8 +114,8 @@ class _Writer:
                 "ranksep": "0.28",
                 "pad": "0.1",
                 "labeljust": "l",
-                "labelloc": "b",
-                "label": table([notes], _PAGE, padding=10),
+                "labelloc": "t" if self.figure.is_diff else "b",
+                "label": self.footer(),
                 **_shortcuts(self.layout.load()),
             },
             node_attr={**_FONT, "shape": "box", "margin": "0.05,0.02", "width": "0", "height": "0"},
@@ -115,12 +125,33 @@ class _Writer:
         unseen = list(self.routes.moorings())
         for (tail, head), arrows in self.bundles.items():
             self.add_bundle(graph, tail, head, arrows)
-            unseen += self.routes.clearances(tail, head, self.labels.get((tail, head)))
+            if not arrows[0].slope:
+                unseen += self.routes.clearances(tail, head, self.labels.get((tail, head)))
         if self.direction == "down":
             unseen += self.routes.stacks()
         for upper, lower, attributes, _ in unseen:
             graph.edge(upper, lower, style="invis", **attributes)
         return str(graph.source)
+
+    def footer(self) -> str:
+        """A diff's is above the picture."""
+        notes = [
+            Text(
+                text, self.ink(mark, self.palette.faint), size=SMALL_SIZE if is_small else TEXT_SIZE
+            )
+            for text, mark, is_small in self.figure.notes
+        ]
+        blocks = [self.grid(sheet, _SHEET).write() for sheet in self.figure.sheets]
+        return stacked([*blocks, table([Cell(notes)], _PAGE, 0)])
+
+    def grid(self, sheet: Sheet, room: int, below: Sequence[Cell] = ()) -> Grid:
+        legend = Cell([Text(text, self.palette.faint, size=SMALL_SIZE) for text in sheet.legend])
+        return Grid(sheet, self.palette, room, [*below, legend])
+
+    def grid_of(self, box: Box) -> Grid:
+        assert box.sheet is not None
+        room = _LADDER if box.key in self.slopes else _SHEET
+        return self.grid(box.sheet, room, self.cells(box))
 
     # Boxes
 
@@ -131,7 +162,7 @@ class _Writer:
         if frame.key == TOP:  # a cluster keeps shelves of frames in line
             shelved = {box.key for shelf in self.layout.shelves.get(TOP, ()) for box in shelf}
             return not self.frames & shelved
-        return frame.key in self.layout.pierced and sum(map(len, self.cells(frame))) > 1
+        return frame.key in self.layout.pierced and sum(len(c.texts) for c in self.cells(frame)) > 1
 
     def add_top(self, graph: Digraph, top: Box) -> None:
         if TOP in self.captioned:
@@ -151,7 +182,7 @@ class _Writer:
             graph.node(self.labels[ends], text, id=f"{bundle_id(*ends)}:label", shape="plain")
         for posts in self.routes.posts(frame.key):
             _add_level(graph, posts, **_POST)
-        for shelf in self.layout.shelves[frame.key] if frame.key in self.layout.grids else ():
+        for shelf in self.layout.shelves[frame.key] if frame.key in self.layout.winding else ():
             _add_level(graph, [box.key for box in shelf])
 
     def add_box(self, graph: Digraph, box: Box) -> None:
@@ -161,6 +192,9 @@ class _Writer:
             fill = paint.fill if box.kind == "choice" else paint.line
             look |= {**_SIGNS[box.kind], "style": "filled", "fillcolor": fill}
             graph.node(box.key, "", **look)
+            return
+        if box.sheet:
+            self.add_table(graph, box)
             return
         look["style"] = "rounded,filled" + ",dashed" * self.is_dashed(box)
         look["penwidth"] = "2" if box.mark in ("added", "removed", "changed") else "1.2"
@@ -173,9 +207,29 @@ class _Writer:
             return
         if box.kind == "final":
             look["peripheries"] = "2"
-        width = self.layout.widest[box.parent] if self.is_rung(box) else 0
-        text = table(self.cells(box), self.columns(box), 4, paint.line, width=width)
-        graph.node(box.key, text, **look)
+        if box.parent in self.roomy and not box.is_sign:
+            look["width"] = "6.4"  # inches; boxes of one width read as a column
+        graph.node(box.key, table(self.cells(box), self.columns(box), 4, paint.line), **look)
+
+    def add_table(self, graph: Digraph, box: Box) -> None:
+        """With the arrows that go up on its left, and those that go down on its right."""
+        graph.node(box.key, self.grid_of(box).write(), id=box_id(box.key), shape="plain")
+        level = [box.key]
+        for slope, arrows in self.slopes.get(box.key, {}).items():
+            top, label, bottom = beside(box.key, slope)
+            name, is_up = f"{bundle_id(box.key, box.key)}:{slope}", slope == "up"
+            graph.node(label, self.label(arrows, _ARROW), id=f"{name}:label", shape="plain")
+            for end in (top, bottom):
+                graph.node(end, "", shape="point", style="invis")
+            look = {"weight": "9", "arrowsize": "1.1", **self.stroke(arrows)}
+            ends = (name, f"{name}:lead") if is_up else (f"{name}:lead", name)
+            graph.edge(top, label, id=ends[0], dir="back" if is_up else "none", **look)
+            graph.edge(label, bottom, id=ends[1], dir="none" if is_up else "forward", **look)
+            level.insert(0 if is_up else len(level), label)
+        if len(level) > 1:
+            _add_level(graph, level)
+            for left, right in pairwise(level):
+                graph.edge(left, right, style="invis")
 
     def verge(self, graph: Digraph, frame: Box) -> AbstractContextManager[Digraph]:
         """An invisible frame round one that arrows cross, to keep them off its border."""
@@ -192,9 +246,6 @@ class _Writer:
             look["color"] = self.palette.paper
         cluster.attr(**look, label=table(cells, self.columns(frame), 4), labelloc="t", margin="16")
         self.add_contents(cluster, frame)
-
-    def is_rung(self, box: Box) -> bool:
-        return box.parent is not None and self.figure.boxes[box.parent].kind == "ladder"
 
     def is_dashed(self, box: Box) -> bool:
         in_parallel = box.parent is not None and self.figure.boxes[box.parent].kind == "parallel"
@@ -219,28 +270,31 @@ class _Writer:
             return self.palette.marked(item.mark)
         return self.palette.heat[heat.level(item.count)] if item.count else None
 
-    def cells(self, box: Box) -> list[list[Text]]:
+    def cells(self, box: Box) -> list[Cell]:
         """The name with the description, the actions, the child machine, and the reactions."""
         if box.is_worded:
-            return [[Text(box.title, self.palette.faint, "i")]]
+            return [Cell([Text(box.title, self.palette.faint, "i")])]
         heading = box.heading + "  ∥ parallel" * (box.kind == "parallel")
         size = 17 if box.key == TOP else 13
         title = Text(heading, self.ink(box.mark, self.palette.ink), "b", size)
-        cells = [[title]]
+        groups = [[title] * bool(heading)]
         for before, line in pairwise([Line("", "description"), *box.lines]):
             if line.role == "event" or (before.role == "action") != (line.role == "action"):
-                cells.append([])
-            cells[-1] += self.texts([line])
-        arrows, columns = self.reactions.get(box.key, ()), self.columns(box)
-        reactions = [text for arrow in arrows for text in self.reaction(arrow, columns)]
-        return [*cells, reactions]
+                groups.append([])
+            groups[-1] += self.texts([line])
+        return [Cell(texts) for texts in groups] + [
+            Cell(self.reaction(arrow, self.columns(box)), way_id(arrow), is_ruled=not place)
+            for place, arrow in enumerate(self.reactions.get(box.key, ()))
+        ]
 
     def reaction(self, arrow: Arrow, columns: int) -> list[Text]:
-        """Code, and all that has a page's width, is set in running text to take less room."""
+        """Code, and all that has a frame's width, is set in running text to take less room."""
         if not any(line.role in ("guard", "action") for line in arrow.lines):
             texts = self.texts(arrow.label, arrow.mark)
-            if columns == _PAGE and arrow.lines[0].role == "event" and not arrow.mark:
-                return [Text(": ".join(text.text for text in texts), self.palette.ink)]
+            roles = [line.role for line in arrow.label[:2]]
+            if columns > _STATE and roles == ["event", "description"] and not arrow.mark:
+                event, words = texts[0].text, texts[1].text
+                texts[:2] = [texts[1]._replace(text=f"{event}: {words}", lead=event)]
             return texts
         lines, ink = arrow.label, self.ink(arrow.mark, self.palette.ink)
         said = " ".join(line.text for line in lines if line.role in ("event", "guard"))
@@ -253,19 +307,25 @@ class _Writer:
     def columns(self, box: Box) -> int:
         if box.key == TOP:
             return _PAGE
-        if box.key in self.frames or self.is_rung(box):
-            return _FRAME
-        return _PART if box.parent in self.roomy else _STATE
+        if box.parent in self.roomy or box.sheet:
+            return _PART
+        is_busy = len(self.reactions.get(box.key, ())) > 3
+        return _FRAME + 12 * is_busy if box.key in self.frames or is_busy else _STATE
 
     def box_width(self, box: Box) -> int:
-        return 16 + width_of((text for cell in self.cells(box) for text in cell), self.columns(box))
+        if box.sheet:
+            sides = self.slopes.get(box.key, {}).values()
+            return self.grid_of(box).width() + sum(max(map(self.label_width, s)) for s in sides)
+        texts = (text for cell in self.cells(box) for text in cell.texts)
+        return 16 + width_of(texts, self.columns(box))
 
     # Arrows
 
     def add_bundle(self, graph: Digraph, tail: str, head: str, arrows: list[Arrow]) -> None:
         name, look = bundle_id(tail, head), self.stroke(arrows)
         if tail == head:
-            graph.edge(tail, head, self.label(arrows) or None, id=name, **look)
+            if not arrows[0].slope:
+                graph.edge(tail, head, self.label(arrows) or None, id=name, **look)
             return
         point = "vee" if arrows[0].kind == "message" else "normal"
         origin = point if arrows[-1].head == tail else "dot" if tail in self.frames else "none"
@@ -276,13 +336,14 @@ class _Writer:
             look |= {"id": name if leg is legs[-1] else f"{name}:lead", "dir": "both"}
             graph.edge(*leg[:2], arrowtail=above, arrowhead=below, **look, **leg.attributes)
 
-    def label(self, arrows: list[Arrow]) -> str:
-        labels = [self.texts(arrow.label, arrow.mark) for arrow in arrows]
-        if not any(labels):
+    def label(self, arrows: list[Arrow], columns: int = 0) -> str:
+        labels = {arrow: self.texts(arrow.label, arrow.mark) for arrow in arrows}
+        if not (columns or any(labels.values())):
             return ""
         always = [Text("always", self.palette.ink, "b")]
-        cells, (rule, ground) = [label or always for label in labels], self.palette.label
-        return table(cells, self.label_columns(arrows), 3, rule, ground=ground)
+        cells = [Cell(label or always, way_id(arrow)) for arrow, label in labels.items()]
+        rule, ground = self.palette.label
+        return table(cells, columns or self.label_columns(arrows), 3, rule, ground=ground)
 
     def label_columns(self, arrows: list[Arrow]) -> int:
         """A long label is set wider, so that it grows both ways."""
@@ -317,11 +378,17 @@ class _Writer:
             "action": (self.ink(mark, palette.faint), ""),
             "description": (palette.ink, ""),
             "fact": (palette.faint, ""),
+            "code": (self.ink(mark, palette.guard), ""),
             "was": (palette.removed.line, ""),
         }
         return [
-            Text(line.text, *looks[line.role], is_prose=line.role == "description")
-            for line in lines
+            Text(
+                text,
+                *looks[role],
+                SMALL_SIZE if role == "code" else TEXT_SIZE,
+                role == "description",
+            )
+            for text, role, _ in lines
         ]
 
     def ink(self, mark: Mark | None, plain: str) -> str:

@@ -4,19 +4,25 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-Role = Literal["description", "fact", "event", "guard", "action", "was"]
+from stepwell.wording import counted
+
+if TYPE_CHECKING:
+    from stepwell.errors import Position
+
+# "code" is small type: what decides, under the words that tell of it.
+Role = Literal["description", "fact", "event", "guard", "action", "code", "was"]
 Mark = Literal["added", "removed", "changed", "unused", "outside"]
 BoxKind = Literal[
-    "state", "parallel", "final", "history", "start", "restart", "choice", "any", "fork", "ladder"
+    "state", "parallel", "final", "history", "table", "start", "restart", "choice", "any", "fork"
 ]
 ArrowKind = Literal["event", "timer", "start", "branch", "message"]
+Slope = Literal["up", "down"]
 
 TOP = "/"
-_SIGNS = ("start", "restart", "choice", "any", "fork", "ladder")
-_RANKS = "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳"
+_SIGNS = ("start", "restart", "choice", "any", "fork")
 
 
 class Line(NamedTuple):
@@ -25,6 +31,55 @@ class Line(NamedTuple):
     text: str
     role: Role
     shows: tuple[str, ...] = ()  # the params whose values it gives
+
+
+class Column(NamedTuple):
+    title: str
+    depth: int = 0  # how many tables lie round the one that it belongs to
+    is_key: bool = False
+
+
+@dataclass(eq=False)
+class SheetRow:
+    keys: tuple[str | int, ...]  # that lead to it; a number is a place in a list
+    cells: dict[Column, str]
+    state: str | None = None  # the key of the state that it stands for
+    mark: Mark | None = None
+    count: int | None = None
+    was: dict[Column, str] = field(default_factory=dict)  # the cells that have changed
+
+    @property
+    def tally(self) -> str:
+        return _tally(self.count, self.mark)
+
+
+@dataclass(eq=False)
+class Sheet:
+    """A table as it is drawn."""
+
+    key: str  # the full name of its param, if it is one
+    title: str
+    rows: list[SheetRow] = field(default_factory=list)
+    about: str = ""
+    legend: list[str] = field(default_factory=list)
+
+    def columns(self) -> list[Column]:
+        """Those with something in them."""
+        filled = {
+            c for row in self.rows for c, text in (*row.cells.items(), *row.was.items()) if text
+        }
+        found = dict.fromkeys(c for row in self.rows for c in (*row.cells, *row.was) if c in filled)
+        return sorted(found, key=lambda column: (column.depth, not column.is_key))
+
+    def shortened(self, most: int) -> Sheet:
+        """Marked rows and states stay, and then the first."""
+        kept = {row for row in self.rows if row.mark or row.state}
+        kept.update([row for row in self.rows if row not in kept][: max(most - len(kept), 0)])
+        if not (more := len(self.rows) - len(kept)):
+            return self
+        told = f"… and {counted(more, 'more row')}; --detail full has all."
+        rows = [row for row in self.rows if row in kept]
+        return replace(self, rows=rows, legend=[told, *self.legend])
 
 
 @dataclass(eq=False)
@@ -39,6 +94,12 @@ class Box:
     mark: Mark | None = None
     count: int | None = None
     hidden: list[str] | None = None  # of a frame drawn as a box, the keys of its transitions
+    alike: list[str] = field(default_factory=list)  # the states that it is drawn once for
+    sheet: Sheet | None = None  # of a table
+
+    @property
+    def keys(self) -> list[str]:
+        return self.alike or [self.key]
 
     @property
     def is_sign(self) -> bool:
@@ -69,6 +130,13 @@ class Arrow:
     rank: int | None = None  # its turn among the guarded transitions for one event
     mark: Mark | None = None
     count: int | None = None
+    at: Position | None = None  # of a transition
+    alike: list[str] = field(default_factory=list)  # the transitions that it is drawn once for
+    slope: Slope | None = None  # of one that runs beside the table that is its tail and its head
+
+    @property
+    def keys(self) -> list[str]:
+        return self.alike or [self.key]
 
     @property
     def is_transition(self) -> bool:
@@ -78,8 +146,7 @@ class Arrow:
     def label(self) -> list[Line]:
         """The lines, with the rank and the tally on the first."""
         tally = _tally(self.count, self.mark) if self.is_transition else ""
-        turn = self.rank
-        rank = "" if turn is None else _RANKS[turn] if turn < len(_RANKS) else f"({turn + 1})"
+        rank = "" if self.rank is None else f"{self.rank + 1}."
         first, *rest = self.lines or [Line("", "guard")]
         text = " ".join(filter(None, (rank, first.text, tally)))
         return [first._replace(text=text), *rest] if text else rest
@@ -90,6 +157,7 @@ class Note(NamedTuple):
 
     text: str
     mark: Mark | None = None
+    is_small: bool = False
 
 
 @dataclass
@@ -99,6 +167,15 @@ class Figure:
     boxes: dict[str, Box] = field(default_factory=dict)
     arrows: list[Arrow] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    sheets: list[Sheet] = field(default_factory=list)  # those under the picture
+    is_diff: bool = False  # then its sheets and notes come first
+
+    def parts(self) -> list[str]:
+        """The keys of the frames that are drawn as boxes."""
+        return [key for key, box in self.boxes.items() if box.hidden is not None]
+
+    def all_sheets(self) -> list[Sheet]:
+        return [box.sheet for box in self.boxes.values() if box.sheet] + self.sheets
 
     def lineage(self, key: str | None) -> Iterator[str]:
         """A box's key, and then those of the frames around it, from the inside out."""
@@ -128,8 +205,8 @@ class Figure:
                 found[arrow.tail, arrow.head].append(arrow)
         return dict(found)
 
-    def grids(self) -> set[str | None]:
-        """The frames whose children are parts with events between them."""
+    def flows(self) -> set[str | None]:
+        """The frames whose children are parts with events between them, in the order of those."""
         return {self.boxes[arrow.tail].parent for arrow in self.arrows if arrow.kind == "message"}
 
     def siblings(self, one: str, other: str) -> tuple[str, str]:

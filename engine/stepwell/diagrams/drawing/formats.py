@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 import graphviz
@@ -24,6 +25,7 @@ _FORMATS = {
     ".mermaid": "mermaid",
 }
 _PNG_DPI = 144
+_CELL = re.compile(rb'<g id="a_([^"]*)"><a [^>]*>(.*?)</a>', re.DOTALL)  # a link only for its id
 
 
 def format_of(path: Path) -> str:
@@ -49,7 +51,10 @@ def encode(
         )
     write = to_mermaid if form == "mermaid" else to_dot
     source = write(figure, DARK if dark else LIGHT, direction)
-    return source.encode() if is_text else render(source, form)
+    if is_text:
+        return source.encode()
+    picture = render(source, form)
+    return _CELL.sub(rb'<g id="\1">\2', picture) if form == "svg" else picture
 
 
 def render(dot: str, form: str) -> bytes:

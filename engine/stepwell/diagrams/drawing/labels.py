@@ -11,7 +11,7 @@ from rich.cells import cell_len
 
 from stepwell.diagrams.drawing.wrapping import GLUE, wrapped
 
-TEXT_SIZE = 11
+TEXT_SIZE, SMALL_SIZE = 11, 9
 _LEADING = '<font point-size="3"> </font><br/>'  # or a title's descenders touch the next line
 _LETTER_WIDTH = 0.56  # of the font's size, on average
 _RIGHT_TO_LEFT = "\N{RIGHT-TO-LEFT EMBEDDING}{}\N{POP DIRECTIONAL FORMATTING}"
@@ -25,9 +25,12 @@ class Text(NamedTuple):
     style: str = ""  # a tag: b or i
     size: int = TEXT_SIZE
     is_prose: bool = False
+    lead: str = ""  # its first words, if those are bold
 
     def lines(self, columns: int) -> list[str]:
-        return wrapped(self.text, columns, is_prose=self.is_prose)
+        return wrapped(
+            self.text, columns * TEXT_SIZE // min(self.size, TEXT_SIZE), is_prose=self.is_prose
+        )
 
     @property
     def runs_leftward(self) -> bool:
@@ -42,33 +45,40 @@ def width_of(texts: Iterable[Text], columns: int) -> int:
     return round(max(widths, default=0) * _LETTER_WIDTH)
 
 
+class Cell(NamedTuple):
+    texts: Sequence[Text]
+    svg_id: str = ""
+    is_ruled: bool = True  # whether a line may stand above it
+
+
 def table(
-    cells: Sequence[Sequence[Text]],
-    columns: int,
-    padding: int,
-    rule: str = "",
-    *,
-    width: int = 0,
-    ground: str = "",
+    cells: Sequence[Cell], columns: int, padding: int, rule: str = "", *, ground: str = ""
 ) -> str:
     """One cell below another, with lines between them if `rule` gives a colour."""
-    rows = [f"<tr>{_cell(cell, columns, width)}</tr>" for cell in cells if cell]
-    if not rows:
-        return ""
+    body = "".join(
+        "\n<hr/>" * bool(rule and place and cell.is_ruled)
+        + f"\n<tr>{td(cell.texts, columns, cell.svg_id, cellpadding=padding)}</tr>"
+        for place, cell in enumerate(cell for cell in cells if cell.texts)
+    )
     look = f' color="{rule}"' * bool(rule) + f' bgcolor="{ground}"' * bool(ground)
-    body = ("\n<hr/>\n" if rule else "\n").join(rows)
-    return f'<<table border="0" cellspacing="0" cellpadding="{padding}"{look}>\n{body}\n</table>>'
+    return body and f'<<table border="0" cellspacing="0"{look}>{body}\n</table>>'
 
 
-def _cell(texts: Sequence[Text], columns: int, width: int) -> str:
+def td(texts: Sequence[Text], columns: int, svg_id: str = "", **attributes: object) -> str:
+    if svg_id:  # Graphviz writes a cell's id only for a link; `formats` takes that out again.
+        attributes |= {"id": escape(svg_id).replace("\\", "\\\\"), "target": "_self", "title": " "}
     spans = ""
     for text in texts:
         end = '<br align="right"/>' if text.runs_leftward else "<br/>"
-        spans += "".join(_span(text, line) + end for line in text.lines(columns))
+        lines = text.lines(columns)
+        if text.lead and lines[0].startswith(text.lead):
+            spans += _span(text._replace(style="b"), text.lead)
+            lines[0] = lines[0].removeprefix(text.lead)
+        spans += "".join(_span(text, line) + end for line in lines)
         if text.size > TEXT_SIZE and len(texts) > 1:
             spans += _LEADING
-    least = f' width="{width}"' * bool(width)
-    return f'<td align="left" balign="left"{least}>{spans}</td>'
+    look = "".join(f' {name}="{value}"' for name, value in attributes.items())
+    return f'<td align="left" balign="left"{look}>{spans}</td>'
 
 
 def _span(text: Text, line: str) -> str:

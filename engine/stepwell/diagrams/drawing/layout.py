@@ -12,13 +12,13 @@ from collections.abc import Callable, Iterator
 from typing import Literal
 
 from stepwell.diagrams.drawing.figure import TOP, Arrow, Box, Figure
-from stepwell.diagrams.drawing.grid import rows_of
 
 Direction = Literal["down", "right"]
 
-PAGE_WIDTH = 940  # points; at a README's 850 pixels the smallest text stays legible
+PAGE_WIDTH = 1000  # points; at a README's 850 pixels the smallest text stays legible
 _MARGIN = 26
 _GAP = 18
+LONGEST_FLOW = 10  # parts with events between them, in one column
 _STEP, _LETTER = 100, 0.4  # what a part with its arrow, and each of its letters, adds to a column
 
 
@@ -37,19 +37,14 @@ class Layout:
             one, other = figure.siblings(tail, head)
             width = max(map(label_width, arrows)) + _GAP
             self._onward[one][other] = self._onward[one].get(other, 0) + width
-        self.grids = figure.grids()
+        self.flows = figure.flows()
         self.winding = {key for key, boxes in self.children.items() if key and self._is_long(boxes)}
-        self.grids |= self.winding
         self._rank: dict[str, int] = {}
         self._width: dict[str, int] = {}
         self._length: dict[str, int] = {}  # its width when arrows go to the right
         self.shelves: dict[str, list[list[Box]]] = {}
         for box in reversed(list(self._walk(TOP))):
             self._measure(box)
-        self.widest = {
-            frame: max(self._width[box.key] for box in boxes)
-            for frame, boxes in self.children.items()
-        }
         self.pierced: set[str] = set()  # frames with an arrow between their inside and above
         self.crossed: set[str] = set()  # between their inside and anywhere outside
         for tail, head in figure.bundles():
@@ -61,7 +56,7 @@ class Layout:
     def direction(self) -> Direction:
         """Down, unless the machine is too broad for the page, and short enough to lie across."""
         down, right = self._width[TOP], self._length[TOP]
-        if self.grids or any(box.kind == "ladder" for box in self._figure.boxes.values()):
+        if self.flows or self.winding or any(box.sheet for box in self._figure.boxes.values()):
             return "down"
         return "right" if down > PAGE_WIDTH and right < min(down, PAGE_WIDTH * 1.2) else "down"
 
@@ -120,14 +115,10 @@ class Layout:
         if not children:
             self._width[key] = self._length[key] = own
             return
-        if box.kind == "ladder":
-            self._put_on(box, [[rung] for rung in reversed(children)])
-        elif key in self.winding:
+        if key in self.winding:
             self._put_on(box, self._wound(children))
-        elif key in self.grids:
-            links = tuple((one.key, other) for one in children for other in self._onward[one.key])
-            rows = rows_of(tuple(child.key for child in children), links)
-            self._put_on(box, [[self._figure.boxes[key] for key in row] for row in rows])
+        elif key in self.flows:
+            self._put_on(box, [[part] for part in sorted(children, key=lambda b: not b.is_sign)])
         elif any(self._onward[child.key] for child in children):
             self._rank_by_arrows(children)
         else:
@@ -147,15 +138,19 @@ class Layout:
 
     def _is_long(self, boxes: list[Box]) -> bool:
         """Whether they are parts that follow one another, and too many for one column."""
+        if boxes[0].parent in self.flows:
+            return len(boxes) > LONGEST_FLOW
         is_plain = not any(box.key in self.children or box.kind == "choice" for box in boxes)
         parts = [box for box in boxes if box.hidden is not None and self._onward[box.key]]
         height = sum(_STEP + sum(len(line.text) for line in box.lines) * _LETTER for box in parts)
-        return is_plain and boxes[0].parent not in self.grids and height > PAGE_WIDTH
+        return is_plain and height > PAGE_WIDTH
 
     def _wound(self, boxes: list[Box]) -> list[list[Box]]:
         """In rows that run to the right and to the left in turn. Signs stand before the first."""
-        self._rank_by_arrows(boxes)
-        states = sorted((b for b in boxes if not b.is_sign), key=lambda b: self._rank[b.key])
+        states = [box for box in boxes if not box.is_sign]
+        if boxes[0].parent not in self.flows:
+            self._rank_by_arrows(boxes)
+            states.sort(key=lambda box: self._rank[box.key])
         across = 3 if len(states) <= 15 else 4
         rows = [states[start : start + across] for start in range(0, len(states), across)]
         rows[1::2] = [row[::-1] for row in rows[1::2]]

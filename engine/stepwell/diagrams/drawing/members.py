@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from stepwell.diagrams.drawing.figure import TOP
 from stepwell.errors import FileError, Problem, StepError, suggest
 from stepwell.language.expressions.terms import follows_from_params
+from stepwell.language.values import copy_value
 
 if TYPE_CHECKING:
     from stepwell import Machine
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from stepwell.language.chart import Chart, State, Transition
     from stepwell.language.chart.loader import Tuned
     from stepwell.language.expressions import Expression
+    from stepwell.language.tuning import Tuning
 
 COMPUTED = object()  # stands for a value that only a run knows
 
@@ -30,11 +32,12 @@ COMPUTED = object()  # stands for a value that only a run knows
 class FamilyMember:
     place: params.Member
     tuned: Tuned
+    tuning: Tuning
     scope: str = ""  # what stands before the keys of its states
 
     @classmethod
     def top(cls, machine: Machine) -> FamilyMember:
-        return cls(machine.top, machine.tuned)
+        return cls(machine.top, machine.tuned, machine.tuning)
 
     @property
     def chart(self) -> Chart:
@@ -48,16 +51,28 @@ class FamilyMember:
     @cached_property
     def values(self) -> dict[str, Any]:
         """With their durations, and without the params that the parent computes in a run."""
-        return {n: self.chart.params[n].check(value) for n, value in self.place.values.items()}
+        return {name: self.as_written(name, value) for name, value in self.place.values.items()}
+
+    def as_written(self, name: str, value: Any) -> Any:
+        """A column of numbers may have durations in some rows, which a run has as seconds."""
+        param, setting = self.chart.params[name], self.tuning.settings.get(self.prefix + name)
+        written = setting.value if setting else param.default
+        return (
+            written if repr(copy_value(written)) == repr(copy_value(value)) else param.check(value)
+        )
+
+    @cached_property
+    def family_params(self) -> dict[str, tuple[FamilyMember, str]]:
+        """Its own and its child machines' known params, by the names that would retune them."""
+        return {
+            member.prefix.removeprefix(self.prefix) + name: (member, name)
+            for member in self.family()
+            for name in member.values
+        }
 
     @cached_property
     def family_values(self) -> dict[str, Any]:
-        """Its own, and its child machines' under the names by which it would retune them."""
-        return {
-            member.prefix.removeprefix(self.prefix) + name: value
-            for member in self.family()
-            for name, value in member.values.items()
-        }
+        return {full: member.values[name] for full, (member, name) in self.family_params.items()}
 
     def key(self, state: State) -> str:
         return state_key(self.scope, state)
@@ -73,16 +88,23 @@ class FamilyMember:
         return COMPUTED
 
     def child(self, state: State) -> FamilyMember:
-        assert state.invoke is not None
-        return FamilyMember(
-            self.place.child(state.invoke, self.tuned), self.tuned, f"{self.key(state)}/"
-        )
+        return self._children[state]
+
+    @cached_property
+    def _children(self) -> dict[State, FamilyMember]:
+        tuned, tuning = self.tuned, self.tuning
+        return {
+            state: FamilyMember(
+                self.place.child(invoke, tuned), tuned, tuning, f"{self.key(state)}/"
+            )
+            for state in self.chart.states
+            if (invoke := state.invoke)
+        }
 
     def family(self) -> Iterator[FamilyMember]:
         yield self
-        for state in self.chart.states:
-            if state.invoke:
-                yield from self.child(state).family()
+        for child in self._children.values():
+            yield from child.family()
 
     def states(self) -> dict[str, tuple[FamilyMember, State]]:
         """The states of the whole family, by key."""

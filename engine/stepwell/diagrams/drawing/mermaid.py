@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from stepwell.diagrams.drawing.figure import TOP, Arrow, Box, Figure
+from stepwell.diagrams.drawing.figure import TOP, Arrow, Box, Figure, Sheet
 from stepwell.diagrams.drawing.layout import Direction
 from stepwell.diagrams.drawing.palette import DARK, Heat, Paint, Palette
 from stepwell.diagrams.drawing.wrapping import GLUE, wrapped
@@ -19,7 +19,7 @@ _RESERVED = re.compile(
 _MARKUP = re.compile(
     r"""
     (?!(?<=\ )[<>]=?\ )  # but not a comparison
-    [^\w\ ,.()\[\]/=+'?!…\u00d7①-⑳-]
+    [^\w\ ,.()\[\]/=+'?!…\u00d7-]
     | (?<![^\W_])_ | _(?![^\W_])  # emphasis
     | (?<=\[)\[ | (?<=\])\(  # [[fork]], and links
     | ^[+-] | (?<=-)- | (?<=\d)[.)](?=\ )  # lists and arrows
@@ -74,7 +74,7 @@ class _Writer:
             if not self.is_plain_start(box):
                 yield f'state "start" as {name}'
         else:
-            yield f'state "{_text([box.heading])}" as {name}'
+            yield f'state "{_text([box.sheet.title if box.sheet else box.heading])}" as {name}'
             if body := self.body(box):
                 yield f"{name} : {body}"
             if box.kind == "final":
@@ -92,10 +92,12 @@ class _Writer:
 
     def body(self, box: Box) -> str:
         reactions = self.reactions.get(box.key, ())
-        lines = [line.text for line in box.lines]
+        lines = [*_rows(box.sheet)] if box.sheet else []
+        lines += [line.text for line in box.lines]
         lines += [" ".join(line.text for line in arrow.label) for arrow in reactions]
         if box.key == TOP:
             lines += [note.text for note in self.figure.notes]
+            lines += [text for sheet in self.figure.sheets for text in (sheet.title, *_rows(sheet))]
         return _text(lines)
 
     def is_plain_start(self, box: Box) -> bool:
@@ -110,7 +112,11 @@ class _Writer:
         for arrows in self.bundles[frame]:
             tail, head = self.figure.boxes[arrows[0].tail], self.names[arrows[0].head or ""]
             name = "[*]" if self.is_plain_start(tail) else self.names[tail.key]
-            labels = [" ".join(line.text for line in arrow.label) for arrow in arrows]
+            labels = [
+                f"({arrow.slope}) " * bool(arrow.slope)
+                + " ".join(line.text for line in arrow.label)
+                for arrow in arrows
+            ]
             label = _text(text or "always" for text in labels) if any(labels) else ""
             yield f"{name} --> {head}" + f" : {label}" * bool(label)
 
@@ -128,6 +134,20 @@ class _Writer:
         for (name, paint), members in classes.items():
             yield f"classDef {name} fill:{paint.fill},stroke:{paint.line}"
             yield f"class {','.join(members)} {name}"
+
+
+def _rows(sheet: Sheet) -> Iterator[str]:
+    """Mermaid has no tables."""
+    for row in sheet.rows:
+        cells = (
+            f"{column.title} " * (not column.is_key)
+            + text
+            + f" (was {was or 'none'})" * (was != text)
+            for column in sheet.columns()
+            for text in [row.cells.get(column, "")]
+            if (was := row.was.get(column, text)) or text
+        )
+        yield f"{', '.join(cell.strip() for cell in cells)} {row.tally}"
 
 
 def _names(boxes: Iterable[Box]) -> dict[str, str]:

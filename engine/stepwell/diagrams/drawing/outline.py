@@ -1,17 +1,19 @@
-"""Shorten a figure: parts become boxes with events between them, and alike rows are drawn once."""
+"""Shorten a figure that would not fit a page: parts become boxes, with events between them."""
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from copy import copy
 from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING
 
 from stepwell.diagrams.drawing.captions import Captions, Detail, clipped, one_line
 from stepwell.diagrams.drawing.figure import Arrow, Box, Figure, Line
+from stepwell.diagrams.drawing.folding import close, fold
+from stepwell.diagrams.drawing.ladders import table_of
 from stepwell.language.chart import vocabulary
-from stepwell.language.chart.model import Chart, State, StateTable, descriptors_of
+from stepwell.language.chart.model import Chart, State, descriptors_of
 
 if TYPE_CHECKING:
     from stepwell.diagrams.drawing.members import FamilyMember
@@ -19,49 +21,82 @@ if TYPE_CHECKING:
 _MOST_TRANSITIONS = 20  # in regions that are drawn side by side
 _MOST_MESSAGE_ARROWS = 24  # with more, each box lists its events
 _MOST_JOINED_PARTS = 12  # likewise
+_MOST_OPEN_PARTS = 6
+_PAGE, _BOX_OR_ARROW = 8500, 40  # characters that fill a page, and that each shape counts for
 _ROOM, _LEAST_ROOM, _ROOM_OF_ALL = 88, 36, 4500  # characters
 
 Messages = dict[tuple[State, State], list[str]]  # by sender and hearer
 
 
-def parts_of(state: State, is_open: Callable[[State], bool] = lambda _: False) -> Iterator[State]:
-    """The states below this one that get a picture of their own."""
+def shorten(
+    figure: Figure,
+    top: FamilyMember,
+    centre: str,
+    is_open: Callable[[str], bool],
+    detail: Detail,
+    *,
+    collapsed: bool,
+) -> Figure:
+    """Shorten what lies below one state."""
+    member, state = top.states()[centre]
+    parts = list(_parts_of(state, lambda part: is_open(member.key(part))))
+    parts = [part for part in parts if member.key(part) in figure.boxes]  # or it is a ladder's row
+    whole = _folded(figure, top, centre, detail)
+    if parts and (collapsed or not _fits_a_page(whole, centre, [*map(member.key, parts)])):
+        _box_in(figure, member, state, parts, detail)
+        whole = _folded(figure, top, centre, detail)
+    if state.parent and _is_split(state.parent):
+        lines = _with_neighbours(state, _between(member, state.parent))
+        lines += _with_outside(member, state, _outer_events(member.chart))
+        whole.boxes[centre].lines += lines
+    return whole
+
+
+def _parts_of(state: State, is_open: Callable[[State], bool]) -> Iterator[State]:
+    """The states below this one that can get a picture of their own."""
     is_split = _is_split(state)
     for child in state.children:
         is_part = child.part or (is_split and (child.children or child.transitions))
         if is_part and not is_open(child):
             yield child
         else:
-            yield from parts_of(child, is_open)
+            yield from _parts_of(child, is_open)
 
 
-def shorten(
-    figure: Figure,
-    member: FamilyMember,
-    centre: State,
-    is_open: Callable[[str], bool],
-    detail: Detail,
-) -> list[str]:
-    """Shorten what lies below one state. Gives the keys of the parts that are now boxes."""
-    parts = list(parts_of(centre, lambda state: is_open(member.key(state))))
-    _close(figure, {member.key(part) for part in parts})
+def _folded(figure: Figure, top: FamilyMember, centre: str, detail: Detail) -> Figure:
+    folded = Figure(dict(figure.boxes), [*map(copy, figure.arrows)])
+    for key, (member, state) in reversed(top.states().items()):
+        is_drawn = state.kind == "parallel" and member.key(state.children[0]) in folded.boxes
+        if is_drawn and centre in folded.lineage(key):
+            fold(folded, member, state, detail)
+    return folded
+
+
+def _fits_a_page(figure: Figure, centre: str, parts: list[str]) -> bool:
+    """Judged by its text, so that the answer depends on no font."""
+    inside = {key for key in figure.boxes if centre in figure.lineage(key)}
+    items: list[Box | Arrow] = [figure.boxes[key] for key in inside]
+    items += [arrow for arrow in figure.arrows if arrow.tail in inside]
+    rows = sum(len(sheet.rows) for key in inside if (sheet := figure.boxes[key].sheet))
+    texts = sum(len(line.text) for item in items for line in item.lines)
+    size = texts + _BOX_OR_ARROW * (len(items) + 2 * rows)
+    return size <= _PAGE and len(inside.intersection(parts)) <= _MOST_OPEN_PARTS
+
+
+def _box_in(
+    figure: Figure, member: FamilyMember, centre: State, parts: list[State], detail: Detail
+) -> None:
+    close(figure, {member.key(part) for part in parts})
     for part in parts:
         about = Captions(member, detail).about(part)
         figure.boxes[member.key(part)].lines = about + _contents(member, part)
-    if centre.parent and _is_split(centre.parent):
-        lines = figure.boxes[member.key(centre)].lines
-        lines += _with_neighbours(centre, _between(member, centre.parent))
-        lines += _with_outside(member, centre, _outer_events(member.chart))
     frames = set(figure.children())
     for frame in _within(member, centre):
-        if frame.kind == "parallel" and member.key(frame) in figure.boxes and frame not in parts:
-            if (table := table_of(frame)) and not is_open(member.key(frame)):
-                _fold(figure, member, table, member.key(frame))
-            elif _is_split(frame) and frames.isdisjoint(map(member.key, frame.children)):
-                _connect(figure, member, frame)
+        is_drawn = member.key(frame) in frames and _is_split(frame)
+        if is_drawn and frames.isdisjoint(map(member.key, frame.children)):
+            _connect(figure, member, frame)
     for part in parts if detail != "full" else ():
         _share_room(figure.boxes[member.key(part)], len(parts))
-    return [member.key(part) for part in parts]
 
 
 def _share_room(box: Box, boxes: int) -> None:
@@ -88,41 +123,8 @@ def _transitions_in(state: State) -> int:
     return len(state.transitions) + sum(map(_transitions_in, state.children))
 
 
-def table_of(state: State) -> StateTable | None:
-    """The table of which all its children are rows, if there are several."""
-    first, *others = state.children or [state]
-    return first.table if others and all(other.table is first.table for other in others) else None
-
-
 def _within(member: FamilyMember, state: State) -> list[State]:
     return member.chart.states[state.index : state.end]
-
-
-def _homes(figure: Figure, frames: Collection[str]) -> dict[str, str]:
-    """For each box, the one of these frames that holds it, or else itself."""
-    return {
-        key: next((frame for frame in figure.lineage(key) if frame in frames), key)
-        for key in figure.boxes
-    }
-
-
-def _close(figure: Figure, keys: Collection[str]) -> None:
-    """Remove what these boxes hold. An arrow that crosses a border then ends there."""
-    home = _homes(figure, keys)
-    hidden: dict[str, list[str]] = defaultdict(list)
-    for key, box in figure.boxes.items():
-        hidden[home[key]] += box.hidden or ()
-    figure.boxes = {key: box for key, box in figure.boxes.items() if home[key] == key}
-    arrows = []
-    for arrow in figure.arrows:
-        tail, head = home[arrow.tail], home[arrow.head or arrow.tail]
-        if tail != head or tail not in keys:
-            arrows.append(replace(arrow, tail=tail, head=arrow.head and head))
-        elif arrow.is_transition:
-            hidden[tail].append(arrow.key)
-    figure.arrows = arrows
-    for key in keys:
-        figure.boxes[key].kind, figure.boxes[key].hidden = "state", hidden[key]
 
 
 def _contents(member: FamilyMember, part: State) -> list[Line]:
@@ -147,6 +149,8 @@ def _connect(figure: Figure, member: FamilyMember, frame: State) -> None:
         lines = figure.boxes[member.key(region)].lines
         lines += _with_neighbours(region, messages) if is_crowded else []
         lines += _reads(member, region, frame) + _with_outside(member, region, outer)
+    for key in map(member.key, _in_order_of_flow(frame, messages, member)):
+        figure.boxes[key] = figure.boxes.pop(key)
     if is_crowded or not messages:
         return
     key = "The parts run side by side. An arrow shows the events that one sends to another."
@@ -159,6 +163,30 @@ def _connect(figure: Figure, member: FamilyMember, frame: State) -> None:
         if (hearer, sender) in messages:
             lines.insert(0, Line(f"to {figure.boxes[head].title}:", "fact"))
         figure.arrows.append(Arrow(f"{tail}>{head}", tail, head, "message", lines))
+
+
+def _in_order_of_flow(frame: State, messages: Messages, member: FamilyMember) -> Iterator[State]:
+    """Each after those that send to it. A cycle begins where events come from outside."""
+    left, outer = list(frame.children), _outer_events(member.chart)
+    from_outside = {r for r in left if _matching(_keys_heard(member, r), outer)}
+
+    def wait(region: State) -> tuple[bool, bool]:
+        senders = {sender for sender, hearer in messages if hearer is region and sender in left}
+        if senders <= _downstream(region, messages, left):
+            is_fed = any(hearer is region and sender not in left for sender, hearer in messages)
+            return False, bool(senders) and not (is_fed or region in from_outside)
+        return True, True
+
+    while left:
+        yield (first := min(left, key=wait))
+        left.remove(first)
+
+
+def _downstream(region: State, messages: Messages, among: Collection[State]) -> set[State]:
+    found = [region]
+    for sender in found:
+        found += {to for by, to in messages if by is sender and to in among and to not in found}
+    return set(found)
 
 
 def _between(member: FamilyMember, frame: State) -> Messages:
@@ -221,45 +249,3 @@ def _keys_heard(member: FamilyMember, region: State) -> set[str]:
 
 def _matching(keys: set[str], names: Collection[str]) -> list[str]:
     return [name for name in names if keys.intersection(descriptors_of(name))]
-
-
-# Rows
-
-
-def _fold(figure: Figure, member: FamilyMember, table: StateTable, frame: str) -> None:
-    """If the rows' insides look alike, one frame shows that, and each row becomes a box."""
-    rows, each = [figure.boxes[member.key(row)] for row in table.states], f"{frame}#each"
-    first, *others = _insides(figure, {row.key for row in rows}, each)
-    if not first.boxes or any(_look(other) != _look(first) for other in others):
-        return
-    _close(figure, {row.key for row in rows})
-    shared = [line for line in rows[0].lines if all(line in row.lines for row in rows)]
-    for row in rows:
-        row.lines = [line for line in row.lines if line not in shared]
-    figure.boxes[each] = Box(each, "state", frame, one_line(f"inside each {table.name}"), shared)
-    figure.boxes |= first.boxes
-    figure.arrows += first.arrows
-
-
-def _insides(figure: Figure, rows: Collection[str], frame: str) -> list[Figure]:
-    """What each row holds, as it would be in one other frame."""
-    homes = _homes(figure, rows)
-    insides = {key: Figure() for key in figure.boxes if key in rows}
-
-    def moved(key: str) -> str:
-        return key.replace(homes[key], frame)
-
-    for key, box in figure.boxes.items():
-        if box.parent and homes[key] != key:
-            box = replace(box, key=moved(key), parent=moved(box.parent))
-            insides[homes[key]].boxes[box.key] = box
-    for arrow in figure.arrows:
-        if (row := homes[arrow.tail]) in rows and homes[arrow.head or row] == row:
-            head = arrow.head and moved(arrow.head)
-            insides[row].arrows.append(replace(arrow, tail=moved(arrow.tail), head=head))
-    return list(insides.values())
-
-
-def _look(figure: Figure) -> list[tuple[object, ...]]:
-    boxes = [(key, box.lines) for key, box in figure.boxes.items()]
-    return [*boxes, *((arrow.tail, arrow.head, arrow.lines) for arrow in figure.arrows)]

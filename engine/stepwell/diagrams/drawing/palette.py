@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 from math import log
 from typing import NamedTuple
 
-from stepwell.diagrams.drawing.figure import Arrow, Box, Mark
+from stepwell.diagrams.drawing.figure import Arrow, Box, Mark, SheetRow
 
 
 class Paint(NamedTuple):
@@ -90,13 +90,21 @@ DARK = Palette(
 )
 
 
+def dark_rules() -> str:
+    """CSS that turns a light picture dark."""
+    return "".join(
+        f'[fill="{light}"]{{fill:{dark}}}[stroke="{light}"]{{stroke:{dark}}}'
+        for light, dark in zip(LIGHT.colours(), DARK.colours(), strict=True)
+    )
+
+
 _OFTEN = 10  # no smaller count gets the strongest shade
 
 
 class Heat:
     """Shades counts on a logarithmic scale, since a few transitions take nearly all the steps."""
 
-    def __init__(self, counted: Iterable[Box | Arrow]) -> None:
+    def __init__(self, counted: Iterable[Box | Arrow | SheetRow]) -> None:
         self._most = max([_OFTEN, *(item.count or 0 for item in counted)])
 
     def level(self, count: int) -> int:

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from stepwell.diagrams.drawing.figure import TOP, Figure
+from stepwell.diagrams.drawing.figure import TOP, Box, Figure
 from stepwell.diagrams.drawing.layout import Layout
 
 Attributes = dict[str, str]
@@ -29,6 +29,11 @@ def caption_of(frame: str) -> str:
     return f"{frame}#about"
 
 
+def beside(table: str, slope: str) -> tuple[str, str, str]:
+    """The nodes of an arrow that runs beside a table: its upper end, its label, its lower end."""
+    return f"{table}#{slope}#top", f"{table}#{slope}", f"{table}#{slope}#bottom"
+
+
 class Routes:
     """`captioned` are the frames whose text is a node above all that they hold."""
 
@@ -40,6 +45,7 @@ class Routes:
         captioned: Collection[str],
     ) -> None:
         self._figure, self._layout, self._captioned = figure, layout, captioned
+        self._joined = [set(pair) for pair in ends]
         self._feet: dict[str, list[str]] = defaultdict(list)  # the posts along a frame's bottom
         self._crowns: dict[str, list[str]] = defaultdict(list)  # and along its top
         for tail, head in ends:
@@ -48,12 +54,16 @@ class Routes:
                 self._feet[upper].append(f"{tail}>{head}#foot")
             if lower in layout.children:
                 self._crowns[lower].append(f"{tail}>{head}#crown")
+        self._sides: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
+        for table, slope in dict.fromkeys((a.tail, a.slope) for a in figure.arrows if a.slope):
+            self._sides[table].append(beside(table, slope))
         # A single arrow can be aimed at whatever is on top, which saves a rank.
         self._crowns = {key: posts for key, posts in self._crowns.items() if len(posts) > 1}
 
     def posts(self, frame: str) -> list[list[str]]:
         """In rows, each of which is level."""
-        return [row for row in (self._crowns.get(frame), self._feet.get(frame)) if row]
+        rails = [[rail] for rail in self._rails(frame)]
+        return [row for row in (self._crowns.get(frame), self._feet.get(frame), *rails) if row]
 
     def legs(self, tail: str, head: str, label: str | None) -> list[Leg]:
         """The edges that draw an arrow, from its tail to its head."""
@@ -96,17 +106,31 @@ class Routes:
                     yield Leg(caption_of(frame), top, {"weight": "2", "minlen": gap})
 
     def stacks(self) -> Iterator[Leg]:
-        """They keep shelves below each other, and in a grid, in order and with room for labels."""
+        """They keep shelves below each other, and parts that wind in order."""
         for frame, shelves in self._layout.shelves.items():
-            for shelf in shelves if frame in self._layout.grids else ():
+            for shelf in shelves if frame in self._layout.winding else ():
                 yield from (Leg(a.key, b.key, {}) for a, b in pairwise(shelf))
+            for rail, shelf in self._rails(frame).items():
+                yield from (Leg(rail, self._tops(box.key)[0], {"weight": "4"}) for box in shelf)
             for upper, lower in pairwise(shelves):
-                if frame in self._layout.grids:
+                if frame in self._layout.winding:
                     yield Leg(upper[0].key, lower[0].key, {"minlen": "4", "weight": "0"})
                     continue
+                if {upper[0].key, lower[0].key} in self._joined:
+                    continue  # a second edge would bend that arrow
+                weight = "0" if self._rails(frame) else "1"
                 floors = [node for box in upper for node in self._floor(box.key)]
                 tops = [node for box in lower for node in self._tops(box.key)]
-                yield from (Leg(*ends, {}) for ends in product(floors, tops))
+                yield from (Leg(*ends, {"weight": weight}) for ends in product(floors, tops))
+
+    def _rails(self, frame: str) -> dict[str, list[Box]]:
+        """Frames that stand side by side hang from one post, so that their tops are level."""
+        return {
+            f"{frame}#rail{number}": shelf
+            for number, shelf in enumerate(self._layout.shelves.get(frame, ()))
+            if sum(box.key in self._layout.children for box in shelf) > 1
+            and (number or frame not in self._captioned)
+        }
 
     def _stops(self, tail: str, head: str, label: str | None) -> list[str]:
         upper, lower = self._layout.downward(tail, head)
@@ -120,7 +144,7 @@ class Routes:
 
     def _above_feet(self, key: str) -> list[str]:
         if key not in self._layout.children:
-            return [key]
+            return [key, *(bottom for *_, bottom in self._sides[key])]
         return [node for box in self._layout.lowest(key) for node in self._floor(box.key)]
 
     def _tops(self, key: str) -> list[str]:
@@ -130,5 +154,5 @@ class Routes:
         if key in self._captioned:
             return [caption_of(key)]
         if key not in self._layout.children:
-            return [key]
+            return [key, *(top for top, *_ in self._sides[key])]
         return [node for box in self._layout.uppermost(key) for node in self._tops(box.key)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,16 +9,14 @@ from functools import cache
 from shlex import quote
 from typing import TYPE_CHECKING
 
-from stepwell.diagrams.drawing.captions import (
-    Captions,
-    Decider,
-    Detail,
-    clipped,
-    one_line,
-)
-from stepwell.diagrams.drawing.figure import TOP, Arrow, ArrowKind, Box, BoxKind, Figure, Line, Note
+from stepwell.diagrams.drawing import sheets
+from stepwell.diagrams.drawing.captions import Captions, Decider, Detail, clipped, one_line
+from stepwell.diagrams.drawing.figure import TOP, Arrow, ArrowKind, Box, BoxKind, Figure, Line
+from stepwell.diagrams.drawing.folding import tabulated
+from stepwell.diagrams.drawing.footer import add_notes, add_sheets
+from stepwell.diagrams.drawing.ladders import Climb, climbs_of, slope_of
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
-from stepwell.diagrams.drawing.outline import parts_of, shorten, table_of
+from stepwell.diagrams.drawing.outline import shorten
 from stepwell.diagrams.triggers import contenders, decisive
 from stepwell.language.shipped import MACHINES
 
@@ -29,7 +26,7 @@ if TYPE_CHECKING:
 
 _KINDS: dict[str, BoxKind] = {"parallel": "parallel", "final": "final", "history": "history"}
 _LONGEST_TITLE = 200
-_ABOUT_NUMBERS = "For one event, ①, ② and so on are tried in turn. The first that fits is taken."
+_MOST_ROWS = 32
 
 
 def sketch(
@@ -39,10 +36,13 @@ def sketch(
     opened: bool | Callable[[str], bool] = False,
     focus: str | None = None,
     outline: bool = False,
+    collapsed: bool = False,
+    footer: bool = True,
 ) -> Figure:
-    """`opened` says which child machines to draw in full, by the key of the invoking state.
+    """`opened` says which child machines and parts to draw in full, by the key of their state.
 
-    In an `outline` it says the same of parts.
+    An `outline` draws regions that look alike once. Its other parts are boxes, if it is `collapsed`
+    or would not fit a page.
     """
     top = FamilyMember.top(machine)
     centre = TOP if focus is None else top.find(focus)
@@ -51,33 +51,31 @@ def sketch(
     def is_open(key: str) -> bool:
         return (centre != TOP and f"{centre}/".startswith(f"{key}/")) or is_wanted(key)
 
-    sketcher = _Sketcher(detail, is_open)
+    sketcher = _Sketcher(detail, is_open, centre)
     sketcher.add_state(top, top.chart.root, None)
-    figure, parts = sketcher.figure, []
+    figure = sketcher.figure
     if outline:
-        member, state = top.states()[centre]
-        parts = shorten(figure, member, state, is_wanted, detail)
+        figure = shorten(figure, top, centre, is_wanted, detail, collapsed=collapsed)
     if centre != TOP:
         figure = _focused(figure, centre)
-    sketcher.add_notes(figure)
-    if parts:
-        if centre == TOP:
-            figure.notes += Captions(top, detail).settings(top.chart.main_params)
+    if footer and detail != "brief":
+        add_sheets(figure, top, centre, detail)
+        add_notes(figure, sketcher.deciders, detail)
+    if detail != "full":
+        figure.sheets = [sheet.shortened(_MOST_ROWS) for sheet in figure.sheets]
+    if footer and (parts := figure.parts()):
         figure.boxes[TOP].lines.append(_focus_hint(top.chart, parts))
     return figure
 
 
 def pictures(machine: Machine, detail: Detail = "normal") -> dict[str, Figure]:
-    """The outline of a machine and of each of its parts, by the key of the state."""
-
-    def keys(state: State) -> Iterator[str]:
-        for part in parts_of(state):
-            yield from (part.path, *keys(part))
-
-    return {
-        key: sketch(machine, detail=detail, focus=None if key == TOP else key, outline=True)
-        for key in (TOP, *keys(machine.chart.root))
-    }
+    """The outline of a machine and of each part that is a box in another, by the state's key."""
+    figures, keys = {}, [TOP]
+    for key in keys:
+        focus = None if key == TOP else f"/{dotted(key)}"
+        figures[key] = sketch(machine, detail=detail, focus=focus, outline=True)
+        keys += figures[key].parts()
+    return figures
 
 
 def _focus_hint(chart: Chart, parts: list[str]) -> Line:
@@ -87,45 +85,70 @@ def _focus_hint(chart: Chart, parts: list[str]) -> Line:
 
 
 class _Sketcher:
-    def __init__(self, detail: Detail, is_open: Callable[[str], bool]) -> None:
+    def __init__(self, detail: Detail, is_open: Callable[[str], bool], centre: str) -> None:
+        self.centre = centre
         self.detail = detail
         self.is_open = is_open
         self.figure = Figure()
         self.bypassed = cache(_bypassed)
-        self.is_ladder = cache(_is_ladder)
-        self.decisions: dict[str, tuple[FamilyMember, list[Decider]]] = {}  # by the arrow's key
+        self.deciders: dict[str, tuple[FamilyMember, list[Decider]]] = {}  # by the arrow's key
 
     def add_state(self, member: FamilyMember, state: State, frame: str | None) -> None:
         key, lines = member.key(state), Captions(member, self.detail).state(state)
         title = clipped(one_line(state.name or member.chart.name), _LONGEST_TITLE)
         kind = _KINDS.get(state.kind, "state")
         box = self.figure.boxes[key] = Box(key, kind, frame, title, lines)
-        has_start = state.kind == "compound" and state not in self.bypassed(member.chart)
-        is_plain = self.detail in ("brief", "normal")
-        first = _settled_start(member, state) if is_plain and self.is_ladder(state) else None
         if state.kind == "history":
             box.title = f"{'H*' if state.deep else 'H'} {title}"
-        elif has_start and not first:
-            self.add_start(member, state)
+        climbs = climbs_of(state, member.chart)
+        if climbs is not None and self.centre not in map(member.key, state.children):
+            self.add_ladder(member, state, climbs)
+        else:
+            self.add_contents(member, state)
         if state.invoke:
             self.add_child_machine(member, state)
-        for child in sorted((*state.children, *state.histories), key=lambda child: child.index):
-            is_rung = child.table and self.is_ladder(state)
-            self.add_state(member, child, self.choice(member, state) if is_rung else key)
-        if has_start and first:
-            self.figure.boxes[member.key(first)].lines.append(Line("● It starts here.", "event"))
-        if state.kind == "history" and state.initial:
-            self.lead(member, Arrow(f"{key}#default", key, None, "start"), state.initial)
         for rivals in _rivals(state):
             self.add_transitions(member, rivals)
+
+    def add_contents(self, member: FamilyMember, state: State) -> None:
+        key = member.key(state)
+        if state.kind == "compound" and state not in self.bypassed(member.chart):
+            self.add_start(member, state)
+        for child in sorted((*state.children, *state.histories), key=lambda child: child.index):
+            self.add_state(member, child, key)
+        if state.kind == "history" and state.initial:
+            self.lead(member, Arrow(f"{key}#default", key, None, "start"), state.initial)
+
+    def add_ladder(self, member: FamilyMember, state: State, climbs: list[Climb]) -> None:
+        """One table, with its first row at the bottom. What its rows do is told once."""
+        rows, key = state.children, f"{member.key(state)}#table"
+        assert rows[0].table is not None
+        sheet = sheets.of_states(member, rows[0].table, self.detail)
+        captions = Captions(member, self.detail)
+        boxes = [Box(member.key(row), "state", None, lines=captions.state(row)) for row in rows]
+        table = Box(key, "table", member.key(state), alike=[box.key for box in boxes], sheet=sheet)
+        self.figure.boxes[key], table.lines = table, tabulated(sheet, boxes)
+        places = {row.name: place for place, row in enumerate(rows)}
+        sheet.rows.sort(key=lambda row: -places[str(row.keys[0])])
+        if first := _settled_start(member, state):
+            table.lines.insert(0, Line(one_line(f"● It starts in {first.name}."), "description"))
+        else:
+            self.add_start(member, state)
+        for ways, slope in climbs:
+            rivals = next(each for each in _rivals(ways[0].source) if ways[0] in each)
+            captions = Captions(member, self.detail, rows[0].table.name)
+            arrow = self.arrow(member, ways[0], rivals, captions)
+            arrow.tail, arrow.head, arrow.slope = key, slope and key, slope
+            arrow.alike = [member.transition_key(way) for way in ways]
+            arrow.rank = _rank_among(ways[0], climbs) if self.detail != "brief" else None
+            self.figure.arrows.append(arrow)
 
     def add_start(self, member: FamilyMember, state: State) -> None:
         key = member.key(state)
         arrow = Arrow(f"{key}#initial", self.figure.add_sign("start", key), None, "start")
         if pick := state.initial_pick:
             arrow.lines = Captions(member, self.detail).start(state)
-            is_code = any(line.role == "guard" for line in arrow.lines)
-            self.decisions[arrow.key] = member, [Decider(pick, state, is_code)]
+            self.deciders[arrow.key] = member, [Decider(pick, state)]
             self.figure.arrows.append(replace(arrow, head=self.choice(member, state)))
         else:
             self.lead(member, arrow, state.initial)
@@ -149,27 +172,34 @@ class _Sketcher:
         keys = {transition.key for transition in rivals}
         is_ranked = max(len(needing), len(keys)) > 1 and self.detail != "brief"
         for rank, transition in enumerate(rivals):
-            source = transition.source
-            kind: ArrowKind = "timer" if transition.trigger == "after" else "event"
-            arrow = Arrow(member.transition_key(transition), member.key(source), None, kind)
-            arrow.lines = captions.transition(
-                transition, [rival for rival in rivals if rival.key == transition.key]
-            )
+            source, arrow = transition.source, self.arrow(member, transition, rivals, captions)
             arrow.rank = rank if is_ranked else None
-            is_code = captions.shows_code(transition)
-            decisions = [Decider(each, source, is_code) for each in decisive(transition)]
-            self.decisions[arrow.key] = member, decisions
             if not (transition.targets or transition.pick):
-                arrow.lines = arrow.lines or [Line("always", "event")]
                 self.figure.arrows.append(arrow)
                 continue
+            if transition.pick:
+                arrow.head = self.choice(member, source)
+                if self.figure.boxes[arrow.head].sheet and (slope := slope_of(transition)):
+                    self.figure.arrows.append(replace(arrow, tail=arrow.head, slope=slope))
+                    continue
             # Neither format can draw from a frame's border to what lies inside it.
             if self.is_frame(member, source) and all(map(source.contains, transition.targets)):
                 arrow.tail = self.figure.add_sign("any", arrow.tail, "any state")
             if transition.pick:
-                self.figure.arrows.append(replace(arrow, head=self.choice(member, source)))
+                self.figure.arrows.append(arrow)
             else:
                 self.lead(member, arrow, transition.targets, source)
+
+    def arrow(
+        self, member: FamilyMember, way: Transition, rivals: list[Transition], captions: Captions
+    ) -> Arrow:
+        kind: ArrowKind = "timer" if way.trigger == "after" else "event"
+        lines = captions.transition(way, [rival for rival in rivals if rival.key == way.key])
+        if not (lines or way.targets or way.pick):
+            lines = [Line("always", "event")]
+        key = member.transition_key(way)
+        self.deciders[key] = member, [Decider(each, way.source) for each in decisive(way)]
+        return Arrow(key, member.key(way.source), None, kind, lines, at=way.at)
 
     def is_frame(self, member: FamilyMember, state: State) -> bool:
         return bool(state.children or (state.invoke and self.is_open(member.key(state))))
@@ -205,11 +235,9 @@ class _Sketcher:
         return self.figure.add_sign("restart", member.key(frame), "restart")
 
     def choice(self, member: FamilyMember, state: State) -> str:
-        """All the picks of a state share one diamond, or one frame round the rows of a table."""
-        if self.is_ladder(state):
-            assert state.children[0].table is not None
-            title = one_line(f"The {state.children[0].table.name} is one of these")
-            return self.figure.add_sign("ladder", member.key(state), title)
+        """All the picks of a state share one diamond, or lead to the table of a ladder."""
+        if (table := f"{member.key(state)}#table") in self.figure.boxes:
+            return table
         is_new = f"{member.key(state)}#choice" not in self.figure.boxes
         choice = self.figure.add_sign("choice", member.key(state))
         if is_new:
@@ -219,21 +247,6 @@ class _Sketcher:
     def add_branches(self, tail: str, heads: list[str]) -> None:
         self.figure.arrows += [Arrow(f"{tail}>{head}", tail, head, "branch") for head in heads]
 
-    def add_notes(self, figure: Figure) -> None:
-        drawn: dict[FamilyMember, list[Decider]] = defaultdict(list)
-        for arrow in figure.arrows:
-            if arrow.key in self.decisions:
-                member, decisions = self.decisions[arrow.key]
-                drawn[member] += decisions
-        if any(arrow.rank is not None for arrow in figure.arrows):
-            figure.notes.append(Note(_ABOUT_NUMBERS))
-        items: list[Box | Arrow] = [*figure.boxes.values(), *figure.arrows]
-        shown = {name for item in items for line in item.lines for name in line.shows}
-        notes = (
-            Captions(member, self.detail).notes(found, shown) for member, found in drawn.items()
-        )
-        figure.notes += dict.fromkeys(note for each in notes for note in each)
-
 
 def _invokes(state: State) -> str:
     assert state.invoke is not None
@@ -241,14 +254,12 @@ def _invokes(state: State) -> str:
     return clipped(one_line(f"invokes {name}" + f" as {alias}" * (alias != name)), _LONGEST_TITLE)
 
 
-def _is_ladder(state: State) -> bool:
-    """Whether its children are the rows of one table, among which only picks move."""
-    return (
-        any(transition.pick for transition in state.transitions)
-        and table_of(state) is not None
-        and not any(row.children for row in state.children)
-        and not any(way.targets for row in state.children for way in row.transitions)
-    )
+def _rank_among(way: Transition, climbs: list[Climb]) -> int | None:
+    """Its turn among those written for the same event, of which a row at an end lacks some."""
+    rivals = [
+        ways[0] for ways, _ in climbs if (ways[0].trigger, ways[0].key) == (way.trigger, way.key)
+    ]
+    return sorted(rivals, key=lambda rival: rival.at).index(way) if len(rivals) > 1 else None
 
 
 def _settled_start(member: FamilyMember, state: State) -> State | None:
@@ -299,9 +310,6 @@ def _focused(figure: Figure, centre: str) -> Figure:
     near.boxes[centre] = replace(figure.boxes[centre], parent=TOP, title=dotted(centre))
     for arrow in figure.arrows:
         tail = figure.boxes[arrow.tail]
-        if arrow.head in around and figure.boxes[arrow.head].kind == "ladder":
-            near.arrows.append(replace(arrow, head=centre))
-            continue
         source = tail.parent if tail.kind == "any" else tail.key
         if inside & {arrow.tail, arrow.head} or (source in around and arrow.head):
             near.arrows.append(arrow)

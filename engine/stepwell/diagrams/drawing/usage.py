@@ -28,26 +28,29 @@ class Usage:
         track.run.on_step(self._on_step)
 
     def shade(self, figure: Figure, skipped: int = 0) -> None:
+        rows = [row for sheet in figure.all_sheets() for row in sheet.rows if row.state]
+        for row in rows:
+            row.count = self.entries[row.state or ""]
+            row.mark = None if row.count else "unused"
+        transitions = [key for arrow in figure.arrows if arrow.is_transition for key in arrow.keys]
+        states = {row.state for row in rows}
         for box in figure.boxes.values():
-            is_no_state = box.is_sign or box.key.endswith("/") or is_stand_in(box.key)
-            if not (is_no_state or box.kind == "history" or box.mark):
-                box.count = self.entries[box.key]
+            is_no_state = box.is_sign or box.sheet or box.key.endswith("/") or box.kind == "history"
+            if not (is_no_state or box.mark):
+                states.update(box.keys)
+                box.count = sum(self.entries[key] for key in box.keys)
                 box.mark = None if box.count else "unused"
-        arrows = [arrow for arrow in figure.arrows if not is_stand_in(arrow.tail)]
-        transitions = [arrow.key for arrow in arrows if arrow.is_transition]
-        for box in figure.boxes.values():
-            if box.hidden and not is_stand_in(box.key):
+            if box.hidden:
                 box.lines.append(Line(f"used inside: {self._taken(box.hidden)}", "fact"))
                 transitions += box.hidden
-        for arrow in arrows:
+        for arrow in figure.arrows:
             if arrow.is_transition:
-                arrow.count = self.moves[arrow.key]
+                arrow.count = sum(self.moves[key] for key in arrow.keys)
                 arrow.mark = None if arrow.count else "unused"
             elif figure.boxes[arrow.head or arrow.tail].mark == "unused":
                 arrow.mark = "unused"
-        states = [box for box in figure.boxes.values() if box.count is not None]
-        entered = f"{sum(bool(box.count) for box in states)} of {len(states)} states"
-        entered += " drawn" * any(box.hidden is not None for box in states)
+        entered = f"{len(states & self.entries.keys())} of {len(states)} states"
+        entered += " drawn" * bool(figure.parts())
         told = f"{counted(self.steps, 'step')} used {entered} and {self._taken(transitions)}."
         told += f" Skipped {counted(skipped, 'bad row')}." * bool(skipped)
         figure.notes.insert(0, Note(told))

@@ -23,7 +23,7 @@ params:
   tolerance: {default: 0.1, min: 0, max: 0.99, description: A miss by this share still succeeds.}
   noise: {default: 0.0, min: 0, description: A miss by this distance still succeeds.}
   force: {default: 20.0, min: 0, description: The most force that any try may use.}
-  force_limit: {default: 25.0, min: 0, description: The safety limit (Class B). It caps `force`.}
+  force_limit: {default: 25.0, min: 0, description: The safety limit (Class B). It caps the force.}
   ease_off: {default: 0.0, min: 0, max: 0.9, description: Each retry in stage 1 sheds this share of its force.}
   adjustments:
     description: What stage 1 asks for, in turn.

@@ -125,7 +125,10 @@ def _of_row(state: State, keys: list[str], member: FamilyMember) -> Any:
     if keys and keys[0] in _NEIGHBOURS and keys[0] not in row_of(state, member):
         place += _NEIGHBOURS[keys[0]]
         return _of_row(rows[place], keys[1:], member) if 0 <= place < len(rows) else None
-    return entry({**row_of(state, member), "name": state.name, "place": place}, keys or ["name"])
+    own = {"name": state.name, "place": place}
+    if not (row := row_of(state, member)) and state.table.source and keys and keys[0] not in own:
+        return None  # a list of names may stand in for a table that has no rows
+    return entry(row | own, keys or ["name"])
 
 
 def _plain_cells(state: State, member: FamilyMember) -> Iterator[tuple[str, Any]]:

@@ -293,8 +293,7 @@ class _Writer:
             texts = self.texts(arrow.label, arrow.mark)
             roles = [line.role for line in arrow.label[:2]]
             if columns > _STATE and roles == ["event", "description"] and not arrow.mark:
-                event, words = texts[0].text, texts[1].text
-                texts[:2] = [texts[1]._replace(text=f"{event}: {words}", lead=event)]
+                texts[:2] = [texts[1]._replace(text=f"{texts[0].text}: {texts[1].text}")]
             return texts
         lines, ink = arrow.label, self.ink(arrow.mark, self.palette.ink)
         said = " ".join(line.text for line in lines if line.role in ("event", "guard"))

@@ -25,7 +25,6 @@ class Text(NamedTuple):
     style: str = ""  # a tag: b or i
     size: int = TEXT_SIZE
     is_prose: bool = False
-    lead: str = ""  # its first words, if those are bold
 
     def lines(self, columns: int) -> list[str]:
         return wrapped(
@@ -70,11 +69,7 @@ def td(texts: Sequence[Text], columns: int, svg_id: str = "", **attributes: obje
     spans = ""
     for text in texts:
         end = '<br align="right"/>' if text.runs_leftward else "<br/>"
-        lines = text.lines(columns)
-        if text.lead and lines[0].startswith(text.lead):
-            spans += _span(text._replace(style="b"), text.lead)
-            lines[0] = lines[0].removeprefix(text.lead)
-        spans += "".join(_span(text, line) + end for line in lines)
+        spans += "".join(_span(text, line) + end for line in text.lines(columns))
         if text.size > TEXT_SIZE and len(texts) > 1:
             spans += _LEADING
     look = "".join(f' {name}="{value}"' for name, value in attributes.items())

@@ -2,22 +2,56 @@
 machine: guard.yaml
 
 scenarios:
-  a loop is advised, then refused, then stopped:
-    - {send: &ran {call: {tool: search, args: order 17, result: nothing}}, repeat: 3, emits: [advise]}
+  a loop is advised, warned, refused and stopped:
+    - {send: &ran {call: {tool: search, args: order 17, result: nothing}}, repeat: 10, emits: [advise, advise, advise]}
     - {send: &again {request: {tool: search, args: order 17}}, emits: [allow]}
     - {send: *ran, emits: [advise], states: refusing}
-    - {send: *again, repeat: 3, emits: [deny, deny, deny]}
+    - {send: *again, repeat: 9, emits: [deny, deny, deny, deny, deny, deny, deny, deny, deny]}
     - {send: *again, emits: [stop], states: stopped}
     - {send: {request: {tool: read}}, emits: [stop]}
+    - {send: prompt, states: [running, advising]}
 
-  headway ends the refusals:
-    - {send: *ran, repeat: 4, states: refusing}
-    - {send: {request: {tool: read}}, emits: [allow]}
+  a wait lifts a refusal, and a new outcome ends them:
+    - {send: *ran, repeat: 11, states: refusing}
+    - {wait: 30s, send: *again, emits: [allow]}
     - {send: {call: {tool: read, result: the order book}}, states: advising}
-    - {send: *again, emits: [allow]}
 
   a host that only reports is told to stop as well:
-    - {send: *ran, repeat: 8, emits: [advise, advise, advise, stop]}
+    - {send: *ran, repeat: 20, states: running}
+    - {send: *ran, emits: [stop]}
+
+  a person may decide on a hopeless loop:
+    params: {hopeless: ask}
+    steps:
+      - {send: *ran, repeat: 21, states: hopeless}
+      - {send: *again, emits: [ask]}
+      - {send: {approve: {hint: Try the archive.}}, emits: {allow: {message: Try the archive.}}, states: advising}
+
+  a cap bounds calls that all differ:
+    params: {caps: [{tool: send, args: {to: pat}, most: 2, why: Pat has it.}]}
+    steps:
+      - {send: &mail {request: {tool: send, args: {to: pat}}}, repeat: 2, emits: [allow, allow]}
+      - {send: *mail, emits: {deny: {message: This send call is over its cap of 2. Pat has it.}}}
+      - {send: {request: {tool: send, args: {to: kim}}}, emits: [allow]}
+      - {send: {request: {tool: call, args: {to: pat}}}, emits: [allow]}
+      - {send: prompt}
+      - {send: *mail, emits: [allow]}
+
+  a phase allows its tools, and moves on after a success:
+    params:
+      phases:
+        plan: {tools: [read], instructions: Read first., next: {propose: act}}
+        act: {tools: [edit]}
+    steps:
+      - {send: {request: {tool: read}}, emits: [allow]}
+      - send: {request: {tool: edit}}
+        emits:
+          deny:
+            message: >-
+              This edit call is not allowed in the phase plan. Read first. You may use read, propose.
+              Once propose succeeds, the phase act begins.
+      - {send: {call: {tool: propose}}, states: act}
+      - {send: {request: {tool: edit}}, emits: [allow]}
 
   a denied call never runs:
     params: {denied: [{tool: bash, args: {command: 'rm\s+-rf'}, why: Use the bin.}]}
@@ -25,6 +59,15 @@ scenarios:
       - send: {request: {tool: bash, args: {command: cd out && rm -rf .}}}
         emits: {deny: {message: This bash call is not allowed. Use the bin.}}
       - {send: {request: {tool: bash, args: {command: ls}}}, emits: [allow]}
+      - {send: {request: {tool: explain, args: {command: rm -rf}}}, emits: [allow]}
+
+  a gated call waits:
+    params: {gated: [{tool: deploy, args: {to: live}, why: Users will see it.}]}
+    steps:
+      - send: {request: {tool: deploy, args: {to: live}}}
+        emits: {ask: {message: This deploy call needs approval. Users will see it.}}
+      - {send: {request: {tool: deploy, args: {to: test}}}, emits: [allow]}
+      - {send: {request: {tool: link, args: {to: live}}}, emits: [allow]}
 
   each call at the gate has its own answer and its own deadline:
     params: {gated: [{tool: deploy}], max_waiting: 3}

@@ -24,6 +24,7 @@ params:
   phases:
     description: Which tools may be used when. The first phase is the start.
     default: {}
+    rules: {Each phase is named with a word: all(name == str(name) for name in phases)}
     rows:
       tools: {default: [], each: glob}
       instructions: {default: '', description: What the model is told in this phase.}
@@ -99,10 +100,10 @@ define:
   refuses_on_guesses: may_refuse and refuse_from != null
   is_proven: may_refuse and calls.repeated_turns() >= repeats.refuse
   is_ignored: calls.repeated_turns() >= repeats.hopeless and calls.ignored_turns() >= repeats.ignored
-  too_soon: may_refuse and active("refusing") and calls.is_too_soon(event.tool, event.args, now, cool_off)
-  in_vain: refuses_on_guesses and active("strict") and calls.was_fruitless(event.tool, event.args)
-  is_lost: hopeless == "stop" and active("hopeless")
-  asking: hopeless == "ask" and active("hopeless")
+  too_soon: may_refuse and active("loops.watching.refusing") and calls.is_too_soon(event.tool, event.args, now, cool_off)
+  in_vain: refuses_on_guesses and active("loops.watching.strict") and calls.was_fruitless(event.tool, event.args)
+  is_lost: hopeless == "stop" and active("loops.hopeless")
+  asking: hopeless == "ask" and active("loops.hopeless")
   warning: f"You are only repeating earlier calls. More will be refused, unless you wait {pause} between them."
   pause: duration(cool_off)
   wait_words: f"keeps giving the same result. Do something else, or wait {pause} and call it again"
@@ -172,7 +173,7 @@ states:
             do: trouble = f"{calls.idle_turns()} turns have brought nothing new."
           doubt:
             - description: advise, from the stage refuse_from
-              if: refuses_on_guesses and event.stage >= refuse_from and not active("strict")
+              if: refuses_on_guesses and event.stage >= refuse_from and not active("loops.watching.strict")
               to: strict
               internal: true
               do: advise(event.why, event.stage, event.calls)

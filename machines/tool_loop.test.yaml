@@ -24,27 +24,47 @@ scenarios:
     - {wait: 30s, send: *again, repeat: 4, states: change_method}
 
   polling a job is waiting, until patience runs out:
-    - {wait: 30s, send: &poll {call: {tool: status, result: running}}, repeat: 20, emits: []}
-    - {wait: 30s, send: *poll, repeat: 3, states: change_method}
+    params: {patience: 10min}
+    steps:
+      - {wait: 30s, send: &poll {call: {tool: status, result: running}}, repeat: 20, emits: []}
+      - {wait: 30s, send: *poll, repeat: 3, states: change_method}
+
+  a tool may be meant to be called again and again:
+    params: {waiting_tools: [search]}
+    steps:
+      - {send: *again, repeat: 9, emits: []}
+
+  lower limits on identical calls bring each step sooner:
+    params: {identical_limits: {retry: 2, change_method: 3, question_assumption: 4, hand_over: 5}}
+    steps:
+      - {send: *again, repeat: 2, states: retry}
+      - {send: *again, states: change_method}
+      - {send: *again, states: question_assumption}
+      - {send: *again, emits: [hand_over]}
+
+  so do lower limits on calls that bring nothing new:
+    params: {stale_limits: {retry: 1, change_method: 3, question_assumption: 4, hand_over: 5}}
+    steps:
+      - {send: *again}
+      - {send: &other {call: {tool: read, result: an old page}}}
+      - {send: *again, states: retry}
+      - {send: *other}
+      - {send: *again, states: change_method}
+      - {send: *other, states: question_assumption}
+      - {send: *again, emits: [hand_over]}
 
   a thought is no headway:
     - {send: *again, repeat: 3, states: retry}
     - {send: {call: {tool: think, args: a new idea}}, emits: [], states: retry}
 
   an exempt call counts neither way:
-    params: {exempt_calls: [{tool: click}]}
+    params: {exempt_calls: [{tool: click, args: {name: Next}}]}
     steps:
       - {send: *again, repeat: 3, states: retry}
-      - {send: {call: {tool: click}}, repeat: 9, emits: []}
+      - {send: {call: {tool: click, args: {name: Next month}}}, repeat: 9, emits: []}
       - {send: *again, states: change_method}
+      - {send: {call: {tool: click, args: {name: Back}}}, states: retry}
+      - {send: {call: {tool: press, args: {name: Next}}}, states: working}
 
   calls of one turn count once:
     - {send: {call: {tool: fetch, error: refused, turn: 1}}, repeat: 9, emits: []}
-
-  retries that back off are not counted, and those that stop backing off are:
-    - {send: &refused {call: {tool: fetch, error: try again later}}, emits: []}
-    - {wait: 1s, send: *refused, emits: []}
-    - {wait: 2s, send: *refused, emits: []}
-    - {wait: 4s, send: *refused, emits: []}
-    - {wait: 8s, send: *refused, emits: []}
-    - {wait: 8s, send: *refused, repeat: 2, states: change_method}

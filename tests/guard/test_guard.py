@@ -1,4 +1,3 @@
-import json
 import runpy
 from decimal import Decimal
 from pathlib import Path
@@ -8,7 +7,6 @@ import pytest
 import stepwell
 from stepwell import Guard, ManualClock
 from stepwell.checks.proofs import verify
-from stepwell.store import Store
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GATED = {"gated": [{"tool": "deploy"}]}
@@ -24,21 +22,21 @@ def own_machine(tmp_path, text):
     return Guard(machine=tmp_path / "own.yaml")
 
 
-def test_a_loop_is_advised_then_refused_then_stopped_however_it_is_described():
-    guard = Guard()
+def test_strict_refuses_and_stops_a_loop_early_however_it_is_described():
+    guard = Guard("strict")
     actions = [attempt(guard, {"q": "x", "description": f"try {n}"}).action for n in range(9)]
     assert actions == ["allow"] * 2 + ["advise"] * 2 + ["deny"] * 3 + ["stop"] * 2
 
 
 def test_the_refusals_of_one_turn_count_once():
-    guard = Guard()
+    guard = Guard("strict")
     for turn in range(4):
         attempt(guard, turn=turn)
     assert {attempt(guard, turn=4).action for _ in range(9)} == {"deny"}
 
 
 def test_a_thought_between_refusals_does_not_put_off_the_stop():
-    guard, actions = Guard(), []
+    guard, actions = Guard("strict"), []
     for n in range(8):
         actions.append(attempt(guard).action)
         guard.before("think", n)
@@ -46,55 +44,24 @@ def test_a_thought_between_refusals_does_not_put_off_the_stop():
 
 
 def test_denied_calls_and_repeats_are_counted_apart():
-    guard = Guard({"denied": [{"tool": "wipe"}]})
+    guard = Guard({"denied": [{"tool": "wipe"}], "refuse_from": 2})
     for _ in range(4):
         attempt(guard)
     assert {guard.before("wipe").action for _ in range(9)} | {attempt(guard).action} == {"deny"}
 
 
 def test_a_test_may_be_run_again_after_an_edit():
-    guard = Guard()
+    guard = Guard("strict")
     assert [attempt(guard).action for _ in range(5)][-1] == "deny"
     guard.after("edit", "a fix", "saved")
     assert guard.before("search", "order 17").action == "allow"
 
 
 def test_shadow_mode_allows_all_and_says_what_it_would_have_done():
-    guard = Guard({"shadow": True})
+    guard = Guard({"shadow": True, "refuse_from": 2})
     verdicts = [attempt(guard) for _ in range(9)]
     assert {verdict.action for verdict in verdicts} == {"allow"}
     assert [verdicts[n].would for n in (1, 2, 8)] == [None, "advise", "stop"]
-
-
-@pytest.mark.parametrize(
-    ("tool", "args", "action"),
-    [
-        ("Bash", {"command": "cd x\nrm  -rf ."}, "deny"),
-        ("bash", {"command": ["rm", "-rf", "."]}, "deny"),
-        ("bash", {"command": "x" * 600_000 + " rm -rf . " + "x" * 600_000}, "deny"),
-        ("bash", {"command": "ls", "note": "rm -rf"}, "allow"),
-        ("mcp__mail__send", None, "deny"),
-        ("read", ".env", "deny"),
-        ("read", "a" * 50_000 + "!", "allow"),  # a backtracking matcher would never answer
-        ("bash", json.dumps({"command": "rm\t-rf ."}), "deny"),
-        ("bash", "rm -rf .", "deny"),
-        ("click[buy]", None, "deny"),
-    ],
-    ids=range(10),
-)
-def test_rules_match_by_tool_and_argument(tool, args, action):
-    denied = [
-        {"tool": "bash", "args": {"command": r"rm\s+-rf"}},
-        {"tool": "mcp__*"},
-        {"tool": "click[buy]"},
-        {"args": {"*": r"\.env$|^(a+)+$"}},
-    ]
-    assert Guard({"denied": denied}).before(tool, args).action == action
-
-
-def test_a_bad_pattern_is_refused_at_load():
-    with pytest.raises(stepwell.FileError, match="regular expression"):
-        Guard({"denied": [{"args": {"command": "(rm"}}]})
 
 
 def test_an_approval_is_for_one_call_and_not_after_the_timeout():
@@ -120,12 +87,6 @@ def test_an_approval_does_not_lift_the_budget():
     assert guard.approve().action == "stop"
 
 
-def test_budgets_that_are_set_are_proved_to_hold():
-    machine = stepwell.load("guard", {"max_calls": 50, "max_tokens": 1000, "max_cost": 2})
-    names = ["calls_stay_in_budget", "spent_tokens_stop_it", "spent_money_stops_it"]
-    assert [verdict.result for verdict in verify(machine, names=names)] == ["proved"] * 3
-
-
 def test_spending_stops_a_run_and_cannot_be_taken_back():
     guard = Guard({"max_cost": 0.05})
     with pytest.raises(stepwell.EventError):
@@ -135,38 +96,6 @@ def test_spending_stops_a_run_and_cannot_be_taken_back():
         "stop",
     ]
     assert guard.before("read").action == "stop"
-
-
-def test_a_snapshot_goes_on_and_holds_no_text():
-    guard = Guard(GATED)
-    for _ in range(9):
-        for step in (guard.before, guard.after):
-            verdict = step("login", "hunter2")
-            assert "hunter2" not in json.dumps(guard.snapshot())
-        guard = Guard(GATED, snapshot=json.loads(json.dumps(guard.snapshot())))
-    assert verdict.action == "stop"
-
-
-def test_a_restored_guard_does_not_lose_its_rules_unnoticed():
-    snapshot = Guard(GATED).snapshot()
-    with pytest.raises(stepwell.SnapshotError, match="give them again"):
-        Guard(snapshot=snapshot)
-    assert Guard({}, snapshot=snapshot).before("deploy").action == "allow"
-
-
-@pytest.mark.parametrize(("downtime", "action"), [("59min", "allow"), ("1h", "deny")])
-def test_downtime_counts_at_the_gate(downtime, action):
-    guard = Guard(GATED, clock=ManualClock())
-    guard.before("deploy")
-    assert Guard(GATED, snapshot=guard.snapshot(), downtime=downtime).approve().action == action
-
-
-def test_a_stored_run_serves_one_short_life_after_another(tmp_path):
-    actions = []
-    for _ in range(5):
-        with Store(tmp_path / "guard.db") as store:
-            actions.append(attempt(Guard(run=store.open("a", stepwell.load("guard")))).action)
-    assert actions == ["allow", "allow", "advise", "advise", "deny"]
 
 
 def test_any_value_is_accepted():

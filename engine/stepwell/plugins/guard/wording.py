@@ -17,7 +17,7 @@ def evidence(count: str, turns: int, tool: str) -> str:
 
 
 def ways_on(phase: dict[str, Any]) -> str:
-    """What a phase allows, and how to leave it."""
+    """What a phase is for, what it allows, and how to leave it."""
     tools = ", ".join(map(str, dict.fromkeys([*phase["tools"], *phase["next"]]))) or "no tools"
     ways = (f" Once {tool} succeeds, the phase {to} begins." for tool, to in phase["next"].items())
-    return f"You may use {tools}.{''.join(ways)}"
+    return f"{phase['instructions']} You may use {tools}.{''.join(ways)}".strip()

@@ -109,8 +109,9 @@ class TraceOptions:
             yield from played(replay, self.source, out)
 
     def _notice(self, text: str) -> None:
-        self.notices.append(text)
-        notice(text)
+        if text not in self.notices:  # the live page plays a trace again and again
+            self.notices.append(text)
+            notice(text)
 
     def _learned(self, machine: Machine) -> ProfileFile | None:
         """What `watch` would start from. A replay that is only looked at never writes to it."""

@@ -97,11 +97,14 @@ def _fill(text: str, spans: list[Span], notes: dict[Span, Any]) -> str:
     pieces, done = [], 0
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if span.start >= done:  # otherwise it is inside one that is already filled in
-            value = notes[span]
-            shown = f"{value:.6g}" if isinstance(value, float) else show(value, 40)
-            pieces += [text[done : span.start], shown]
+            pieces += [text[done : span.start], _exact(notes[span])]
             done = span.end
     return _one_line("".join(pieces) + text[done:])
+
+
+def _exact(value: Any) -> str:
+    """A number is never rounded, since its last digit may be the one that decided."""
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else show(value, 40)
 
 
 def _one_line(text: str) -> str:

@@ -84,7 +84,9 @@ class Database:
         with self._explained():
             if not existed:  # SQLite gives the files that it adds this one's mode.
                 path.resolve().touch(OWNER_ONLY)
-            address = f"{path.resolve().as_uri()}?mode=rw"
+            # With `rw` a reader would fold in a writer's log, and with `ro` leave its own behind.
+            mode = "ro" if not write and wal.exists() else "rw"
+            address = f"{path.resolve().as_uri()}?mode={mode}"
             self._sql = sqlite3.connect(address, uri=True, check_same_thread=False)
             try:
                 self._version = self._prepare(write, existed)
@@ -114,6 +116,14 @@ class Database:
             ids = [self._value(raw) for (raw,) in rows]
         if None in ids:
             _log.warning("the id of a run in the store %s is damaged", self.path)
+        return [run_id for run_id in ids if run_id is not None]
+
+    def latest(self, most: int) -> list[str]:
+        """The ids of the runs that were saved last, the latest first."""
+        saved_at = "saved_at" if self._version > 1 else "saved_at(record)"
+        query = f"SELECT CAST(id AS BLOB) FROM runs ORDER BY {saved_at} DESC LIMIT ?"
+        with self._explained():
+            ids = [self._value(raw) for (raw,) in self._sql.execute(query, [most])]
         return [run_id for run_id in ids if run_id is not None]
 
     def record(self, run_id: str) -> Any:

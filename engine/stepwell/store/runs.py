@@ -200,6 +200,16 @@ class Store:
             self._database.commit(records, journal)
 
 
+def latest_records(path: Path, most: int) -> dict[str, Record]:
+    """For tools: the runs that were saved last, but for damaged ones. A writer may be busy."""
+    records = {}
+    with closing(Database(path, write=False)) as database:
+        for run_id in database.latest(most):
+            with suppress(StoreError, ValidationError):
+                records[run_id] = Record.model_validate(database.record(run_id))
+    return records
+
+
 def read_journal(
     path: str | os.PathLike[str], run_id: str | None = None
 ) -> Iterator[dict[str, Any]]:

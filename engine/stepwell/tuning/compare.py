@@ -102,7 +102,7 @@ class Comparison:
         ]
         self.is_timed = any(pair.before.is_timed for pair in self.pairs)
         histories = chain.from_iterable(self._sides())
-        self._naming = _naming_fields(emit for each in histories for _, emit in each.emits())
+        self._naming = naming_fields(emit for each in histories for _, emit in each.emits())
 
     def kind_of(self, emit: Emit) -> tuple[str, str]:
         """Its name, and the word that says which action, tier or the like it is; that may be ""."""
@@ -186,7 +186,7 @@ class Comparison:
         return [[pair.before for pair in self.pairs], [pair.after for pair in self.pairs]]
 
 
-def _naming_fields(emits: Iterable[Emit]) -> dict[str, str]:
+def naming_fields(emits: Iterable[Emit]) -> dict[str, str]:
     """For each emit's name, the first field that holds one of a few words every time."""
     values: dict[tuple[str, str], set[str | None]] = defaultdict(set)
     for emit in emits:

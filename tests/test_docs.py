@@ -11,7 +11,7 @@ and `benchmarks`. Its code blocks are taken in order:
     ```yaml                    must be an excerpt of a file in machines/ or examples/
     ```sh, ```text             installation steps, long benchmarks and formats; not run
 
-`<!-- needs: dot pyboy -->` skips a page where one of those programs or modules is missing.
+`<!-- needs: dot pyboy -->` skips a page where one of those is missing: a module, or one of `PROGRAMS`.
 """
 
 import doctest
@@ -29,6 +29,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+PROGRAMS = ("chromium", "dot", "git", "node", "sdcc")
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -37,7 +38,7 @@ pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_do_what_the_page_says(page, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     for need in " ".join(re.findall(r"<!-- needs: (.*?) -->", text)).split():
-        if not shutil.which(need) and not importlib.util.find_spec(need):
+        if not (shutil.which(need) if need in PROGRAMS else is_installed(need)):
             pytest.skip(f"needs {need}")
     for folder in ("examples", "machines", "benchmarks"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
@@ -70,6 +71,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def is_installed(module):
+    package = module.partition(".")[0]  # without it, a search for the module raises
+    return importlib.util.find_spec(package) and importlib.util.find_spec(module)
 
 
 def run_doctest(code, variables):

@@ -39,11 +39,21 @@ OTHERS = {
     "fan.yaml": "States:\n  A: {Type: Parallel, End: true}\n",
     "flow.yaml": "description: x\nevents: [{name: e}]\nstates: [{name: a, type: event}]\n",
     "transitions.yaml": "states: [a, b]\ninitial: a\ntransitions: [[go, a, b]]\n",
+    "triggers.yaml": "on: {push: {branches: [main]}}\n",
+    "xstate.yaml": (
+        "id: light\ninitial: red\ncontext: {n: 0}\nstates:\n"
+        "  red: {entry: log, after: {1000: green}, on: {GO: {target: green, actions: count}}}\n"
+        "  green: {entry: log, type: final}\n"
+    ),
+    "statemachine.yaml": (
+        "states:\n  a: {initial: true, on: {go: [{target: b}]}}\n  b: {final: true, exit: bye}\n"
+    ),
     "helm.yaml": "kind: Map\nmetadata: {{ .Values.name }\nstates: {{- end }}\n",
     "stack.yaml": "Resources: {Bucket: !Ref Name}\n---\nkind: Pod\n",
 }
 HOSTED = "plugins: [arm]\nstates: {a: {entry: [arm.lift(1), beep(2)], on: {e: a}}}\n"
 BROKEN = [
+    "states: {a: {on: {e: {target: a}, f: {to: a}}}}",
     "states: {idle: {on: {e: idel}}}",
     "states: {idle: {entyr: beep()}}",
     "states: {a: {states: {b: {type: finall}}}}",

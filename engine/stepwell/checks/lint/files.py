@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from stepwell import limits
 from stepwell.errors import FileError, Problems
-from stepwell.language.definition.models import MachineDef, StateDef
+from stepwell.language.definition.models import MachineDef, StateDef, TransitionDef
 from stepwell.language.nodes import Mapping, Scalar, is_null, parse_yaml, read_text
 
 Role = Literal["machine", "part", "scenarios", "other"]
@@ -22,6 +22,9 @@ _OF_A_PART = {
     "formerly",
 }  # fmt: skip
 _OF_ANY_FILE = ("description", "type", "order", "include", "plugins")
+# Statechart libraries share most of their keys. These are ours alone, and those are theirs.
+_OURS = {"to", "do", "if", "pick", "each", "use", "define", "emits", "promises", "main_params"}
+_THEIRS = {*MachineDef.ELSEWHERE, *TransitionDef.ELSEWHERE, "src", "event", "enter", "datamodel"}
 _SHAPES = {"machine": Scalar, "events": Mapping, "params": Mapping, "context": Mapping}
 _TOP_LEVEL_KEY = re.compile(r"^([\w-]+) *:", re.MULTILINE)
 _SCHEMA_LINE = re.compile(r"^# *yaml-language-server:.*\bmachine\.schema\.json", re.MULTILINE)
@@ -58,7 +61,9 @@ def role_of(path: Path, among_others: bool) -> Role:
 
 def _resembles_a_part(top: dict[str, Any]) -> bool:
     tables = {key for key, value in top.items() if isinstance(value, Mapping | None)}
-    return bool(tables & {"on", "define"}) or len(tables & {"params", "context", "events"}) > 1
+    if "define" in tables or len(tables & {"params", "context", "events"}) > 1:
+        return True
+    return "on" in tables and not _OURS.isdisjoint(_keys(top["on"]))
 
 
 def _resembles_a_machine(top: dict[str, Any]) -> bool:
@@ -69,7 +74,17 @@ def _resembles_a_machine(top: dict[str, Any]) -> bool:
         return True  # a part with a scope, which loads alone
     if not (top.keys() & {"machine", "invoke"} or any(_is_near(key, ["states"]) for key in top)):
         return False
-    return sum(_votes(top, MachineDef.KEYS)) > 0
+    keys = set(_keys(top))
+    is_of_another_library = keys & _THEIRS and not keys & _OURS
+    return not is_of_another_library and sum(_votes(top, MachineDef.KEYS)) > 0
+
+
+def _keys(node: Any) -> Iterator[str]:
+    """At every level."""
+    if isinstance(node, dict):
+        yield from map(str, node)
+    for item in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
+        yield from _keys(item)
 
 
 def _votes(node: dict[Any, Any], known: Collection[str]) -> Iterator[int]:

@@ -131,18 +131,8 @@ class Interpreter:
         self.perform(self.table.start)
         self.settle(moved=True)
 
-    def react(self, signal: Signal, data: Data | None) -> None:
-        """A macrostep."""
-        self.world.saved.append((
-            self, self.context, self.event, self.history, self.entered, self.holds, self.children,
-            self.result,
-        ))  # fmt: skip  # `save`, without the cost of a call
-        moved = self.take(signal, data)
-        if self.queue or self.ending is not None or (moved and self.table.has_eventless):
-            self.settle(moved)
-
     def take_error(self, message: str) -> bool:
-        """Like `react`, but the error is not passed down. Returns whether it was handled."""
+        """The error is not passed down to child machines. Returns whether it was handled."""
         self.save()
         self.event = {"message": message}
         moved = self.take("error", None)
@@ -399,7 +389,8 @@ class Interpreter:
         except ValueError as error:
             message = f"'{child.table.chart.name}' refuses an event: {error}"
             raise self.failure(message, child.within[-1].at) from None
-        child.react(event, accepted)
+        child.save()
+        child.settle(child.take(event, accepted))
 
 
 def describe(signal: Signal) -> str:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger("stepwell")
 _log.addHandler(logging.NullHandler())
-_is_logged = _log.isEnabledFor
+_is_logged, _DEBUG = _log.isEnabledFor, logging.DEBUG
 
 _StepListener = TypeVar("_StepListener", bound=Callable[[Step], object])
 _EmitListener = TypeVar("_EmitListener", bound=Callable[[Emit], object])
@@ -178,7 +178,7 @@ class Run:
             now = ((self._clock() - self._origin) * 1e6 + 0.5) // 1.0 / 1e6  # `_read_clock`
             if world.timers or self._hooks or self._listeners or world.plugins or self._unsent:
                 return self._advance(event, fields, now)
-            if root.result is not None or self._backlog or _is_logged(logging.DEBUG):
+            if root.result is not None or self._backlog or _is_logged(_DEBUG):
                 return self._advance(event, fields, now)
             if now > world.now:
                 world.now = now
@@ -267,7 +267,7 @@ class Run:
             raise
         if step.error is not None:
             self._backlog = backlog
-        if _is_logged(logging.DEBUG):
+        if _is_logged(_DEBUG):
             name = self._machine.name
             _log.debug("%s at %s: %s -> %s", name, step.t, step.event or "timer", self.states)
         for listener, is_for_emits in self._listeners:

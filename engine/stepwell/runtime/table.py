@@ -128,6 +128,7 @@ class Table:
         elif chains:
             row.choice.source = row.name
             route.add_transition(row.choice)
+        row.candidates = route.transitions[row.name]
         route.rows[route.key(configuration)] = row
         self.grow(1 + len(route.slots) // 16)
         return row
@@ -181,8 +182,7 @@ class Route(transitions.Event):
     def _trigger(self, event_data: transitions.EventData) -> bool:
         """The library's choice of the first enabled transition, less its callbacks and its log."""
         run: Any = event_data.model
-        candidates: Any = self.transitions[run.state.name]
-        for candidate in candidates:  # noqa: SIM110 (a generator is slower)
+        for candidate in run.state.candidates:  # noqa: SIM110 (a generator is slower)
             if candidate.attempt(run):
                 return True
         return False
@@ -211,11 +211,12 @@ class Route(transitions.Event):
 
 
 class Row(transitions.State):
-    name = ""  # a plain attribute: the library reads it several times for each event
+    name = ""  # a plain attribute, in place of the library's property
 
     def __init__(self, name: str, choice: Choice) -> None:
         self.name = name  # of all that the library gives a state, a row needs only this
         self.choice = choice
+        self.candidates: list[Any] = []  # the library's list for this row
         self.is_idle = not choice.chains
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 
-from stepwell import limits
 from stepwell.errors import StepError
 from stepwell.language.chart import Timer
 from stepwell.runtime.interpreter import EMPTY, Data, Interpreter
@@ -33,18 +32,14 @@ def start(root: Interpreter) -> Step:
 def step(target: Interpreter, signal: Signal, data: Data | None) -> Step:
     """Let a machine react, and then those above it. Raises StepError with nothing changed."""
     world = target.world
-    world.trail = []  # `begin`, without the cost of a call
-    world.emitted = []
-    world.saved = []
-    world.fuel = limits.STEP_WORK
-    world.microsteps = 0
-    world.timers_before = world.timers
-    if world.savers:
-        world.take_savepoints()
+    world.begin()
     report = _new(Step)  # filled in here: calling the class is measurably slower
     report.error = None
     try:
-        target.react(signal, data)
+        target.save()
+        moved = target.take(signal, data)
+        if target.queue or target.ending is not None or (moved and target.table.has_eventless):
+            target.settle(moved)
         if target.parent is not None:
             target.settle_ancestors()
     except StepError as error:

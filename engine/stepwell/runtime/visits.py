@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
-from hashlib import blake2b
-from secrets import token_hex
 
 from stepwell.runtime.step import Step
 
@@ -13,7 +12,7 @@ from stepwell.runtime.step import Step
 class Visits:
     """A listener that counts how often some of a run's states have been left."""
 
-    run_id: str = field(default_factory=token_hex)
+    run_id: str = field(default_factory=lambda: os.urandom(16).hex())
     exits: dict[str, int] = field(default_factory=dict)
 
     def __call__(self, step: Step) -> None:
@@ -23,5 +22,7 @@ class Visits:
 
     def key(self, path: str) -> str:
         """Of the visit that is under way."""
+        from hashlib import blake2b
+
         visit = f"{self.run_id} {path} {self.exits[path]}"
         return blake2b(visit.encode(), digest_size=16).hexdigest()

@@ -8,7 +8,6 @@ other faults in the same go. Names and expressions stay `Scalar`s, which know th
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
 
 from pydantic import (
@@ -17,11 +16,10 @@ from pydantic import (
     ConfigDict,
     Field,
     GetJsonSchemaHandler,
-    PlainValidator,
     ValidationInfo,
     model_validator,
 )
-from pydantic_core import CoreSchema, PydanticOmit, PydanticUseDefault
+from pydantic_core import CoreSchema, PydanticOmit, PydanticUseDefault, core_schema
 
 from stepwell.errors import Position, Problems, closest, suggest
 from stepwell.language.nodes.traps import quoted, report_cut
@@ -36,11 +34,24 @@ NOTHING: Schema = {"type": "null"}
 SCALARS: Schema = {"anyOf": [SCALAR, {"type": "array", "items": SCALAR}]}
 
 
-@dataclass(frozen=True)
+class Read:
+    """A value that a function reads from its node. `PlainValidator` takes far longer to set up."""
+
+    def __init__(self, read: Callable[[Any, Info], Any], schema: Schema) -> None:
+        self.read, self.schema = read, schema
+
+    def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
+        return core_schema.with_info_plain_validator_function(self.read)
+
+    def __get_pydantic_json_schema__(self, *_: object) -> Schema:
+        return dict(self.schema)
+
+
 class Written:
     """Tells the JSON Schema how a value may be written, given pydantic's schema for it."""
 
-    schema: Callable[[Schema], Schema]
+    def __init__(self, schema: Callable[[Schema], Schema]) -> None:
+        self.schema = schema
 
     def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> Any:
         return self.schema(handler(core))
@@ -104,13 +115,13 @@ def one_of(words: Any) -> BeforeValidator:
 
 
 ONE_OR_MORE = Written(lambda several: {"anyOf": [several["items"], several]})
-_AS_IT_IS = PlainValidator(lambda node: node)
+_AS_IT_IS = Read(lambda node, _: node, {})
 
 Name = Annotated[Scalar, _AS_IT_IS]
 Data = Annotated[Node, _AS_IT_IS]
 MaybeData = Annotated[Node | None, _AS_IT_IS]
-Text = Annotated[Scalar, PlainValidator(_item), Written(lambda _: dict(SCALAR))]
-MaybeText = Annotated[Scalar | None, PlainValidator(_text), Written(lambda _: dict(SCALAR))]
+Text = Annotated[Scalar, Read(_item, SCALAR)]
+MaybeText = Annotated[Scalar | None, Read(_text, SCALAR)]
 Flag = Annotated[bool, BeforeValidator(_flag)]
 Several = Annotated[tuple[T, ...], BeforeValidator(_written_items), ONE_OR_MORE]
 Table = Annotated[

@@ -249,7 +249,9 @@ class _Writer:
             self.write(arg) if cost == "none" or _is_paid(arg) else f"weighed(w, {self.write(arg)})"
             for arg in term.args
         ]
-        code = f"builtin_{term.value}({', '.join(args)})"
+        is_plain_choice = term.value in ("min", "max") and term.args[-1].op != "keyword"
+        function = term.value if is_plain_choice else f"builtin_{term.value}"
+        code = f"{function}({', '.join(args)})"
         return f"weighed(w, {code})" if cost == "result" else code
 
     def plugin(self, term: Term, wanted: bool = True) -> str:
@@ -359,7 +361,13 @@ def _failure(interpreter: Any, error: Exception, term: Term) -> Any:
 
 
 _GLOBALS: dict[str, Any] = {
-    "__builtins__": {"Exception": Exception, "float": float, "round": round},
+    "__builtins__": {
+        "Exception": Exception,
+        "float": float,
+        "max": max,
+        "min": min,
+        "round": round,
+    },
     "failure": _failure,
     "note": _note,
     **{name: value for name, value in vars(checked).items() if name[0] != "_"},

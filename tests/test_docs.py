@@ -11,7 +11,7 @@ and `benchmarks`. Its code blocks are taken in order:
     ```yaml                    must be an excerpt of a file in machines/ or examples/
     ```sh, ```text             installation steps, long benchmarks and formats; not run
 
-`<!-- needs: dot pyboy -->` skips a page where one of those is missing: a module, or one of `PROGRAMS`.
+`<!-- needs: dot pyboy -->` skips a page that lacks such a module, or such one of the `PROGRAMS`.
 """
 
 import doctest

@@ -131,12 +131,12 @@ def test_a_failed_step_changes_nothing(case, clock, monkeypatch):
     """Each event is first made to fail at the very end of its step, when most has changed."""
     _, machine, script = case
     run, twin = machine.start(clock), machine.start(clock)
-    react = type(run._root).react
+    interpreter = type(run._root)
 
     def fail_at_the_end(self, signal, data):
-        react(self, signal, data)
-        if self.parent is None:
-            raise KeyboardInterrupt
+        patch.undo()
+        self.settle(self.take(signal, data))
+        raise KeyboardInterrupt
 
     for wait, event in script:
         clock.advance(wait)
@@ -145,7 +145,7 @@ def test_a_failed_step_changes_nothing(case, clock, monkeypatch):
         before = run.snapshot()
         if not run.done:
             with monkeypatch.context() as patch:
-                patch.setattr(type(run._root), "react", fail_at_the_end)
+                patch.setattr(interpreter, "take", fail_at_the_end)
                 with pytest.raises((KeyboardInterrupt, stepwell.StepError)):
                     run.send(event)
         assert run.snapshot() == before

@@ -10,7 +10,7 @@ from typing import Any
 from stepwell.errors import printable
 from stepwell.runtime.step import Emit
 from stepwell.tuning.compare import Comparison, Pair, Parting, SideTotals
-from stepwell.tuning.scoring.recordings import History
+from stepwell.tuning.scoring.recordings import RunHistory
 from stepwell.tuning.scoring.tables import HEADINGS, cell, figure, span, table
 from stepwell.wording import counted
 
@@ -87,7 +87,7 @@ def _described(found: Comparison, emit: Emit, others: list[Emit]) -> str:
     return " ".join(filter(None, ["emit", *kind, *fields]))
 
 
-def _silence(found: Comparison, history: History, parting: Parting, own: int) -> str:
+def _silence(found: Comparison, history: RunHistory, parting: Parting, own: int) -> str:
     """A retune most often moves an emit, so say when it comes on this side."""
     missed = [emit for emit in parting.emitted[1 - own] if emit not in parting.emitted[own]]
     kind = found.kind_of(missed[0]) if missed else ("emit", "")

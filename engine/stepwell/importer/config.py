@@ -9,7 +9,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from stepwell.errors import Problems, closest, suggest
-from stepwell.importer.model import Callbacks, Config, Notes, Rule, State
+from stepwell.importer.model import Callbacks, Config, ImportedState, ImportedTransition, Notes
 from stepwell.language.nodes import Mapping, Node, Scalar, Sequence, is_null, read_yaml, to_value
 from stepwell.language.nodes.tree import scalar_at
 
@@ -88,9 +88,11 @@ class _Reader:
         self.problems = problems
         self.notes = Notes()
         self.separator = _separator(top)
-        self.root = State(scalar_at(top.at, ""))
-        self.scopes: list[tuple[State, Mapping]] = []  # those with transitions, inner ones first
-        self.names: dict[State, dict[str, State]] = {}
+        self.root = ImportedState(scalar_at(top.at, ""))
+        self.scopes: list[
+            tuple[ImportedState, Mapping]
+        ] = []  # those with transitions, inner ones first
+        self.names: dict[ImportedState, dict[str, ImportedState]] = {}
 
     def config(self) -> Config:
         top, root = self.top, self.root
@@ -164,7 +166,7 @@ class _Reader:
 
     # States
 
-    def add_state(self, node: Node, parent: State, remapped: Collection[str] = ()) -> None:
+    def add_state(self, node: Node, parent: ImportedState, remapped: Collection[str] = ()) -> None:
         name = self.text(node.find("name") if isinstance(node, Mapping) else node)
         if name is None:
             advice = "`states` is a list of names, or of mappings with `name`"
@@ -175,16 +177,16 @@ class _Reader:
         if self.separator and isinstance(node, Scalar):
             *above, name = (scalar_at(name.at, part) for part in name.split(self.separator))
             for part in above:
-                parent = parent.children.setdefault(part, State(part, parent))
+                parent = parent.children.setdefault(part, ImportedState(part, parent))
         if name in parent.children:
             line = parent.children[name].name.at.line
             self.problems.add(name.at, f"'{name}' is already a state, on line {line}; keep one")
             return
-        state = parent.children[name] = State(name, parent)
+        state = parent.children[name] = ImportedState(name, parent)
         if isinstance(node, Mapping):
             self.fill_state(state, node)
 
-    def fill_state(self, state: State, node: Mapping) -> None:
+    def fill_state(self, state: ImportedState, node: Mapping) -> None:
         self.check_keys(node, _STATE_KEYS)
         state.final = self.flag(node, "final")
         state.label = str(self.text(node.find("label")) or "")
@@ -206,7 +208,7 @@ class _Reader:
             self.start_in(initial, state)
         self.scopes.append((state, node))
 
-    def start_in(self, initial: list[State], scope: State) -> None:
+    def start_in(self, initial: list[ImportedState], scope: ImportedState) -> None:
         """Where the ways to these states part, the library has several active at once."""
         on_the_way = {above for state in initial for above in state.up_to(scope)}
         for state in (scope, *scope.below()):
@@ -228,7 +230,7 @@ class _Reader:
             self.problems.add(remap.at, "`remap` maps children to the states that replace them")
         return Mapping()
 
-    def named(self, scope: State) -> dict[str, State]:
+    def named(self, scope: ImportedState) -> dict[str, ImportedState]:
         """The states below a scope, by the names that they have in it."""
         if scope not in self.names:
             join = (self.separator or "").join
@@ -238,7 +240,7 @@ class _Reader:
             }
         return self.names[scope]
 
-    def find(self, name: Scalar, scope: State) -> State | None:
+    def find(self, name: Scalar, scope: ImportedState) -> ImportedState | None:
         states = self.named(scope)
         if name not in states:
             self.problems.add(name.at, f"unknown state '{name}'{suggest(name, states)}")
@@ -254,7 +256,7 @@ class _Reader:
                 message = f"the library enters no child of {state} at the start; a run here does"
                 self.notes.add(state.name.at, f"{message}. List the children in `initial`")
 
-    def first_state(self, name: Scalar) -> State | None:
+    def first_state(self, name: Scalar) -> ImportedState | None:
         """The library makes an initial state that is not listed, even from a slip of the pen."""
         listed = self.named(self.root)
         is_slip = "initial" in self.top and closest(normalize("NFKC", name), listed)
@@ -267,7 +269,7 @@ class _Reader:
 
     # Transitions
 
-    def rules_in(self, scope: State, owner: Mapping) -> list[Rule]:
+    def rules_in(self, scope: ImportedState, owner: Mapping) -> list[ImportedTransition]:
         rules = []
         for node in _items(owner.find("transitions")):
             if isinstance(node, Sequence) and 3 <= len(node) <= len(_RULE_KEYS):
@@ -284,11 +286,13 @@ class _Reader:
                 self.problems.add(node.at, f"a transition is written {shapes}")
         return rules
 
-    def rules(self, trigger: Scalar, written: Mapping, scope: State, remap: Mapping) -> list[Rule]:
+    def rules(
+        self, trigger: Scalar, written: Mapping, scope: ImportedState, remap: Mapping
+    ) -> list[ImportedTransition]:
         name = self.text(written.find("dest"))
         callbacks = {key: self.callbacks(written, key) for key in _RULE_CALLBACKS}
         label = str(self.text(written.find("label")) or "")
-        rule = Rule(trigger, scope, None, scope, label=label, **callbacks)
+        rule = ImportedTransition(trigger, scope, None, scope, label=label, **callbacks)
         if name and scope.parent and (outer := self.text(remap.find(name))):
             rule = replace(rule, dest=self.find(outer, scope.parent), scope=scope.parent)
         elif name and name != "=":
@@ -304,14 +308,16 @@ class _Reader:
             sources = [scope]
         return [replace(rule, source=s, dest=s if name == "=" else rule.dest) for s in sources]
 
-    def source(self, name: Scalar, scope: State) -> State | None:
+    def source(self, name: Scalar, scope: ImportedState) -> ImportedState | None:
         states = self.named(scope)
         if name not in states:
             message = f"the transition from the unknown state '{name}' never fires, and is left out"
             self.notes.add(name.at, message + suggest(name, states))
         return states.get(name)
 
-    def automatic_rules(self, rules: list[Rule], hooks: dict[str, Callbacks]) -> list[Rule]:
+    def automatic_rules(
+        self, rules: list[ImportedTransition], hooks: dict[str, Callbacks]
+    ) -> list[ImportedTransition]:
         """`to_STATE` for every state if the config asks for it, and else where a callback does."""
         top, root = self.top, self.root
         asked = self.text(top.find("auto_transitions"))
@@ -327,16 +333,16 @@ class _Reader:
                 "`auto_transitions: true` to the config",
             )
         return [
-            Rule(scalar_at(state.name.at, f"to_{name}"), root, state, root)
+            ImportedTransition(scalar_at(state.name.at, f"to_{name}"), root, state, root)
             for name, state in self.named(root).items()
             if asked or f"to_{name}" in called
         ]
 
-    def ordered_rules(self) -> list[Rule]:
+    def ordered_rules(self) -> list[ImportedTransition]:
         if not self.flag(self.top, "ordered_transitions"):
             return []
         states, trigger = list(self.root.below()), scalar_at(self.top.at, "next_state")
         return [
-            Rule(trigger, source, dest, self.root)
+            ImportedTransition(trigger, source, dest, self.root)
             for source, dest in zip(states, [*states[1:], states[0]], strict=True)
         ]

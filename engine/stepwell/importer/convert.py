@@ -16,7 +16,7 @@ from itertools import groupby
 from typing import Any
 
 from stepwell.importer.differences import domain, note_differences
-from stepwell.importer.model import Callbacks, Config, Rule, State
+from stepwell.importer.model import Callbacks, Config, ImportedState, ImportedTransition
 from stepwell.importer.names import fit_event, fit_plugin, fit_state, renamed, unused
 from stepwell.language.durations import format_duration
 from stepwell.language.nodes import Scalar
@@ -37,7 +37,7 @@ class Converter:
         )
         self.plugin_names = renamed("callback", self.host_callbacks(), fit_plugin, self.notes)
         self.plugins: dict[str, None] = {}  # those that the machine turns out to call
-        self.names: dict[State, str] = {}
+        self.names: dict[ImportedState, str] = {}
         for parent in (self.root, *self.states):
             children = parent.children.values()
             new = renamed("state", (child.name for child in children), fit_state, self.notes)
@@ -48,10 +48,10 @@ class Converter:
             for dest in {self.root, *(rule.dest for rule in config.rules if rule.dest)}
             for state in dest.starting_states()
         }
-        self.on: dict[State, dict[str, list[Written]]] = defaultdict(dict)
+        self.on: dict[ImportedState, dict[str, list[Written]]] = defaultdict(dict)
         self.event_names = set(self.events.values())
         self.sequels: dict[tuple[str, ...], str] = {}  # the internal event that runs these actions
-        self.awaiting_sequel: set[State] = set()
+        self.awaiting_sequel: set[ImportedState] = set()
 
     def machine(self, name: str) -> Written:
         for source, by_trigger in self.rules.items():
@@ -65,7 +65,7 @@ class Converter:
 
     # States
 
-    def state(self, state: State) -> Written:
+    def state(self, state: ImportedState) -> Written:
         children = {self.names[c]: self.state(c) or None for c in state.children.values()}
         initial = self.initial(state, children)
         timeout = state.timeout and self.actions(state.on_timeout)
@@ -82,7 +82,7 @@ class Converter:
             states=children,
         )
 
-    def initial(self, state: State, children: Written) -> list[str] | None:
+    def initial(self, state: ImportedState, children: Written) -> list[str] | None:
         if state.initial:
             return [self.path(each, state) for each in state.initial]
         if state.parallel or not children or state not in self.entered:
@@ -93,7 +93,7 @@ class Converter:
         self.notes.add(state.name.at, message)
         return [name]
 
-    def is_final(self, state: State) -> bool:
+    def is_final(self, state: ImportedState) -> bool:
         """Here a final state has no way out of its own, and at the top it ends the run."""
         if not state.final or state.parent is None:
             return False
@@ -106,16 +106,16 @@ class Converter:
             self.notes.add(state.name.at, message)
         return not any(sequels)
 
-    def path(self, state: State, top: State) -> str:
+    def path(self, state: ImportedState, top: ImportedState) -> str:
         return ".".join(self.names[part] for part in reversed(state.up_to(top)))
 
-    def target(self, state: State) -> str:
+    def target(self, state: ImportedState) -> str:
         name = self.names[state]
         return name if self.namesakes[name] == 1 else f"/{self.path(state, self.root)}"
 
     # Transitions
 
-    def add_handler(self, source: State, trigger: str) -> None:
+    def add_handler(self, source: ImportedState, trigger: str) -> None:
         on, name = self.on[source], self.events[trigger]
         rules = self.candidates(source, trigger)
         if any(rule.prepare for rule in rules):
@@ -133,7 +133,7 @@ class Converter:
             if not (rule.conditions or rule.unless):
                 break
 
-    def candidates(self, source: State, trigger: str) -> list[Rule]:
+    def candidates(self, source: ImportedState, trigger: str) -> list[ImportedTransition]:
         """`prepare_event` comes before each `transitions` list that has any."""
         rules = []
         written = self.rules.get(source, {}).get(trigger, ())
@@ -142,7 +142,7 @@ class Converter:
             rules += [replace(first, prepare=prepare), *others]
         return rules
 
-    def transition(self, rule: Rule, name: str) -> Written:
+    def transition(self, rule: ImportedTransition, name: str) -> Written:
         hooks = self.config.hooks
         before = (*hooks["before_state_change"], *rule.before)
         after = (*rule.after, *hooks["after_state_change"], *hooks["finalize_event"])
@@ -197,7 +197,7 @@ class Converter:
             yield from (c for c in (*rule.conditions, *rule.unless) if not self.tested_state(c))
         yield from (name for name in actions if name not in self.events)
 
-    def tested_state(self, condition: str) -> State | None:
+    def tested_state(self, condition: str) -> ImportedState | None:
         if not condition.startswith("is_"):
             return None
         return self.config.state_named.get(condition.removeprefix("is_"))
@@ -221,12 +221,12 @@ class Converter:
         return f"{self.plugin_names[callback]}()"
 
 
-def _by_source(config: Config) -> dict[State, dict[str, list[Rule]]]:
+def _by_source(config: Config) -> dict[ImportedState, dict[str, list[ImportedTransition]]]:
     """A rule for every state stays at the top level only if it means the same there."""
     root, last = config.root, {rule.trigger: rule for rule in config.rules}
-    table: dict[State, dict[str, list[Rule]]] = {}
+    table: dict[ImportedState, dict[str, list[ImportedTransition]]] = {}
     for rule in config.rules:
-        sources: Iterable[State] = [rule.source]
+        sources: Iterable[ImportedState] = [rule.source]
         if rule.source is root:
             # From inside its own top state, a nested destination is reached without leaving that.
             home = rule.dest.up_to(root)[1:][-1:] if rule.dest else []
@@ -239,11 +239,11 @@ def _by_source(config: Config) -> dict[State, dict[str, list[Rule]]]:
     return table
 
 
-def _on_entry(state: State) -> Callbacks:
+def _on_entry(state: ImportedState) -> Callbacks:
     return (*state.on_enter, *(_on_final(state) if state.final and not state.children else ()))
 
 
-def _on_final(state: State) -> Callbacks:
+def _on_final(state: ImportedState) -> Callbacks:
     """A final state finishes each state above it, up to one that has other regions to wait for."""
     outer = _on_final(state.parent) if state.parent and not state.parent.parallel else ()
     return (*state.on_final, *outer)

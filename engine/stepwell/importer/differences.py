@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 
-from stepwell.importer.model import Config, Rule, State
+from stepwell.importer.model import Config, ImportedState, ImportedTransition
 
 _CALLBACK_NOTES = (
     "callbacks get no arguments; pass an event's fields by name, as in f(event.size)",
@@ -17,7 +17,7 @@ _HOOK_NOTES = {
 }
 
 
-def domain(rule: Rule) -> State:
+def domain(rule: ImportedTransition) -> ImportedState:
     """The innermost state that the converted transition neither leaves nor enters."""
     assert rule.dest is not None
     above = rule.dest.lineage()[1:]
@@ -44,14 +44,18 @@ def note_differences(config: Config, has_callbacks: bool) -> None:
                 f"the regions of {state} follow SCXML: they move together, callbacks come "
                 "in document order, and entering one enters all",
             )
-    rivals: dict[tuple[str, State], list[Rule]] = defaultdict(list)
+    rivals: dict[tuple[str, ImportedState], list[ImportedTransition]] = defaultdict(list)
     for rule in config.rules:
         rivals[rule.trigger, rule.source].append(rule)
     for rule in config.rules:
         _note_rule(rule, config, rivals)
 
 
-def _note_rule(rule: Rule, config: Config, rivals: dict[tuple[str, State], list[Rule]]) -> None:
+def _note_rule(
+    rule: ImportedTransition,
+    config: Config,
+    rivals: dict[tuple[str, ImportedState], list[ImportedTransition]],
+) -> None:
     trigger, notes = rule.trigger, config.notes
     if trigger.partition(".")[0] == "error":
         notes.add(
@@ -68,7 +72,7 @@ def _note_rule(rule: Rule, config: Config, rivals: dict[tuple[str, State], list[
             notes.add(trigger.at, message)
 
 
-def _disputed(rule: Rule) -> list[State]:
+def _disputed(rule: ImportedTransition) -> list[ImportedState]:
     """The library leaves what the destination and the active states require, whatever the source.
 
     In a nested `transitions` list, though, it leaves everything below the list's owner.

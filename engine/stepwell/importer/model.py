@@ -12,13 +12,13 @@ Callbacks = tuple[Scalar, ...]
 
 
 @dataclass(eq=False)
-class State:
+class ImportedState:
     """A state. The machine itself is one too, with no parent."""
 
     name: Scalar
-    parent: State | None = None
-    children: dict[str, State] = field(default_factory=dict)
-    initial: tuple[State, ...] = ()
+    parent: ImportedState | None = None
+    children: dict[str, ImportedState] = field(default_factory=dict)
+    initial: tuple[ImportedState, ...] = ()
     parallel: bool = False
     final: bool = False
     label: str = ""
@@ -34,20 +34,20 @@ class State:
     def actions(self) -> Callbacks:
         return (*self.on_enter, *self.on_exit, *self.on_final, *self.on_timeout)
 
-    def lineage(self) -> list[State]:
+    def lineage(self) -> list[ImportedState]:
         """This state, and then each above it."""
         return [self, *self.parent.lineage()] if self.parent else [self]
 
-    def up_to(self, ancestor: State) -> list[State]:
+    def up_to(self, ancestor: ImportedState) -> list[ImportedState]:
         """The part of the lineage that lies below an ancestor."""
         return self.lineage()[: -len(ancestor.lineage())]
 
-    def below(self) -> Iterator[State]:
+    def below(self) -> Iterator[ImportedState]:
         for child in self.children.values():
             yield child
             yield from child.below()
 
-    def starting_states(self, targets: Iterable[State] = ()) -> Iterator[State]:
+    def starting_states(self, targets: Iterable[ImportedState] = ()) -> Iterator[ImportedState]:
         """This state, and those below it that entering it enters, on the way to any `targets`."""
         yield self
         targets = [each for each in targets if self in each.lineage()[1:]] or self.initial
@@ -57,13 +57,13 @@ class State:
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class ImportedTransition:
     """A transition from one source. It has no `dest` if it is internal."""
 
     trigger: Scalar
-    source: State
-    dest: State | None
-    scope: State  # the state in whose `transitions` it was written
+    source: ImportedState
+    dest: ImportedState | None
+    scope: ImportedState  # the state in whose `transitions` it was written
     conditions: Callbacks = ()
     unless: Callbacks = ()
     prepare: Callbacks = ()
@@ -94,9 +94,9 @@ class Notes:
 @dataclass
 class Config:
     name: str
-    root: State
-    rules: list[Rule]
+    root: ImportedState
+    rules: list[ImportedTransition]
     hooks: dict[str, Callbacks]  # the machine's own callbacks, such as `before_state_change`
-    state_named: dict[str, State]  # by the full name that the library gives it
+    state_named: dict[str, ImportedState]  # by the full name that the library gives it
     ignores_unknown: bool
     notes: Notes

@@ -17,7 +17,7 @@ from stepwell.runtime.machine import Machine
 from stepwell.runtime.origins import effective_params
 from stepwell.runtime.step import Emit
 from stepwell.tuning.scoring.measures import Measures, Questions
-from stepwell.tuning.scoring.recordings import Feed, History, LoggedStep, Recording, replay
+from stepwell.tuning.scoring.recordings import Feed, LoggedStep, Recording, RunHistory, replay
 
 _MOST_KINDS = 40  # a field with more values holds ids or data, and no names
 
@@ -43,8 +43,8 @@ class Pair:
     """One run, before and after."""
 
     recording: Recording
-    before: History
-    after: History
+    before: RunHistory
+    after: RunHistory
 
     def __str__(self) -> str:
         key = self.before.key
@@ -182,7 +182,7 @@ class Comparison:
         texts = [step.explain() for step, _ in moments if step.t == parting.t]
         return "\n".join(texts) or "No timer was due."
 
-    def _sides(self) -> list[list[History]]:
+    def _sides(self) -> list[list[RunHistory]]:
         return [[pair.before for pair in self.pairs], [pair.after for pair in self.pairs]]
 
 
@@ -218,7 +218,7 @@ def _entries(name: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
         yield name, old, new
 
 
-def _by_moment(history: History) -> dict[_Moment, list[LoggedStep]]:
+def _by_moment(history: RunHistory) -> dict[_Moment, list[LoggedStep]]:
     steps = defaultdict(list)
     for step in history.changes:
         steps[step.row, step.t].append(step)

@@ -32,7 +32,7 @@ _COMMENT_GAP = re.compile(r"[^#\r\n]*?( {2,})#")
 _INSTEAD = "write a tuning file with -o instead"
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     start: int
     end: int
     text: str
@@ -64,7 +64,7 @@ def with_new_defaults(machine: Machine) -> dict[Path, bytes]:
     """The files that change if this tuning becomes the default. Raises FileError if it cannot."""
     params = effective_params(machine)
     sources = {path: text for _, c in machine.chart.family() for path, text in c.sources.items()}
-    edits: dict[Path, set[Edit]] = {}
+    edits: dict[Path, set[TextEdit]] = {}
     for param in map(params.__getitem__, tuning_of(machine)):
         assert param.declared.at is not None
         for at in [each.at for each in param.given] or [param.declared.at]:
@@ -104,7 +104,7 @@ def _require_editable(path: Path, machine: Machine, loaded: str) -> None:
         raise FileError(Problem(f"{path} is read-only; make it writable, or {_INSTEAD}"))
 
 
-def _edits_for(param: Param, at: Position, text: str) -> Iterator[Edit]:
+def _edits_for(param: Param, at: Position, text: str) -> Iterator[TextEdit]:
     pairs = list(_pairs(YAML(typ="safe", pure=True).compose(text)))
     if param.given:
         node = next((value for _, value in pairs if _is_at(value, at)), None)
@@ -133,7 +133,7 @@ def _is_at(node: Node, at: Position) -> bool:
     return (node.start_mark.line + 1, node.start_mark.column + 1) == (at.line, at.column)
 
 
-def _changes(node: Any, old: Any, new: Any, text: str) -> Iterator[Edit]:
+def _changes(node: Any, old: Any, new: Any, text: str) -> Iterator[TextEdit]:
     """A table keeps its layout for as long as its entries can be changed one by one."""
     if old == new:
         return
@@ -158,12 +158,12 @@ def _changes(node: Any, old: Any, new: Any, text: str) -> Iterator[Edit]:
         is_quoted = getattr(node, "style", None) in ("'", '"')
         yield _replace(node, spelt(float(new) if has_point else new, is_quoted), text)
     else:
-        yield Edit(node.start_mark.index, _end_of_line(node, text), f"  {spelt(new)}")
+        yield TextEdit(node.start_mark.index, _end_of_line(node, text), f"  {spelt(new)}")
 
 
 def _entry_changes(
     node: Any, old: dict[Any, Any], new: dict[Any, Any], text: str
-) -> Iterator[Edit]:
+) -> Iterator[TextEdit]:
     """New entries go last, as they do in a tuning, since that may be the order of states."""
     written = {to_key(Scalar(key.value)): (key, value) for key, value in node.value}
     for name, (key, value) in written.items():
@@ -171,7 +171,7 @@ def _entry_changes(
             yield from _changes(value, old.get(name), new[name], text)
         elif name in old:
             above = text[: key.start_mark.index].rstrip(" ").removesuffix("\n").rstrip("\r")
-            yield Edit(len(above), _end_of_line(value, text), "")
+            yield TextEdit(len(above), _end_of_line(value, text), "")
     added = [
         f"{spelt(name)}: {spelt(value)}"
         for name, value in new.items()
@@ -181,23 +181,23 @@ def _entry_changes(
     gap = ", " if node.flow_style else _line_break(text) + " " * key.start_mark.column
     end = last.end_mark.index if node.flow_style else _end_of_line(last, text)
     if added:
-        yield Edit(end, end, gap + gap.join(added))
+        yield TextEdit(end, end, gap + gap.join(added))
 
 
-def _replace(node: Node, new: str, text: str) -> Edit:
+def _replace(node: Node, new: str, text: str) -> TextEdit:
     start, end = node.start_mark.index, node.end_mark.index
     end = start + len(text[start:end].rstrip())
     anchor = re.match(r"(&\S+\s+)?", text[start:end])
-    return Edit(start + (anchor.end() if anchor else 0), end, " " * (start == end) + new)
+    return TextEdit(start + (anchor.end() if anchor else 0), end, " " * (start == end) + new)
 
 
-def _resize(block: Any, new: list[Any], text: str) -> Edit:
+def _resize(block: Any, new: list[Any], text: str) -> TextEdit:
     """A list with an item on each line gains or loses lines at its end."""
     kept, last = block.value[: len(new)][-1], block.value[-1]
     dash = text.rindex("-", 0, block.value[0].start_mark.index)
     lead = _line_break(text) + text[text.rfind("\n", 0, dash) + 1 : dash] + "- "
     added = "".join(lead + spelt(item) for item in new[len(block.value) :])
-    return Edit(_end_of_line(kept, text), _end_of_line(last, text), added)
+    return TextEdit(_end_of_line(kept, text), _end_of_line(last, text), added)
 
 
 def _end_of_line(node: Any, text: str) -> int:
@@ -212,7 +212,7 @@ def _line_break(text: str) -> str:
     return "\r\n" if "\r\n" in text else "\n"
 
 
-def _edited(text: str, edits: set[Edit]) -> str:
+def _edited(text: str, edits: set[TextEdit]) -> str:
     # Of two insertions at one place, the one that is indented less belongs after the other.
     for start, end, new in sorted(edits, key=lambda e: (*e[:2], -_indent(e.text)), reverse=True):
         rest = text[end:]

@@ -14,6 +14,6 @@ plugin's result or a moment in time can have. In the order in which they build o
 """
 
 from stepwell.checks.proofs.strategy import DEFAULT_BOUND, verify
-from stepwell.checks.proofs.verdict import Verdict
+from stepwell.checks.proofs.verdict import PromiseVerdict
 
-__all__ = ["DEFAULT_BOUND", "Verdict", "verify"]
+__all__ = ["DEFAULT_BOUND", "PromiseVerdict", "verify"]

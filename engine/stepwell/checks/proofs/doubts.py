@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from stepwell.checks.proofs.graph import Budget, Graph
+from stepwell.checks.proofs.graph import Graph, WorkLeft
 from stepwell.checks.proofs.relevance import Name, reads
 
 _MOST_NAMED = 4
@@ -17,7 +17,7 @@ _SPELT = {
 }
 
 
-def why_undecided(graphs: list[Graph], budget: Budget, bound: int) -> str:
+def why_undecided(graphs: list[Graph], budget: WorkLeft, bound: int) -> str:
     covering = [graph for graph in graphs if not graph.precision.is_search]
     if budget.left <= 0:
         reason = f"neither proved nor broken within the bound of {bound:,} steps"

@@ -23,8 +23,8 @@ from stepwell.errors import StepError
 from stepwell.language.expressions import Term, checked
 
 if TYPE_CHECKING:
-    from stepwell.checks.proofs.interpreting import Member
-    from stepwell.checks.proofs.stepping import Step
+    from stepwell.checks.proofs.interpreting import ProvedMachine
+    from stepwell.checks.proofs.stepping import SymbolicStep
     from stepwell.checks.proofs.subject import Compiled
 
 
@@ -39,9 +39,9 @@ class _BlurredError(Exception):
 class Evaluation:
     """Of one expression or block, in one machine."""
 
-    def __init__(self, member: Member) -> None:
+    def __init__(self, member: ProvedMachine) -> None:
         self.member = member
-        self.step: Step = member.step
+        self.step: SymbolicStep = member.step
         self.operations = member.step.operations
         self.locals: dict[str, Any] = {}
 

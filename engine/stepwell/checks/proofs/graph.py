@@ -10,12 +10,12 @@ from heapq import heappop, heappush
 from typing import Any
 
 from stepwell.checks.proofs import linear
-from stepwell.checks.proofs.interpreting import Standing
+from stepwell.checks.proofs.interpreting import FamilyStanding
 from stepwell.checks.proofs.linear import System, TooHardError
-from stepwell.checks.proofs.moves import Move, Mover, MoveResult
+from stepwell.checks.proofs.moves import Mover, MoveResult, SearchMove
 from stepwell.checks.proofs.path import Choices
 from stepwell.checks.proofs.states import Freezer, Frozen
-from stepwell.checks.proofs.stepping import EndlessStepError, Step
+from stepwell.checks.proofs.stepping import EndlessStepError, SymbolicStep
 from stepwell.checks.proofs.subject import Precision, Subject
 from stepwell.checks.proofs.symbols import Call, key_of
 from stepwell.checks.proofs.widening import Place
@@ -29,7 +29,7 @@ _WORK_PER_STEP = 40
 
 
 @dataclass
-class Budget:
+class WorkLeft:
     """Work is counted in plain steps, not in seconds, so that a verdict is the same anywhere."""
 
     left: float
@@ -45,7 +45,7 @@ class Node:
     way_in: Edge | None = None
     edges: list[Edge] = field(default_factory=list)
     # The moves that may leave these states as they are, or that were not followed to their end.
-    stalling: set[Move] = field(default_factory=set)
+    stalling: set[SearchMove] = field(default_factory=set)
     is_explored: bool = False
     number: int = 0
 
@@ -65,7 +65,7 @@ class Node:
 class Edge:
     source: Node
     target: Node
-    move: Move
+    move: SearchMove
     choices: Choices
     moved: bool = False
     entered: frozenset[State] = frozenset()
@@ -92,7 +92,7 @@ class Graph:
         self,
         subject: Subject,
         precision: Precision,
-        start: Standing | None = None,
+        start: FamilyStanding | None = None,
         roams: bool = False,
     ) -> None:
         self.subject = subject
@@ -114,14 +114,16 @@ class Graph:
         self.is_finished = False
         first = Frozen()
         if start is not None:
-            first = Freezer(Step(subject, precision, first, ()), self.mover.widener).freeze(start)
+            first = Freezer(SymbolicStep(subject, precision, first, ()), self.mover.widener).freeze(
+                start
+            )
         self._add(Node(first))
 
     @property
     def covers_every_run(self) -> bool:
         return self.is_finished and self.obstacle is None and not self.was_lenient
 
-    def grow(self, budget: Budget) -> bool:
+    def grow(self, budget: WorkLeft) -> bool:
         """Follow one more path. False if there is none."""
         try:
             result = next(self._results, None)
@@ -147,7 +149,7 @@ class Graph:
                     break
             node.is_explored = True
 
-    def _record(self, node: Node, move: Move, result: MoveResult) -> None:
+    def _record(self, node: Node, move: SearchMove, result: MoveResult) -> None:
         step = result.step
         edge = Edge(
             node, node, move, tuple(step.made), step.moved, step.entered, step.is_certain,

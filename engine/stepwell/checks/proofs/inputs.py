@@ -24,12 +24,12 @@ from stepwell.language.fields import EventType, Field
 from stepwell.language.values import copy_value
 
 if TYPE_CHECKING:
-    from stepwell.checks.proofs.stepping import Step
+    from stepwell.checks.proofs.stepping import SymbolicStep
 
 _TABLES = frozenset({"list", "map"})
 
 
-def event_data(step: Step, event: EventType | None) -> dict[str, Any]:
+def event_data(step: SymbolicStep, event: EventType | None) -> dict[str, Any]:
     """An event that is not declared may have, or lack, any field that something reads."""
     if event is not None:
         return {
@@ -41,7 +41,7 @@ def event_data(step: Step, event: EventType | None) -> dict[str, Any]:
     return {name: step.free(facts) if _is_followed(step, name) else Unknown() for name in names}
 
 
-def _is_followed(step: Step, field: str) -> bool:
+def _is_followed(step: SymbolicStep, field: str) -> bool:
     return not step.precision.is_coarse or ("field", field) in step.precision.names
 
 
@@ -59,7 +59,7 @@ def _entries_of(field: Field) -> Mapping[Any, Field] | None:
     return field.fields if is_plain_row and not field.is_lenient else None
 
 
-def _any_value(step: Step, field: Field) -> Any:
+def _any_value(step: SymbolicStep, field: Field) -> Any:
     may_be_null, kind, choices = _may_be_null(field), KINDS.get(field.type), _choices(field)
     if entries := _entries_of(field):
         if may_be_null and not step.choose(2):
@@ -108,11 +108,11 @@ def _is_allowed(field: Field, value: Any) -> bool:
     return True
 
 
-def some_text(step: Step) -> Any:
+def some_text(step: SymbolicStep) -> Any:
     return Unknown("str") if step.precision.is_coarse else step.free(Facts(frozenset({"str"})))
 
 
-def unknown_delay(step: Step, delay: Unknown) -> Any:
+def unknown_delay(step: SymbolicStep, delay: Unknown) -> Any:
     """Any duration, or None for never. For what can happen, a long one is as good as that."""
     if delay.kind != "number":
         step.risk()
@@ -124,7 +124,7 @@ def unknown_delay(step: Step, delay: Unknown) -> Any:
     return step.number("time", Range(0), is_input=False)
 
 
-def selected(step: Step, field: Field, data: dict[str, Any]) -> Any:
+def selected(step: SymbolicStep, field: Field, data: dict[str, Any]) -> Any:
     """One field of an event, as the child machine that declares it gets it."""
     value = step.chosen(data.get(field.name))
     is_absent = field.name not in data or step.is_missing(value)
@@ -137,7 +137,7 @@ def selected(step: Step, field: Field, data: dict[str, Any]) -> Any:
     return copy_value(field.default)
 
 
-def admitted(step: Step, field: Field, value: Any) -> Any:
+def admitted(step: SymbolicStep, field: Field, value: Any) -> Any:
     value, wanted = step.chosen(value), KINDS.get(field.type)
     choices, entries = _choices(field), _entries_of(field)
     if entries and isinstance(value, dict) and value.keys() == entries.keys():
@@ -171,7 +171,7 @@ def admitted(step: Step, field: Field, value: Any) -> Any:
     return Unknown(wanted if field.required or field.default is not None else None)
 
 
-def _admitted_number(step: Step, field: Field, number: Number) -> Any:
+def _admitted_number(step: SymbolicStep, field: Field, number: Number) -> Any:
     do = step.operations.arithmetic
     low = _least(field)
     whole = do.floor(number) if field.type == "int" else number

@@ -32,7 +32,7 @@ from stepwell.runtime.world import Armed, World
 
 if TYPE_CHECKING:
     from stepwell import Machine, Run
-    from stepwell.checks.proofs.stepping import Step
+    from stepwell.checks.proofs.stepping import SymbolicStep
     from stepwell.runtime.plans import Plan
 
 Route = tuple[State, ...]  # the states that invoke a machine, from the top down
@@ -55,7 +55,7 @@ class Frame(NamedTuple):
         return semantics.is_active(list(self.config), state)
 
 
-class Standing(NamedTuple):
+class FamilyStanding(NamedTuple):
     """How a machine and its children stand between two steps."""
 
     frames: tuple[Frame, ...] = ()  # parents first; none before the start
@@ -72,7 +72,7 @@ def is_needed_whole(invoker: State, param: str) -> bool:
 
 
 class Program:
-    """A copy of a machine's chart, whose expressions ask a `Member` for their values."""
+    """A copy of a machine's chart, whose expressions ask a `ProvedMachine` for their values."""
 
     def __init__(self, machine: Machine) -> None:
         self.chart = machine.new_chart()
@@ -84,7 +84,7 @@ class Program:
     def table(self) -> Table:
         return Table(self.chart, {})
 
-    def standing(self, run: Run) -> Standing:
+    def standing(self, run: Run) -> FamilyStanding:
         """How a real run stands, in the states of the copy."""
         root, now, *_ = snapshots.restore(run.snapshot(), self.table, World(self.tuned, {}))
         return _standing(root)._replace(now=min(now, root.world.now))
@@ -93,10 +93,12 @@ class Program:
 class Family:
     """A machine and its children, for the length of one step. A failed one raises StepError."""
 
-    def __init__(self, step: Step, standing: Standing) -> None:
+    def __init__(self, step: SymbolicStep, standing: FamilyStanding) -> None:
         self._step = step
         self._world = world = _World(step)
-        self._members: dict[Route, Member] = {(): Member(step.subject.program.table, world)}
+        self._members: dict[Route, ProvedMachine] = {
+            (): ProvedMachine(step.subject.program.table, world)
+        }
         for frame in standing.frames:
             member = self._child(frame) if frame.route else self._members[()]
             member.config, member.history = [*frame.config], frame.history
@@ -109,9 +111,11 @@ class Family:
         )
         self.move_clock(standing.now)
 
-    def _child(self, frame: Frame) -> Member:
+    def _child(self, frame: Frame) -> ProvedMachine:
         parent, invoker = self._members[frame.route[:-1]], frame.route[-1]
-        child = Member(parent.table.children[invoker], self._world, parent, invoker, frame.given)
+        child = ProvedMachine(
+            parent.table.children[invoker], self._world, parent, invoker, frame.given
+        )
         parent.children = {**parent.children, invoker: child}
         self._members[frame.route] = child
         return child
@@ -119,7 +123,7 @@ class Family:
     def _time(self, value: Any) -> Any:
         return _Time(value, self._step.operations)
 
-    def standing(self) -> Standing:
+    def standing(self) -> FamilyStanding:
         return _standing(self._members[()])
 
     def move_clock(self, now: Any) -> None:
@@ -145,7 +149,7 @@ class Family:
             return evaluation.test(expression.term) is not False
 
 
-def _standing(root: Interpreter) -> Standing:
+def _standing(root: Interpreter) -> FamilyStanding:
     routes = {member: member.within for member in root.family()}
     frames = (
         Frame(
@@ -162,7 +166,7 @@ def _standing(root: Interpreter) -> Standing:
     )  # fmt: skip
     pending = (armed for armed in root.world.timers if not armed.has_failed)
     timers = ((_bare(armed.due), routes[armed.interpreter], armed.timer) for armed in pending)
-    return Standing(tuple(frames), tuple(timers), _bare(root.world.now))
+    return FamilyStanding(tuple(frames), tuple(timers), _bare(root.world.now))
 
 
 @dataclass(frozen=True, slots=True)
@@ -196,7 +200,7 @@ def _bare(time: Any) -> Any:
 class _World(World):
     __slots__ = ("step",)
 
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: SymbolicStep) -> None:
         super().__init__(step.subject.program.tuned, {})
         self.step = step
 
@@ -204,7 +208,7 @@ class _World(World):
         """Only a host can have a failed timer tried again."""
 
 
-class Member(Interpreter):
+class ProvedMachine(Interpreter):
     """One machine of the family."""
 
     world: _World
@@ -391,7 +395,9 @@ class _Expression(Expression):
     @cached_property
     def evaluate(self) -> Any:
         plain = Expression(self.text, self.at, self.term)  # for the engine's use outside a step
-        return lambda run: run.value_of(self) if isinstance(run, Member) else plain.evaluate(run)
+        return lambda run: (
+            run.value_of(self) if isinstance(run, ProvedMachine) else plain.evaluate(run)
+        )
 
 
 @dataclass(eq=False)

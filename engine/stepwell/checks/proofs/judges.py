@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING, Any
 
 from stepwell.checks.proofs import futures
 from stepwell.checks.proofs.conditions import surely
-from stepwell.checks.proofs.graph import Budget, Edge, Graph, Node
+from stepwell.checks.proofs.graph import Edge, Graph, Node, WorkLeft
 from stepwell.checks.proofs.linear import System
-from stepwell.checks.proofs.moves import Move
+from stepwell.checks.proofs.moves import SearchMove
 from stepwell.checks.proofs.replays import Replayed, replay
 from stepwell.checks.proofs.stepping import RAISES
 from stepwell.checks.proofs.subject import Precision, Subject
 from stepwell.checks.proofs.symbols import Call
 from stepwell.checks.proofs.traces import Trace, traces_along
-from stepwell.checks.proofs.verdict import Result, Verdict
+from stepwell.checks.proofs.verdict import PromiseVerdict, Result
 from stepwell.errors import StepError
 from stepwell.language.chart import Promise
 from stepwell.language.expressions import Expression
@@ -42,7 +42,7 @@ class Judge:
     """Reads graphs for the verdict on one promise."""
 
     def __init__(
-        self, subject: Subject, place: int, precisions: Sequence[Precision], budget: Budget
+        self, subject: Subject, place: int, precisions: Sequence[Precision], budget: WorkLeft
     ) -> None:
         self.subject = subject
         self.promise = subject.chart.promises[place]
@@ -53,21 +53,21 @@ class Judge:
         self.doubt: str | None = None  # what stands in the way of any proof
         self._seen: Counter[Graph] = Counter()
 
-    def at_sight(self) -> Verdict | None:
+    def at_sight(self) -> PromiseVerdict | None:
         """What the chart shows without any exploration."""
         return None
 
-    def glance(self, graph: Graph) -> Verdict | None:
+    def glance(self, graph: Graph) -> PromiseVerdict | None:
         """Look at what is new in a graph."""
         return None
 
-    def study(self, graph: Graph) -> Verdict | None:
+    def study(self, graph: Graph) -> PromiseVerdict | None:
         """Look at a graph as a whole."""
         raise NotImplementedError
 
     def verdict(
         self, result: Result, reason: str, trace: Trace | None = None, assumed: Iterable[str] = ()
-    ) -> Verdict:
+    ) -> PromiseVerdict:
         trace = trace or Trace()
         working = (call for call, _ in trace.calls if call not in trace.steering)
         of_trace = [*_assuming("give certain results", trace.steering), *_working(working)]
@@ -79,7 +79,7 @@ class Judge:
             for call, r in trace.calls
             if trace.steering
         ]
-        return Verdict(self.original, result, reason, trace.rows, results, assumptions)
+        return PromiseVerdict(self.original, result, reason, trace.rows, results, assumptions)
 
     def _is_clear(self, graph: Graph) -> bool:
         """Whether it has every run, and `glance` has found nothing in it."""
@@ -99,7 +99,7 @@ class Judge:
         trace: Trace,
         replayed: Replayed,
         assumed: Iterable[str] = (),
-    ) -> Verdict:
+    ) -> PromiseVerdict:
         if replayed.is_seen:
             del trace.rows[replayed.rows :]
         if replayed.errors:
@@ -119,14 +119,14 @@ class Judge:
 
 
 class Never(Judge):
-    def at_sight(self) -> Verdict | None:
+    def at_sight(self) -> PromiseVerdict | None:
         assert self.promise.expression is not None
         is_proved = self.subject.outline.rules_out(self.promise.expression.term)
         return self._proved() if is_proved else None
 
-    def glance(self, graph: Graph) -> Verdict | None:
+    def glance(self, graph: Graph) -> PromiseVerdict | None:
         first, self._seen[graph] = max(1, self._seen[graph]), len(graph.nodes)
-        test = Move("test", self.promise.expression)
+        test = SearchMove("test", self.promise.expression)
         for node in graph.nodes[first:]:
             for way, went in enumerate(graph.mover.results(node.states, test)):
                 self.budget.left -= went.step.work / 100
@@ -144,7 +144,7 @@ class Never(Judge):
                         return verdict
         return None
 
-    def _try(self, graph: Graph, edges: list[Edge]) -> Verdict | None:
+    def _try(self, graph: Graph, edges: list[Edge]) -> PromiseVerdict | None:
         for trace, replayed in self._replays(graph, edges, sought=self._is_true):
             if replayed.is_seen:
                 when = "at the end of the trace" if replayed.rows else "from the start"
@@ -170,19 +170,19 @@ class Never(Judge):
         assert self.promise.expression is not None
         return " ".join(self.promise.expression.text.split())
 
-    def study(self, graph: Graph) -> Verdict | None:
+    def study(self, graph: Graph) -> PromiseVerdict | None:
         return self._proved(graph.trusted) if self._is_clear(graph) else None
 
-    def _proved(self, trusted: Iterable[Call] = ()) -> Verdict:
+    def _proved(self, trusted: Iterable[Call] = ()) -> PromiseVerdict:
         reason = f"`{self._text}` is false after every step of every run"
         return self.verdict("proved", reason, assumed=_working(trusted))
 
 
 class CanReach(Judge):
-    def at_sight(self) -> Verdict | None:
+    def at_sight(self) -> PromiseVerdict | None:
         return None if self.promise.state in self.subject.outline.states else self._broken()
 
-    def glance(self, graph: Graph) -> Verdict | None:
+    def glance(self, graph: Graph) -> PromiseVerdict | None:
         first, self._seen[graph] = self._seen[graph], len(graph.edges)
         goal = self.promise.state
         assert goal is not None
@@ -204,17 +204,17 @@ class CanReach(Judge):
             c.kind == "enter" and not c.within and c.state is self.original.state for c in changes
         )
 
-    def study(self, graph: Graph) -> Verdict | None:
+    def study(self, graph: Graph) -> PromiseVerdict | None:
         return self._broken(graph.trusted) if self._is_clear(graph) else None
 
-    def _broken(self, trusted: Iterable[Call] = ()) -> Verdict:
+    def _broken(self, trusted: Iterable[Call] = ()) -> PromiseVerdict:
         assert self.promise.state is not None
         reason = f"no run reaches '{self.promise.state.path}'"
         return self.verdict("broken", reason, assumed=_working(trusted))
 
 
 class CanAlwaysReach(Judge):
-    def study(self, graph: Graph) -> Verdict | None:
+    def study(self, graph: Graph) -> PromiseVerdict | None:
         goal = self.promise.state
         assert goal is not None
         possible = futures.may_reach(graph, goal)
@@ -286,7 +286,7 @@ class CanAlwaysReach(Judge):
 
 
 class Ends(Judge):
-    def study(self, graph: Graph) -> Verdict | None:
+    def study(self, graph: Graph) -> PromiseVerdict | None:
         if graph.covers_every_run and not graph.spinning and not any(futures.endless_cycles(graph)):
             reason = "every run takes only finitely many transitions"
             return self.verdict("proved", reason, assumed=_working(graph.trusted))
@@ -311,7 +311,7 @@ class Ends(Judge):
                     return self._found("broken", reason, trace, replayed, assumed)
         return None
 
-    def _spins(self, trace: Trace, replayed: Replayed) -> Verdict | None:
+    def _spins(self, trace: Trace, replayed: Replayed) -> PromiseVerdict | None:
         if replayed.is_endless:
             return self.verdict("broken", "a step goes on until the engine stops it", trace)
         return None
@@ -357,7 +357,7 @@ def _told(edge: Edge) -> str:
     return what or kind
 
 
-BY_KIND: dict[str, Callable[[Subject, int, Sequence[Precision], Budget], Judge]] = {
+BY_KIND: dict[str, Callable[[Subject, int, Sequence[Precision], WorkLeft], Judge]] = {
     "never": Never,
     "can_reach": CanReach,
     "can_always_reach": CanAlwaysReach,

@@ -9,19 +9,19 @@ from typing import Any, Literal, NamedTuple
 
 from stepwell.checks.proofs import inputs, linear
 from stepwell.checks.proofs.arithmetic import sum_of
-from stepwell.checks.proofs.interpreting import Family, Standing
+from stepwell.checks.proofs.interpreting import Family, FamilyStanding
 from stepwell.checks.proofs.linear import Range, Sum, TooHardError
 from stepwell.checks.proofs.path import Choices, DeadPathError
 from stepwell.checks.proofs.relevance import CLOCK
 from stepwell.checks.proofs.states import Freezer, Frozen
-from stepwell.checks.proofs.stepping import Step
+from stepwell.checks.proofs.stepping import SymbolicStep
 from stepwell.checks.proofs.subject import Precision, Subject
 from stepwell.checks.proofs.symbols import Number, Unknown
 from stepwell.checks.proofs.widening import Place, Widener
 from stepwell.errors import StepError
 
 
-class Move(NamedTuple):
+class SearchMove(NamedTuple):
     """`what` is an event's name, a timer's place in the queue, or the expression to test.
 
     A move that is `unasked` is a signal from what a slice leaves out, which no host can order.
@@ -35,7 +35,7 @@ class Move(NamedTuple):
 class MoveResult:
     """One way that a move went. Without a target, the states are as they were."""
 
-    step: Step
+    step: SymbolicStep
     target: Frozen | None = None
     origins: dict[Place, Any] = field(default_factory=dict)
     data: dict[str, Any] = field(default_factory=dict)
@@ -51,22 +51,25 @@ class Mover:
         self.precision = precision
         self.widener = Widener(subject.relevance, precision.patience)
         cut = precision.slice
-        unasked = [Move("unasked", signal) for signal in cut.free]
-        self._signals = [*(Move("event", n) for n in subject.events if cut.hears(n)), *unasked]
+        unasked = [SearchMove("unasked", signal) for signal in cut.free]
+        self._signals = [
+            *(SearchMove("event", n) for n in subject.events if cut.hears(n)),
+            *unasked,
+        ]
         self._reads_clock = not precision.names.isdisjoint(CLOCK) or (
             precision.is_timed and (subject.has_holds or bool(unasked))
         )
 
-    def moves(self, source: Frozen) -> list[Move]:
+    def moves(self, source: Frozen) -> list[SearchMove]:
         if not source.frames:
-            return [Move("start")]
-        waiting = [Move("wait")] * (self._reads_clock or bool(source.emitted))
+            return [SearchMove("start")]
+        waiting = [SearchMove("wait")] * (self._reads_clock or bool(source.emitted))
         if source.is_done:
             return waiting
         timers = min(1, len(source.timers)) if self.precision.is_timed else len(source.timers)
-        return [*waiting, *(Move("timer", place) for place in range(timers)), *self._signals]
+        return [*waiting, *(SearchMove("timer", place) for place in range(timers)), *self._signals]
 
-    def results(self, source: Frozen, move: Move) -> Iterator[MoveResult]:
+    def results(self, source: Frozen, move: SearchMove) -> Iterator[MoveResult]:
         """A path that turns out to be dead has a result too, without a target."""
         junctions: set[Hashable] | None = set() if self.precision.is_coarse else None
         pending: deque[Choices] = deque([()])
@@ -76,12 +79,16 @@ class Mover:
             yield result
 
     def follow(
-        self, source: Frozen, move: Move, choices: Choices, junctions: set[Hashable] | None = None
+        self,
+        source: Frozen,
+        move: SearchMove,
+        choices: Choices,
+        junctions: set[Hashable] | None = None,
     ) -> MoveResult:
-        step = Step(self.subject, self.precision, source, choices, junctions)
+        step = SymbolicStep(self.subject, self.precision, source, choices, junctions)
         result = MoveResult(step)
         now = Number(sum_of(source.now), "time") if self.precision.has_clock else Unknown("number")
-        family = Family(step, Standing(source.frames, source.timers, now))
+        family = Family(step, FamilyStanding(source.frames, source.timers, now))
         try:
             if self._make(move, source, family, result):
                 freezer = Freezer(step, self.widener)
@@ -92,7 +99,7 @@ class Mover:
             result.obstacle = error
         return result
 
-    def _make(self, move: Move, source: Frozen, family: Family, result: MoveResult) -> bool:
+    def _make(self, move: SearchMove, source: Frozen, family: Family, result: MoveResult) -> bool:
         """Gives whether anything changed."""
         step = result.step
         try:
@@ -106,7 +113,7 @@ class Mover:
             return bool(holds) and holds != [frame.holds for frame in source.frames]
         return move.kind != "test"
 
-    def _play(self, move: Move, source: Frozen, family: Family, result: MoveResult) -> None:
+    def _play(self, move: SearchMove, source: Frozen, family: Family, result: MoveResult) -> None:
         step = result.step
         if move.kind in ("test", "unasked"):  # the last step is not over
             step.emitted = source.emitted
@@ -128,7 +135,9 @@ class Mover:
             step.is_certain, step.may_fail = False, True
             family.send(move.what, None if move.what is None else inputs.event_data(step, None))
 
-    def _pass_time(self, move: Move, source: Frozen, family: Family, result: MoveResult) -> None:
+    def _pass_time(
+        self, move: SearchMove, source: Frozen, family: Family, result: MoveResult
+    ) -> None:
         step, now = result.step, sum_of(source.now)
         due = source.timers[0][0].sum if source.timers and self.precision.is_timed else None
         if due is not None and move.kind == "timer":

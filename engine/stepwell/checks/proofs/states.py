@@ -14,10 +14,10 @@ from typing import Any
 
 from stepwell.checks.proofs import linear
 from stepwell.checks.proofs.arithmetic import is_infinite, sum_of
-from stepwell.checks.proofs.interpreting import Frame, Route, Standing, is_needed_whole
+from stepwell.checks.proofs.interpreting import FamilyStanding, Frame, Route, is_needed_whole
 from stepwell.checks.proofs.linear import Inequality, Rational, Sum, System
 from stepwell.checks.proofs.relevance import ELAPSED, NOW, Name
-from stepwell.checks.proofs.stepping import Step
+from stepwell.checks.proofs.stepping import SymbolicStep
 from stepwell.checks.proofs.symbols import (
     TICK,
     Facts,
@@ -56,7 +56,7 @@ class Frozen:
 
 
 class Freezer:
-    def __init__(self, step: Step, widener: Widener) -> None:
+    def __init__(self, step: SymbolicStep, widener: Widener) -> None:
         self.step = step
         self.widener = widener
         self.names = step.precision.names
@@ -67,7 +67,7 @@ class Freezer:
         self._equations: list[Inequality] = []
         self._origin = Sum()
 
-    def freeze(self, standing: Standing) -> Frozen:
+    def freeze(self, standing: FamilyStanding) -> Frozen:
         """A real run's standing also has what the slice leaves out."""
         left_out = self.step.slice.left_out
         if NOW not in self.names and not isinstance(standing.now, Unknown):

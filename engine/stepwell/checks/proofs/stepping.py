@@ -36,7 +36,7 @@ class EndlessStepError(TooHardError):
     """A step goes on and on without coming back to where it was."""
 
 
-class Step(Path):
+class SymbolicStep(Path):
     def __init__(
         self,
         subject: Subject,

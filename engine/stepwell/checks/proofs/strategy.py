@@ -15,7 +15,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from stepwell.checks.proofs.doubts import why_undecided
-from stepwell.checks.proofs.graph import Budget, Graph
+from stepwell.checks.proofs.graph import Graph, WorkLeft
 from stepwell.checks.proofs.judges import BY_KIND, Judge
 from stepwell.checks.proofs.linear import TooHardError
 from stepwell.checks.proofs.relevance import CLOCK, Name, reads
@@ -23,7 +23,7 @@ from stepwell.checks.proofs.replays import replay
 from stepwell.checks.proofs.slices import WHOLE, Slice
 from stepwell.checks.proofs.subject import Precision, Subject
 from stepwell.checks.proofs.traces import Trace
-from stepwell.checks.proofs.verdict import Verdict
+from stepwell.checks.proofs.verdict import PromiseVerdict
 from stepwell.errors import StepwellError, printable, suggest
 from stepwell.language.chart.model import Promise, PromiseKind
 
@@ -50,7 +50,7 @@ _SHARES: dict[PromiseKind, list[tuple[float, float]]] = {
 
 def verify(
     machine: Machine, bound: int = DEFAULT_BOUND, names: Sequence[str] | None = None
-) -> Iterator[Verdict]:
+) -> Iterator[PromiseVerdict]:
     """A verdict for each promise, or each one named. `bound` is the work allowed for each."""
     known = [promise.name for promise in machine.chart.promises]
     for name in names or ():
@@ -176,8 +176,8 @@ class _Prover:
         self.bound = bound
         self.graphs: dict[tuple[Precision, bool], Graph] = {}  # promises share them
 
-    def decide(self, place: int) -> Verdict:
-        budget = Budget(self.bound)
+    def decide(self, place: int) -> PromiseVerdict:
+        budget = WorkLeft(self.bound)
         promise = self.subject.chart.promises[place]
         plan = _Plan(self.subject, promise)
         lanes = plan.lanes(self.bound)
@@ -208,7 +208,7 @@ class _Prover:
             "undecided", judge.doubt or why_undecided(list(used), budget, self.bound)
         )
 
-    def _take_turn(self, lane: _Lane, graph: Graph, judge: Judge) -> Verdict | None:
+    def _take_turn(self, lane: _Lane, graph: Graph, judge: Judge) -> PromiseVerdict | None:
         budget = judge.budget
         until = budget.left - _TURN
         while budget.left > until and graph.grow(budget):

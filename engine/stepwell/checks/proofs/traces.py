@@ -13,7 +13,7 @@ from stepwell.checks.proofs.graph import Edge, Graph
 from stepwell.checks.proofs.linear import Rational, Sum, System, TooHardError
 from stepwell.checks.proofs.moves import MoveResult
 from stepwell.checks.proofs.path import DeadPathError
-from stepwell.checks.proofs.stepping import Step
+from stepwell.checks.proofs.stepping import SymbolicStep
 from stepwell.checks.proofs.symbols import MISSING, Call, Free, Number, Unknown
 from stepwell.checks.proofs.widening import Place
 from stepwell.inputs.rows.times import UNIX_FROM
@@ -131,7 +131,7 @@ class _Solver:
                 given[name] = value
         return given
 
-    def _result(self, step: Step, call: Call, result: Any) -> Any:
+    def _result(self, step: SymbolicStep, call: Call, result: Any) -> Any:
         """Where any result will do, one of the type that the plugin says it returns."""
         if step.is_steered(result):
             return result
@@ -139,7 +139,7 @@ class _Solver:
         signature = plugin.signature(call[1]) if plugin.source is not None else None
         return _BLANKS.get(annotated_kind(signature.return_annotation), 0) if signature else 0
 
-    def _grounded(self, step: Step, value: Any) -> Any:
+    def _grounded(self, step: SymbolicStep, value: Any) -> Any:
         """A free value becomes a plain one, or a number."""
         value = step.chosen(value)
         if isinstance(value, dict):
@@ -175,7 +175,7 @@ def _blank(field: Field) -> Any:
     return field.choices[0] if field.choices else _BLANKS.get(KINDS.get(field.type), bound)
 
 
-def _is_open(step: Step, leaf: Any) -> bool:
+def _is_open(step: SymbolicStep, leaf: Any) -> bool:
     """Whether an earlier step has to see to this leaf's value."""
     leaf = step.resolved(leaf) if isinstance(leaf, Free) else leaf
     return not (isinstance(leaf, Free) and MISSING in step.facts[leaf].kinds)

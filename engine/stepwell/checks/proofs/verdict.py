@@ -11,7 +11,7 @@ Result = Literal["proved", "broken", "undecided"]
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PromiseVerdict:
     """`trace` has rows for `run`: a counterexample, or for `can_reach` a way to the state.
 
     If the trace needs certain results from plugins, `plugin_results` has every call's, in order.

@@ -33,7 +33,7 @@ from stepwell.runtime.loading import load_machine
 if TYPE_CHECKING:
     from stepwell import Machine
     from stepwell.tuning.scoring.recordings import Recording
-    from stepwell.tuning.sweep.job import Job
+    from stepwell.tuning.sweep.job import SweepJob
     from stepwell.tuning.sweep.progress import Progress
     from stepwell.tuning.sweep.search import Findings, Goal, Sweep
 
@@ -110,7 +110,7 @@ def command(
     from stepwell.runtime.origins import tuning_of
     from stepwell.tuning import writing
     from stepwell.tuning.scoring import plots
-    from stepwell.tuning.sweep.job import Job
+    from stepwell.tuning.sweep.job import SweepJob
     from stepwell.tuning.sweep.progress import Progress
     from stepwell.tuning.sweep.search import Sweep
     from stepwell.tuning.sweep.space import Search, read_axes, reshaping, single_changes
@@ -131,7 +131,9 @@ def command(
         )
     feed = feed_for(loaded, recordings, by, event, dialect)
     file, changes = loaded.chart.path, tuple(candidate for candidate, _ in reshaped)
-    job = Job(file, tuple(plugins or ()), tuning_of(loaded), recordings, feed, questions, changes)
+    job = SweepJob(
+        file, tuple(plugins or ()), tuning_of(loaded), recordings, feed, questions, changes
+    )
     job.use(loaded)
     for path in filter(None, (output, plot)):
         require_writable(path, job.files())
@@ -189,7 +191,9 @@ def _recordings(
     raise StepwellError("every recording is held out; leave some to tune on")
 
 
-def _run(sweep: Sweep, job: Job, progress: Progress, jobs: int | None, ray: str | None) -> Findings:
+def _run(
+    sweep: Sweep, job: SweepJob, progress: Progress, jobs: int | None, ray: str | None
+) -> Findings:
     from concurrent.futures import BrokenExecutor
 
     from stepwell.tuning.sweep.cluster import ray_workers

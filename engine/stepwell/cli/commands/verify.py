@@ -16,7 +16,7 @@ from stepwell.files import write_file
 from stepwell.runtime.loading import load_machine
 
 if TYPE_CHECKING:
-    from stepwell.checks.proofs import Verdict
+    from stepwell.checks.proofs import PromiseVerdict
 
 _MOST_LINES = 20  # of a trace, in the terminal
 
@@ -61,7 +61,7 @@ def command(
     raise typer.Exit(int(any(verdict.result != "proved" for verdict in verdicts)))
 
 
-def _write(verdict: Verdict, folder: Path, taken: set[str]) -> Path:
+def _write(verdict: PromiseVerdict, folder: Path, taken: set[str]) -> Path:
     """A promise's name is the file's text, and must not lead out of the folder."""
     name = re.sub(r"[^\w-]", "_", verdict.promise.name)[:60] or "_"
     while name.casefold() in taken:
@@ -72,7 +72,7 @@ def _write(verdict: Verdict, folder: Path, taken: set[str]) -> Path:
     return path
 
 
-def _told(verdict: Verdict, file: Path | None) -> str:
+def _told(verdict: PromiseVerdict, file: Path | None) -> str:
     lines = [f"{verdict.result:<9}  {verdict.promise.name}: {verdict.reason}"]
     if verdict.result == "broken":
         lines += _listed([json.dumps(row, ensure_ascii=False) for row in verdict.trace])

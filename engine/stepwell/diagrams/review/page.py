@@ -32,7 +32,7 @@ from stepwell.diagrams.review.sections import place, tag
 if TYPE_CHECKING:
     from stepwell import Machine
     from stepwell.checks.lint import Finding
-    from stepwell.checks.proofs import Verdict
+    from stepwell.checks.proofs import PromiseVerdict
     from stepwell.language.chart import Transition
 
 _MOST_STATES_OPENED = 30  # with more in the family, each child machine has a picture of its own
@@ -41,7 +41,7 @@ _MOST_STATES_OPENED = 30  # with more in the family, each child machine has a pi
 def page(
     machine: Machine,
     findings: Sequence[Finding],
-    verdicts: Sequence[Verdict] | None,
+    verdicts: Sequence[PromiseVerdict] | None,
     recording: PlayedTrace | None,
 ) -> str:
     """`verdicts` is None if the promises were not tried."""

@@ -16,7 +16,7 @@ from stepwell.wording import counted
 
 if TYPE_CHECKING:
     from stepwell.checks.lint import Finding
-    from stepwell.checks.proofs import Verdict
+    from stepwell.checks.proofs import PromiseVerdict
     from stepwell.diagrams.drawing.members import FamilyMember
     from stepwell.diagrams.review.recording import PlayedTrace
     from stepwell.replay import Update
@@ -51,7 +51,7 @@ def _cause(row: Update, all_fields: bool) -> str:
     return f"line {row.line}: {told}"
 
 
-def proofs(top: FamilyMember, verdicts: Sequence[Verdict] | None) -> Element:
+def proofs(top: FamilyMember, verdicts: Sequence[PromiseVerdict] | None) -> Element:
     if not top.chart.promises:
         return tag("p", "This machine makes no promises.", kind="quiet")
     results = {verdict.promise.name: verdict for verdict in verdicts or ()}

@@ -43,7 +43,7 @@ _HINTS = {
 
 
 @dataclass
-class Source:
+class ParsedText:
     """The text of one expression or action, and its syntax tree."""
 
     text: Scalar
@@ -76,12 +76,12 @@ class Source:
         return text
 
 
-def parse(text: Scalar, problems: Problems, is_loop: bool = False) -> Source:
+def parse(text: Scalar, problems: Problems, is_loop: bool = False) -> ParsedText:
     """If the text is broken, that is reported and the source has an empty body.
 
     `let x = 1` is read as an assignment, and so is a loop's `x in items`.
     """
-    source = Source(text, is_let=bool(_LET.match(text)))
+    source = ParsedText(text, is_let=bool(_LET.match(text)))
     if len(text) > limits.EXPRESSION_CHARACTERS:
         limit = f"{limits.EXPRESSION_CHARACTERS:,} characters"
         problems.add(text.at, f"this expression is over the limit of {limit}; split it up")

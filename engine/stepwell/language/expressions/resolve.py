@@ -14,7 +14,7 @@ from stepwell.errors import Position, Problems, closest, suggest
 from stepwell.language.expressions import calls, entries, kinds
 from stepwell.language.expressions.calls import LackError, RefusedError
 from stepwell.language.expressions.functions import BUILTINS
-from stepwell.language.expressions.parse import Source, parse
+from stepwell.language.expressions.parse import ParsedText, parse
 from stepwell.language.expressions.scope import (
     LITERALS,
     VERBS,
@@ -80,7 +80,7 @@ class TooLargeError(Exception):
 class Place(NamedTuple):
     """Where a node stands: in which text, at which site, and with which local names."""
 
-    source: Source
+    source: ParsedText
     site: Site
     locals: Mapping[str, Term]
     inside: tuple[str, ...] = ()  # the definitions that are being written out
@@ -94,10 +94,10 @@ class Resolver:
         self.visits = 0
         self._depth = 0
         self._numbers = count()
-        self._parsed: dict[int, Source] = {}
+        self._parsed: dict[int, ParsedText] = {}
         self._resolved: dict[Hashable, Term] = {}  # definitions without arguments
 
-    def source(self, text: Scalar, is_loop: bool = False) -> Source:
+    def source(self, text: Scalar, is_loop: bool = False) -> ParsedText:
         if id(text) not in self._parsed:
             self._parsed[id(text)] = parse(text, self.problems, is_loop)
         return self._parsed[id(text)]

@@ -12,7 +12,7 @@ from stepwell.language.expressions import Expression
 from stepwell.runtime.step import Emit
 from stepwell.tuning.scoring.formulas import compile_formula, evaluate, names_read
 from stepwell.tuning.scoring.labels import FIGURES, AlarmTally, tally
-from stepwell.tuning.scoring.recordings import History
+from stepwell.tuning.scoring.recordings import RunHistory
 
 USUAL_GRACE = 60.0
 _TOTALS = ("emitted", "seconds", "rows", "time_in")
@@ -75,10 +75,10 @@ class Measures:
     def needs_states(self) -> bool:
         return "time_in" in self._read
 
-    def alarms_in(self, history: History) -> list[float]:
+    def alarms_in(self, history: RunHistory) -> list[float]:
         return [at for at, emit in history.emits() if self._is_alarm(emit)] if self._alarms else []
 
-    def digest(self, histories: Iterable[History]) -> Digest:
+    def digest(self, histories: Iterable[RunHistory]) -> Digest:
         total = Digest()
         for history in histories:
             alarms = self.alarms_in(history)

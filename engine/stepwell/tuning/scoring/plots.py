@@ -17,7 +17,7 @@ from stepwell.files import write_file
 from stepwell.language.durations import Duration
 from stepwell.tuning.compare import Pair
 from stepwell.tuning.scoring.measures import Measures
-from stepwell.tuning.scoring.recordings import History
+from stepwell.tuning.scoring.recordings import RunHistory
 from stepwell.tuning.scoring.tables import cell
 from stepwell.tuning.sweep.search import Findings, ScoredTuning
 from stepwell.tuning.sweep.space import Axis
@@ -130,7 +130,7 @@ def _lanes(pair: Pair, order: Sequence[str], measures: Measures) -> Lanes:
     return {name: both for name, both in lanes.items() if name in kept}
 
 
-def _spans(history: History, measures: Measures) -> dict[str, Spans]:
+def _spans(history: RunHistory, measures: Measures) -> dict[str, Spans]:
     spans: dict[str, Spans] = defaultdict(list)
     for state, start, end in history.stays():
         spans[state].append((start, end - start))
@@ -140,7 +140,7 @@ def _spans(history: History, measures: Measures) -> dict[str, Spans]:
     return spans
 
 
-def _onset(position: float, history: History) -> float:
+def _onset(position: float, history: RunHistory) -> float:
     """Row 1 takes up the axis from 0 to 1, as does the state that it leads to."""
     return position if history.is_timed else max(position - 1, 0)
 

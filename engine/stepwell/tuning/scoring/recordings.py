@@ -112,7 +112,7 @@ class LoggedStep(NamedTuple):
 
 
 @dataclass
-class History:
+class RunHistory:
     """One run. If no time passes in its recording, positions are row numbers and not seconds."""
 
     key: str | None
@@ -149,15 +149,15 @@ class History:
 
 def replay(
     machine: Machine, recording: Recording, feed: Feed, with_states: bool = True
-) -> list[History]:
+) -> list[RunHistory]:
     """A history for each run. It is faster without states. Raises FileError for a bad row."""
-    histories: dict[Track, History] = {}
+    histories: dict[Track, RunHistory] = {}
     for update in feed.play(machine, recording.path, moments=with_states):
         track = update.track
         if track is None:
             continue
         if update.kind == "start":
-            histories[track] = History(track.key)
+            histories[track] = RunHistory(track.key)
         if with_states:
             histories[track].totals.add(update)
             changes = histories[track].changes
@@ -176,7 +176,7 @@ def replay(
     return [each for n, each in enumerate(histories.values(), 1) if recording.includes(n)]
 
 
-def _place_faults(recording: Recording, histories: dict[Track, History]) -> None:
+def _place_faults(recording: Recording, histories: dict[Track, RunHistory]) -> None:
     tracks = {track.key: track for track in histories}
     for fault in recording.faults or ():
         if fault.run not in tracks:

@@ -14,17 +14,17 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from stepwell.errors import StepwellError, printable
-from stepwell.tuning.sweep.job import Job, mirror
+from stepwell.tuning.sweep.job import SweepJob, mirror
 from stepwell.tuning.sweep.space import Candidate
 from stepwell.tuning.sweep.workers import Result, Workers, attempt
 
 _CONNECT_TIMEOUT = 10.0
 
-_unpacked: dict[str, tuple[Job, TemporaryDirectory[str]]] = {}  # in a worker
+_unpacked: dict[str, tuple[SweepJob, TemporaryDirectory[str]]] = {}  # in a worker
 
 
 @contextmanager
-def ray_workers(job: Job, address: str) -> Iterator[Workers]:
+def ray_workers(job: SweepJob, address: str) -> Iterator[Workers]:
     _require_listener(address)
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     # Under `uv run`, Ray would upload the whole working folder unasked.

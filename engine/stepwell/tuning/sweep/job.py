@@ -23,7 +23,7 @@ from stepwell.tuning.sweep.space import Candidate
 
 
 @dataclass
-class Job:
+class SweepJob:
     """Each process loads the machine once. One that was forked has it already."""
 
     path: Path
@@ -65,7 +65,7 @@ class Job:
         paths = [*sources_of(self.machine.chart), *plugins, *recordings]
         return list(dict.fromkeys(path.resolve() for path in paths))
 
-    def located(self) -> Job:
+    def located(self) -> SweepJob:
         """The same with absolute paths."""
         return replace(
             self,
@@ -74,7 +74,7 @@ class Job:
             recordings=tuple(replace(each, path=each.path.resolve()) for each in self.recordings),
         )
 
-    def moved(self, root: Path) -> Job:
+    def moved(self, root: Path) -> SweepJob:
         """A located job, once `mirror` has put its files under `root`."""
         plugins = [str(under(root, Path(n))) if n.endswith(".py") else n for n in self.plugins]
         recordings = [replace(each, path=under(root, each.path)) for each in self.recordings]

@@ -16,7 +16,7 @@ from stepwell.errors import FileError, Problem, StepError, StepwellError
 from stepwell.language.values import show
 from stepwell.tuning.scoring.measures import Digest
 from stepwell.tuning.scoring.recordings import HELD_OUT_EVERY, Recording
-from stepwell.tuning.sweep.job import Job
+from stepwell.tuning.sweep.job import SweepJob
 from stepwell.tuning.sweep.progress import Progress
 from stepwell.tuning.sweep.space import Axis, Candidate, Search, grid
 from stepwell.tuning.sweep.workers import Result, Workers
@@ -114,7 +114,7 @@ class Sweep:
 
     def __init__(
         self,
-        job: Job,
+        job: SweepJob,
         tuned_on: int,
         axes: Sequence[Axis],
         goal: Goal,

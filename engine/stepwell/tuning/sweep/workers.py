@@ -15,12 +15,12 @@ from typing import Any, NamedTuple
 
 from stepwell.errors import StepwellError
 from stepwell.tuning.scoring.measures import Digest
-from stepwell.tuning.sweep.job import Job
+from stepwell.tuning.sweep.job import SweepJob
 from stepwell.tuning.sweep.space import Candidate
 
 Result = Digest | StepwellError
 
-_job: Job  # in a worker
+_job: SweepJob  # in a worker
 
 
 class Workers(NamedTuple):
@@ -34,7 +34,7 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def attempt(job: Job, candidate: Candidate, recording: int) -> Result:
+def attempt(job: SweepJob, candidate: Candidate, recording: int) -> Result:
     """A tuning under which the machine fails is a result like any other."""
     try:
         return job.run(candidate, recording)
@@ -43,7 +43,7 @@ def attempt(job: Job, candidate: Candidate, recording: int) -> Result:
 
 
 @contextmanager
-def local_workers(job: Job, count: int) -> Iterator[Workers]:
+def local_workers(job: SweepJob, count: int) -> Iterator[Workers]:
     # Forking saves each worker its imports, but is safe only on Linux and with no other thread.
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
@@ -58,7 +58,7 @@ def local_workers(job: Job, count: int) -> Iterator[Workers]:
         pool.shutdown()
 
 
-def _start(job: Job, dismissed: Any) -> None:
+def _start(job: SweepJob, dismissed: Any) -> None:
     global _job
     _job = job
     signal.signal(signal.SIGINT, signal.SIG_IGN)

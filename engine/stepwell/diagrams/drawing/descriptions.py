@@ -47,8 +47,8 @@ def for_any_row(text: str, row: str) -> str:
         name, *keys = placeholder["path"].split(".")
         if name != row:
             return placeholder[0]
-        owner = f"the {keys.pop(0)} {row}'s" if keys and keys[0] in _NEIGHBOURS else "its"
-        return f"{owner} {'.'.join(keys) or 'name'}"
+        owner = f"the {keys.pop(0)} {row}" if keys and keys[0] in _NEIGHBOURS else f"this {row}"
+        return owner if keys in ([], ["name"]) else f"{owner}'s {'.'.join(keys)}"
 
     return _PLACEHOLDER.sub(words, text)
 

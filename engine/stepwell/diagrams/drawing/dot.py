@@ -141,8 +141,8 @@ class _Writer:
             )
             for text, mark, is_small in self.figure.notes
         ]
-        blocks = [self.grid(sheet, _SHEET).write() for sheet in self.figure.sheets]
-        return stacked([*blocks, table([Cell(notes)], _PAGE, 0)])
+        grids = [self.grid(sheet, _SHEET) for sheet in self.figure.sheets]
+        return stacked(grids, table([Cell(notes)], _PAGE, 8))
 
     def grid(self, sheet: Sheet, room: int, below: Sequence[Cell] = ()) -> Grid:
         legend = Cell([Text(text, self.palette.faint, size=SMALL_SIZE) for text in sheet.legend])

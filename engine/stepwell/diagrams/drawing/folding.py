@@ -67,7 +67,8 @@ def tabulated(sheet: Sheet, rows: Sequence[Box]) -> list[Line]:
     own = {key: [text for text in said if text not in shared] for key, said in texts.items()}
     for row in sheet.rows:
         name, *rest = row.cells.items()
-        row.cells = dict([name, (OWN_WORDS, " ".join(own.get(row.state or "", []))), *rest])
+        words = [text for text in own.get(row.state or "", []) if text not in row.cells.values()]
+        row.cells = dict([name, (OWN_WORDS, " ".join(words)), *rest])
     return [line for line in rows[0].lines if line.text in shared]
 
 

@@ -54,7 +54,7 @@ def add_notes(figure: Figure, deciders: Deciders, detail: Detail) -> None:
     for member, found in (deciders[arrow.key] for arrow in figure.arrows if arrow.key in deciders):
         drawn.setdefault(member, []).extend(found)
     if any(arrow.rank is not None for arrow in figure.arrows):
-        figure.notes.append(Note(_ABOUT_NUMBERS))
+        figure.notes.append(Note(_ABOUT_NUMBERS, is_small=True))
     items: list[Box | Arrow] = [*figure.boxes.values(), *figure.arrows]
     shown = {name for item in items for line in item.lines for name in line.shows}
     for sheet in figure.all_sheets():

@@ -11,19 +11,26 @@ from stepwell.diagrams.drawing.palette import Heat, Palette
 
 _SIZE = 10
 _PADDING = 4
+_SHELF = 760  # points
 _NARROWEST = 12  # characters in a column
 
 
-def stacked(tables: Sequence[str]) -> str:
-    """Whole labels, one below another."""
-    rows = "".join(
-        f'\n<tr><td align="left">{_left(table[1:-1])}</td></tr>' for table in tables if table
+def stacked(grids: Sequence[Grid], notes: str) -> str:
+    """One label of them all. Narrow tables stand side by side, and the notes come last."""
+    shelves: list[list[Grid]] = []
+    for grid in grids:
+        if not shelves or sum(each.width() for each in (*shelves[-1], grid)) > _SHELF:
+            shelves.append([])
+        shelves[-1].append(grid)
+    rows = [_frame([[grid.write() for grid in shelf]], 6) for shelf in shelves]
+    return _frame([[label] for label in (*rows, notes) if label], 0)
+
+
+def _frame(rows: Sequence[Sequence[str]], padding: int) -> str:
+    body = "".join(
+        f"\n<tr>{''.join(f'<td>{label[1:-1]}</td>' for label in row)}</tr>" for row in rows
     )
-    return rows and f'<<table border="0" cellspacing="0" cellpadding="6">{rows}\n</table>>'
-
-
-def _left(table: str) -> str:
-    return table.replace("<table ", '<table align="left" ', 1)
+    return body and f'<<table border="0" cellspacing="0" cellpadding="{padding}">{body}\n</table>>'
 
 
 class Grid:
@@ -45,14 +52,15 @@ class Grid:
         """Roughly, in points."""
         columns = zip(*self._texts.values(), strict=True)
         texts = ([text for cell in column for text in cell] for column in columns)
-        return sum(width_of(column, self._widest) + 4 * _PADDING for column in texts)
+        cells = sum(width_of(column, self._widest) + 4 * _PADDING for column in texts)
+        return max(cells, 6 * min(len(self._sheet.about), 4 * _NARROWEST))
 
     def write(self) -> str:
         palette, sheet = self._palette, self._sheet
         title = Text(sheet.title, palette.ink, "b", 13)
         about = Text(sheet.about, palette.ink, is_prose=True)
         rows = [self._across(Cell([title, about][: 1 + bool(sheet.about)], f"table:{sheet.key}"))]
-        if any(column.title for column in self._columns):
+        if any(column.title not in ("", "value") for column in self._columns):
             heads = ([Text(c.title, palette.faint, "b", _SIZE)] for c in self._columns)
             rows.append(f"<tr>{''.join(td(head, self._widest) for head in heads)}</tr>")
         for before, row in pairwise([None, *sheet.rows]):

@@ -36,6 +36,7 @@ class Layout:
         for (tail, head), arrows in figure.bundles().items():
             one, other = figure.siblings(tail, head)
             width = max(map(label_width, arrows)) + _GAP
+            width //= 1 + (other in self._onward[one])  # dot staggers labels between two frames
             self._onward[one][other] = self._onward[one].get(other, 0) + width
         self.flows = figure.flows()
         self.winding = {key for key, boxes in self.children.items() if key and self._is_long(boxes)}

@@ -111,7 +111,9 @@ class Routes:
             for shelf in shelves if frame in self._layout.winding else ():
                 yield from (Leg(a.key, b.key, {}) for a, b in pairwise(shelf))
             for rail, shelf in self._rails(frame).items():
-                yield from (Leg(rail, self._tops(box.key)[0], {"weight": "4"}) for box in shelf)
+                yield from (
+                    Leg(rail, top, {"weight": "4"}) for b in shelf for top in self._tops(b.key)
+                )
             for upper, lower in pairwise(shelves):
                 if frame in self._layout.winding:
                     yield Leg(upper[0].key, lower[0].key, {"minlen": "4", "weight": "0"})

@@ -93,7 +93,7 @@ class _Tabulator:
         depth = len(keys)
         for key in range(len(table)) if isinstance(table, list) else table:
             label: str | int = key if isinstance(table, list) else str(key)
-            text = self.cell(label) if isinstance(label, str) else f"{label + 1}."
+            text = self.cell(label or '""') if isinstance(label, str) else f"{label + 1}."
             row, own = table[key], field.entry(key) or _UNTYPED
             line = cells | {Column(title, depth, is_key=True): text}
             if isinstance(row, dict) and (own.fields or not (own.each or _has_rows(row))):

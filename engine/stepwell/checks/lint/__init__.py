@@ -45,8 +45,7 @@ def lint(machine: Machine) -> list[Finding]:
         written = machine.blueprint.files.definition(chart.path, Problems()).body
         own = [finding for check in _LINTS for finding in check(chart)]
         own += names.unused_values(chart, written.gives)
-        is_part = written.takes or written.gives
-        found += [finding for finding in own if not (is_part and finding.code in NOT_FOR_A_PART)]
+        found += [each for each in own if not (written.is_part and each.code in NOT_FOR_A_PART)]
     for member in machine.top.family(machine.tuned):
         found += picks.unknown_choices(member)
     return sorted(_once_per_place(found), key=lambda finding: finding.at)

@@ -54,8 +54,8 @@ class Builder:
                 self.problems.add(name.at, f"this part takes '{name}'; give it under `with`", True)
                 outer.names[str(name)] = UNKNOWN
         sites = [(body, Site(scope, scope.top)) for body, scope in self.unfolder.bodies]
-        is_part = self.body.takes or self.body.gives  # alone, it lacks what the rest would send it
-        chart.events = None if is_part else self.messages("events")
+        # Alone, a part lacks what the rest would send it.
+        chart.events = None if self.body.is_part else self.messages("events")
         around.declared_emits = chart.declared_emits = self.messages("emits") or {}
         Behaviour(chart, self.tree, self.compiler, around, load_child, self.problems).fill_all()
         chart.emits = vocabulary.emits(chart)

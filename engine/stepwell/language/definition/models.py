@@ -239,3 +239,8 @@ class MachineDef(BehaviourDef):
     formerly: FormerlyDef = key(
         "What its params, context and states used to be called.", FormerlyDef.model_construct()
     )
+
+    @property
+    def is_part(self) -> bool:
+        """One that names itself and takes nothing is a whole machine, whatever it gives."""
+        return bool(self.takes or (self.gives and not self.machine))

@@ -33,6 +33,7 @@ def hooked(python, folder, stored, idle):
     """A function that plays one call, and gives the seconds that it took."""
     folder.mkdir()
     env = os.environ | {"XDG_RUNTIME_DIR": str(folder), "STEPWELL_HOOK_IDLE": idle}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     setup = [python, "-m", "stepwell", "hook", "claude", "--store", folder / "hook.db"]
     hooks = json.loads(subprocess.check_output([*setup, "--settings"]))["hooks"]
     if stored and python == sys.executable:

@@ -421,3 +421,26 @@ def test_journal_names_what_is_missing(cli, stored, path):
     assert not path.exists()
     stored({"id": "alpha", **REFUSED}, options=["--by", "id"])
     assert "did you mean 'alpha'" in cli("journal", path, "--run", "alhpa")[2]
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_timer_whose_step_failed_is_tried_again_and_stored(load, clock, path, restarts):
+    outcomes = [ConnectionError("down"), None]
+
+    def post():
+        if error := outcomes.pop(0):
+            raise error
+
+    machine = load("states: {a: {after: {5s: {to: sent, do: post()}}}, sent: }", plugins=[post])
+    with Store(path) as store:
+        run = store.open("a", machine, clock=clock)
+        clock.advance(6)
+        with pytest.raises(stepwell.StepError, match="down"):
+            run.poll()
+        if restarts:
+            run.close()
+            store.open("a", machine, clock=clock).poll()
+        else:
+            run.retry_timers()
+    with Store(path) as store:
+        assert (store.open("a", machine).states, outcomes) == (["sent"], [])

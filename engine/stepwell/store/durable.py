@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from copy import deepcopy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakValueDictionary
@@ -48,12 +47,11 @@ class DurableRun:
         self.run = run
         self.rows = record.rows if record else 0
         self.last_emitted = record.emitted if record else []
-        self.notes = record.notes if record else {}  # for Stepwell's own hosts: JSON data
+        self.notes = record.notes if record else {}  # JSON data, stored by `in_one_commit`
         self._store = store
         self._clock = clock
         # What the command line needs to go on with a run that it began.
         self._place = record.model_dump(include={"origin", "label", "counts"}) if record else {}
-        self._stored_notes = deepcopy(self.notes)
         self._is_closed = self._is_gathering = False
         self._is_ahead = False  # of the store: a commit has failed, or is under way
         self._uncommitted: list[Entry] = []
@@ -106,7 +104,8 @@ class DurableRun:
                 raise
             finally:
                 self._is_gathering = False
-            self.commit()
+            self._require_sound()
+            self._commit(self._emitted, rows=0)
 
     def count_downtime(self) -> None:
         """Let the time before it was opened count, unless `Store.open` was told whether to."""
@@ -174,8 +173,7 @@ class DurableRun:
             raise StoreError(self._store.path, cause)
 
     def _commit_if_changed(self, emitted: list[Emit]) -> None:
-        is_changed = self._unheard != _unheard(self.run) or self.notes != self._stored_notes
-        if self._uncommitted or is_changed:
+        if self._uncommitted or self._unheard != _unheard(self.run):
             self._commit(emitted, rows=0)
 
     def _commit(self, emitted: list[Emit], rows: int) -> None:
@@ -184,7 +182,6 @@ class DurableRun:
         record = record_of(self.run, emitted, rows=self.rows + rows, **self._place)
         if self.notes:
             record["notes"] = self.notes
-        self._stored_notes = deepcopy(self.notes)
         self._store._commit({self.id: record}, journal)
         self.rows += rows
         self._is_ahead = False

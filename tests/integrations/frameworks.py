@@ -14,7 +14,7 @@ import pytest
 
 from stepwell.guard.conversation import AgentStopped
 
-_ids = (f"call_{number}" for number in count())
+_ids = (f"id_{number}" for number in count())
 
 
 def search(query):

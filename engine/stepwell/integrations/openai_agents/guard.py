@@ -48,7 +48,6 @@ class RunGuard:
         self._is_new = snapshot is None
         self._copies: dict[int, _Agent] = {}  # by the id of the original, which each keeps alive
         self._runs: list[Usage] = []  # A run is known by nothing but its usage.
-        self._has_ended = False
         self._tools: dict[str, GuardedTool] = {}  # this turn's, by qualified name
         self._call_ids: dict[str, str] = {}  # this turn's first call of each tool
         self._hidden: set[str] = set()  # the tools that the SDK has not been given
@@ -127,14 +126,12 @@ class RunGuard:
         ]
 
     def _start(self, usage: Usage) -> None:
-        """An agent starts at each prompt, but also after a handoff or an approval."""
-        is_another = not any(each is usage for each in self._runs)
-        if is_another:
+        """An agent starts at a prompt, but also after a handoff, which may follow an approval."""
+        if not any(each is usage for each in self._runs):
             self._runs.append(usage)
-        if self._has_ended or (is_another and not usage.requests):
-            self._conversation.advice.clear()
-            self._conversation.prompt()
-        self._has_ended = False
+            if not usage.requests:
+                self._conversation.advice.clear()
+                self._conversation.prompt()
 
     def _end_turn(self, context: _Context, items: list[Any]) -> None:
         if any(each is context.usage for each in self._runs[:-1]):
@@ -194,16 +191,12 @@ class _Hooks(AgentHooks[Any]):
 
     def __init__(self, guard: RunGuard, own: AgentHooks[Any]) -> None:
         self._guard, self._own = guard, own
-        for name in ("on_handoff", "on_tool_start", "on_tool_end"):
+        for name in ("on_end", "on_handoff", "on_tool_start", "on_tool_end"):
             setattr(self, name, getattr(own, name))
 
     async def on_start(self, context: Any, agent: _Agent) -> None:
         self._guard._start(context.usage)
         await self._own.on_start(context, agent)
-
-    async def on_end(self, context: Any, agent: _Agent, output: Any) -> None:
-        self._guard._has_ended = True
-        await self._own.on_end(context, agent, output)
 
     async def on_llm_start(
         self, context: _Context, agent: _Agent, system_prompt: str | None, input_items: list[Any]

@@ -133,7 +133,9 @@ def printable(text: str) -> str:
 def _excerpt(at: Position, width: int = 140) -> str:
     if not at.text.strip():
         return ""
+    from rich.cells import cell_len
+
     start = max(0, at.column - width + 20) if len(at.text) > width else 0
     line = at.text.replace("\t", " ")
-    indent = len(printable(line[start : at.column - 1]))
+    indent = cell_len(printable(line[start : at.column - 1]))
     return f"\n    {printable(line[start : start + width])}\n    {' ' * indent}^"

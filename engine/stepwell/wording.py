@@ -16,3 +16,11 @@ def width_of(text: str) -> int:
 def padded(text: str, width: int, flush_right: bool = False) -> str:
     gap = " " * (width - width_of(text))
     return gap + text if flush_right else text + gap
+
+
+def broken_to(text: str, width: int) -> list[str]:
+    """Its lines, none wider than this."""
+    from rich.console import Console
+    from rich.text import Text
+
+    return [line.plain.rstrip() for line in Text(" ".join(text.split())).wrap(Console(), width)]

@@ -342,3 +342,10 @@ def test_a_date_with_two_readings_is_refused_unless_an_earlier_one_settles_it():
 def test_what_is_no_time_is_refused(value):
     with pytest.raises(BadRow, match=r"^'t' "):
         Times().read(value)
+
+
+def test_the_mark_under_a_fault_allows_for_wide_characters(tmp_path):
+    (tmp_path / "a").write_text('{"t": 1}\n{"event": "進む" x}', encoding="utf-8")
+    with open_rows(tmp_path / "a") as rows:
+        *_, text, mark = str(rows.problem(*list(rows)[1])).splitlines()
+    assert mark.index("^") == text.index("x") + 2

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from os.path import normpath
 from pathlib import Path
-from textwrap import wrap
 from typing import Any
 
 from rich.cells import set_cell_size
@@ -16,7 +15,7 @@ from stepwell.language.params import difference
 from stepwell.language.values import show
 from stepwell.runtime.origins import Param, allowed
 from stepwell.tuning.writing import near, spelt
-from stepwell.wording import counted, padded, width_of
+from stepwell.wording import broken_to, counted, padded, width_of
 
 _SCREEN = 22  # lines, which leaves room for the last one and the prompt
 _WIDEST_SETTING = 30
@@ -135,7 +134,7 @@ def in_full(param: Param, rules: list[str], width: int, text: str = "") -> Itera
         origin = f"the default, {origin}"
     notes = [*_field_notes(declared), *(f"Rule: {rule.removesuffix('.')}." for rule in rules)]
     for note in (f"{declared.description} Takes {_takes(declared)}.".strip(), *notes):
-        yield from wrap(note, width, initial_indent="  # ", subsequent_indent="  # ")
+        yield from (f"  # {line}" for line in broken_to(note, width - 4))
     yield f"  # From {origin}"
 
 

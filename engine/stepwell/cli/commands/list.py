@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import shutil
-from textwrap import fill
 
 from stepwell.cli.options import JsonOption
 from stepwell.cli.streams import Output
+from stepwell.wording import broken_to, padded, width_of
 
 
 def command(as_json: JsonOption = False) -> None:
@@ -16,7 +16,7 @@ def command(as_json: JsonOption = False) -> None:
     from stepwell.language.shipped import MACHINES, shipped_names
 
     names = shipped_names()
-    margin = max(map(len, names)) + 2
+    margin = max(map(width_of, names)) + 2
     width = max(min(shutil.get_terminal_size().columns, 100), margin + 20)
     with Output() as out:
         for name in names:
@@ -26,5 +26,5 @@ def command(as_json: JsonOption = False) -> None:
             if as_json:
                 out.json({"name": name, "description": description, "path": str(path)})
             else:
-                text = name.ljust(margin) + printable(" ".join(description.split()))
-                out.text(fill(text, width, subsequent_indent=" " * margin))
+                for number, line in enumerate(broken_to(description, width - margin)):
+                    out.text(padded("" if number else name, margin) + printable(line))

@@ -1,4 +1,4 @@
-"""How Stepwell's costs grow: with the machine's size, with a run's length, and at start-up.
+"""How Stepwell's costs grow: with the machine's size, and with a run's length.
 
 uv run benchmarks/engine/scale.py
 """
@@ -6,11 +6,10 @@ uv run benchmarks/engine/scale.py
 import argparse
 import gc
 import os
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter, process_time
+from time import process_time
 
 import workloads
 from engines import Stepwell
@@ -76,54 +75,14 @@ def by_length(folder, events):
         print(f"{fifth * (events // 5):10,} {sys.getallocatedblocks():18,} {resident:15.1f}")
 
 
-FIRST_STEP = "import stepwell; stepwell.load('tool_loop').start().send('call', tool='search')"
-TWO_WATCHDOGS = """
-import time
-from stepwell import Watchdog
-for _ in range(2):
-    start = time.perf_counter()
-    Watchdog()
-    print(time.perf_counter() - start)
-"""
-
-
-def at_start(rounds, pythons):
-    """Wall time, the best of rounds in which the interpreters take turns."""
-    commands = {
-        "python alone": ["-c", "pass"],
-        "import stepwell": ["-c", "import stepwell"],
-        "stepwell --help": ["-m", "stepwell", "--help"],
-        "tool_loop's first step": ["-c", FIRST_STEP],
-    }
-    with_bytecode = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-
-    def measure(python):
-        seconds = []
-        for arguments in commands.values():
-            start = perf_counter()
-            subprocess.check_output([python, *arguments], env=with_bytecode)
-            seconds.append(perf_counter() - start)
-        both = subprocess.check_output([python, "-c", TWO_WATCHDOGS], env=with_bytecode)
-        return [*seconds, *map(float, both.split())]
-
-    measured = [[measure(python) for python in pythons] for _ in range(rounds)]
-    print(f"\n{'ms':24}{'now':>10}{'release' * (len(pythons) > 1):>10}")
-    for row, name in enumerate([*commands, "a first Watchdog()", "a second one"]):
-        best = (min(each[n][row] for each in measured) for n in range(len(pythons)))
-        print(f"{name:24}" + "".join(f"{seconds * 1e3:10.1f}" for seconds in best))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", type=int, nargs="+", default=[10, 100, 1000, 10_000])
     parser.add_argument("--events", type=int, default=10_000_000, help="for the memory check")
-    parser.add_argument("--rounds", type=int, default=10, help="for the start-up times")
-    parser.add_argument("--release", metavar="PYTHON", help="one that has an earlier Stepwell")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
         by_size(folder, options.sizes, min(options.events, 20_000))
         by_length(folder, options.events)
-    at_start(options.rounds, [sys.executable, *filter(None, [options.release])])
 
 
 if __name__ == "__main__":

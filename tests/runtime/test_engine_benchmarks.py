@@ -22,5 +22,10 @@ def test_every_engine_reaches_the_same_states():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads its memory from /proc")
 def test_the_scale_benchmark_runs():
-    output = output_of("scale.py", "--sizes", "10", "--events", "50", "--rounds", "1")
-    assert "stepwell --help" in output
+    output = output_of("scale.py", "--sizes", "10", "--events", "50")
+    assert "allocated blocks" in output
+
+
+def test_the_benchmark_of_interfaces_runs():
+    output = output_of("../interfaces.py", "--only", "list", "--rounds", "1")
+    assert output.splitlines()[-1].split()[0] == "list"

@@ -3,6 +3,18 @@
 The library calls `prepare`, the conditions, `before`, the exits, the entries and then `after`. A
 transition here has a guard, the exits, `do` and the entries. Callbacks go into `do` wherever that
 keeps their order. Elsewhere the transition is split in two, with an internal event between.
+
+    conditions, unless          if; is_STATE becomes active("STATE")
+    on_enter, on_exit           entry, exit
+    on_final                    the final state's entry, or a parallel state's done
+    a trigger as a callback     send(...), which waits its turn as with queued=True
+    source *, dest =, no dest   a top-level on, a self-transition, a transition without `to`
+    a parent with no initial    it gets a child, `itself`, since a run is always in a leaf
+    timeout, on_timeout         after
+    ordered_transitions         the event next_state
+    auto_transitions            to_STATE events, if it is set or a callback names one
+    on_exception                on: error, after the failed step is undone
+    ignore_invalid_triggers     no `events`, so that unknown ones are ignored too
 """
 
 from __future__ import annotations

@@ -1,7 +1,11 @@
 """Proves or breaks a machine's promises.
 
 The engine's own interpreter is run on symbols, which stand for all the values that a field, a
-plugin's result or a moment in time can have. In the order in which they build on each other:
+plugin's result or a moment in time can have. A guard splits a symbol's values at its boundary, so
+one step stands for all the events and moments that go the same way. A number that keeps growing is
+widened to a range. Between any two floats there is taken to be a third.
+
+The modules, in the order in which they build on each other:
 
     linear, symbols, path        sets of values, and one way through a step
     arithmetic .. evaluation     expressions over symbols

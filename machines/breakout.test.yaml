@@ -35,7 +35,7 @@ scenarios:
       calls: {emulator.press: [b, 130ms]}
     - send: *moving
       emits: {freed: {strategy: standard, mode: FIELD}}
-      calls: {profiles.record: [standard/FIELD, true, 20]}
+      calls: {odds.note: [standard/FIELD, true, 20]}
 
   it escalates through the ladders, a checkpoint and a reset, and then says that it gives up:
     - send: [*moving, *help]

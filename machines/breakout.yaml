@@ -2,7 +2,7 @@
 machine: breakout
 description: Free a stuck game by the gentlest means that works - buttons, a checkpoint, a reset.
 include: parts/breakout/ladders.yaml
-plugins: [emulator, checkpoints, profiles]
+plugins: [emulator, checkpoints, odds]
 
 main_params: [ladders, shipped_ladders, stall, nudge.first_wait, keep, max_resets]
 params:
@@ -121,15 +121,15 @@ define:
   written: '[name for name in ["per_mode"] + order if rungs_of(name)]'
   untried: "[name for name in written if key(name) not in tried]"
   promising(ladder): >-
-    profiles.success_rate(key(ladder)) >= good_rate
-    if adaptive and profiles.tries(key(ladder)) >= rate_from
+    odds.success_rate(key(ladder)) >= good_rate
+    if adaptive and odds.tries(key(ladder)) >= rate_from
     else ladder == "per_mode" or rank(ladder) >= rank(asked)
   preferred: "[option for option in untried if retrying or promising(option)] + untried"
   count_breakout:
     - breakouts[mode] = (get(breakouts, mode, 0) + 1) % retry_every
     - retrying = adaptive and breakouts[mode] == 0
   record(success):
-    - profiles.record(f"{strategy}/{stuck_in}", success, rate_window)
+    - odds.note(f"{strategy}/{stuck_in}", success, rate_window)
   fail: [record(false), 'emit("ladder_failed", strategy=strategy, mode=stuck_in)']
 
   can_nudge: shipped_ladders and len(emulator.buttons()) > 0

@@ -34,6 +34,7 @@ define:
   # These hold a name or a flag, and a flag may come as text.
   given(value): >-
     lower(strip(str(value))) not in ["", "false", "no", "0", "0.0", "none", "null", "[]", "{}"]
+  lines: max(event.line_count, len(split(strip(event.dialog_text), "\n")))
   level_lead: event.party_level - event.enemy_level if event.party_level and event.enemy_level else 0
 
   battle: >-
@@ -43,10 +44,10 @@ define:
     "WILD_EASY" if level_lead >= level_gap else
     "WILD_HARD" if level_lead <= -level_gap else "WILD_NORMAL"
   dialog: >-
-    "TUTORIAL" if says("TUTORIAL") else
-    "QUEST" if says("QUEST") else
+    "TUTORIAL" if event.is_tutorial or says("TUTORIAL") else
+    "QUEST" if event.is_quest or says("QUEST") else
     "SHOP" if event.is_shop or says("SHOP") else
-    "NPC_LONG" if len(split(strip(event.dialog_text), "\n")) > long_dialog else "NPC_SHORT"
+    "NPC_LONG" if lines > long_dialog else "NPC_SHORT"
   menu_type: upper(strip(event.menu_type))
   menu: menu_type if menu_type in ["POKEMON", "BAG", "SAVE"] else "PAUSE"
   cutscene: >-
@@ -97,7 +98,7 @@ states:
     initial: {pick: battle}
     states: {GYM_LEADER: , ELITE_FOUR: , TRAINER: , WILD_EASY: , WILD_NORMAL: , WILD_HARD: }
   DIALOG:
-    description: By its words, or else long if it has over {long_dialog} lines.
+    description: By its flags or its words, or else long if it has over {long_dialog} lines.
     entry: classify("DIALOG", dialog)
     initial: {pick: dialog}
     states: {TUTORIAL: , QUEST: , SHOP: , NPC_LONG: , NPC_SHORT: }

@@ -10,13 +10,13 @@ scenarios:
       - wait: 1s
         send: *stuck
         emits: [{nudged: {rung: wander, mode: FIELD}}, {controls: {held: true}}, press]
-        calls: [{profiles.record: [wait after 2s/FIELD, false]}, {profiles.record: [wait after 4s/FIELD, false]}]
+        calls: [{odds.note: [wait after 2s/FIELD, false]}, {odds.note: [wait after 4s/FIELD, false]}]
       - {wait: 1s, send: *stuck, emits: {controls: {held: false}}}
-      - {wait: 1s, send: *stuck, repeat: 2, states: pressing, calls: {profiles.record: [wander/FIELD, false]}}
+      - {wait: 1s, send: *stuck, repeat: 2, states: pressing, calls: {odds.note: [wander/FIELD, false]}}
 
   an agent whose pauses end by themselves is left alone:
     - &pause {wait: 1s, send: *stuck, repeat: 7, emits: []}
-    - &resume {send: &moving {glance: {mode: FIELD, place: road, headway: true}}, calls: {profiles.record: [wait after 4s/FIELD, true]}}
+    - &resume {send: &moving {glance: {mode: FIELD, place: road, headway: true}}, calls: {odds.note: [wait after 4s/FIELD, true]}}
     - *pause
     - *resume
 
@@ -32,7 +32,7 @@ scenarios:
     steps:
       - send: [*stuck, insist]
       - {wait: 1s, send: *stuck, repeat: 3, emits: [{press: {button: b}}, {press: {button: b}}, {press: {button: a}}]}
-      - {wait: 1s, send: *moving, repeat: 3, calls: [{profiles.record: [each in turn/FIELD, true]}, {profiles.record: [hold a/FIELD, true]}]}
+      - {wait: 1s, send: *moving, repeat: 3, calls: [{odds.note: [each in turn/FIELD, true]}, {odds.note: [hold a/FIELD, true]}]}
 
   without leave it stops at once, and starts nothing:
     - send: [*stuck, insist]
@@ -41,5 +41,5 @@ scenarios:
 
   an episode that is cut off in a stall shows that waiting didn't pay:
     - {wait: 1s, send: *stuck, repeat: 3}
-    - {send: {restart: {reason: interrupt}}, calls: {profiles.record: [wait after 2s/FIELD, false]}}
+    - {send: {restart: {reason: interrupt}}, calls: {odds.note: [wait after 2s/FIELD, false]}}
     - {send: [insist, restart], states: watching}

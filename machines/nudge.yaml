@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schemas/machine.schema.json
 machine: nudge
 description: A ladder for any game. Wait while waiting pays, and then try the rung that has paid best in this mode.
-plugins: [emulator, profiles]
+plugins: [emulator, odds]
 
 params:
   rungs:
@@ -78,8 +78,8 @@ emits:
 define:
   # One try that went as hoped stands in for experience.
   rate(name, hope): >-
-    (profiles.success_rate(f"{name}/{mode}") * profiles.tries(f"{name}/{mode}") + hope)
-    / (profiles.tries(f"{name}/{mode}") + 1)
+    (odds.success_rate(f"{name}/{mode}") * odds.tries(f"{name}/{mode}") + hope)
+    / (odds.tries(f"{name}/{mode}") + 1)
   note_glance:
     - changed = changed or event.place != place or event.mode != mode
     - found = found or event.headway
@@ -100,7 +100,7 @@ define:
   worth_waiting: limit < longest_wait and (rate(this_wait, 1) >= good_wait or nudges == recheck * 2 ** rechecks)
   forget_stall: ["time_at = {}", stale = 0.0, "waits = []"]
   judge_waits(ended_well):
-    - {for: name in waits, do: 'profiles.record(name, ended_well, window)'}
+    - {for: name in waits, do: 'odds.note(name, ended_well, window)'}
     - forget_stall
 
   # Choosing. The options are the rows, and for a row with `one` each of the buttons.
@@ -137,7 +137,7 @@ define:
   # The button that ended a search is on trial too, so that next time it can be tried alone.
   credit_button: ['credit = credit + [f"{name} {pressed}" for name in rungs if rungs[name].press == "one"]']
   judge_rung(success):
-    - {for: name in credit, do: 'profiles.record(f"{name}/{tried_in}", success, window)'}
+    - {for: name in credit, do: 'odds.note(f"{name}/{tried_in}", success, window)'}
     - {if: success and credit, do: 'emit("paid", rung=credit[0], mode=tried_in)'}
     - credit = []
 

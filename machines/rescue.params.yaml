@@ -1,6 +1,6 @@
 # On top of `steps`, for break-outs that are carried out. The Gymnasium wrapper uses it with `rescue=True`.
 hands_on: true
-stay.review_every: 5s  # nudges look at every step by themselves
+review_every: 5s  # nudges look at every step by themselves
 breakout:
   stall: 10s
   nudge: {first_wait: 4s, longest_wait: 64s, stays_out: 8s}

@@ -2,34 +2,361 @@
 machine: watchdog
 description: Learn what is normal for an agent, notice when it is stuck, and say what to do about it.
 include:
-  - parts/watchdog/per_mode.yaml  # a row for each mode: its norm, its ladder, and its checkpoints
-  - parts/watchdog/hosting.yaml   # the params that the class `Watchdog` and `stepwell watch` read
-  - parts/game_state.yaml         # the raw state that `modes` classifies
+  - parts/watchdog/rules.yaml           # `rules`: what counts as trouble, and what to ask for
+  - parts/watchdog/per_mode.yaml        # `per_mode`: how long each mode is expected to take
+  - parts/watchdog/rarely_changed.yaml
+  - parts/game_state.yaml               # `escalation.tiers`, the third table, is in escalation.yaml
+plugins: [measures, odds]
+main_params: [stall_after, ladder_wait, reset_after, drain, recovery, same_within, rules, escalation.tiers, per_mode]
 
 params:
   stall_after:
     default: 3min45s
     min: 1s
-    description: This long without new progress is a stall. Each mode's limit starts here, and is then fitted.
+    description: This long with nothing new is a stall. Each mode's limit starts here, and is then fitted to the agent.
   ladder_wait: {default: 1min, min: 1s, description: A break-out has failed if the agent is still stuck after this.}
   reset_after:
     default: 10min
     min: 0s
     nullable: true
-    description: The least time stuck before a reset or a reload; null is never. Every break-out must have failed too.
+    description: The time stuck before a reset and the last tier; null is never. Every break-out must have failed too.
+  drain: {default: 10.0, min: 0, max: 1_000_000, description: Confidence lost for each minute stuck. Less puts off every tier.}
+  recovery: {default: 20.0, min: 0.001, max: 1_000_000, description: Confidence regained each minute when not stuck.}
+  same_within: {default: 0.0, min: 0, description: Numbers in progress values that are this close are one place.}
+
+  review_every: {default: 15s, min: 100ms, max: 1d, description: How often the rules are tried.}
+  release: {default: 0.6, min: 0.05, max: 1, description: An anomaly ends when its measure falls below this share of its limit.}
+  cumulative_limit: {default: 0s, min: 0s, description: "A session's budget for each mode, stuck or not. 0 is none."}
+  learning: {default: true, description: Learn what is normal for this agent in each mode.}
+  adaptive_thresholds: {default: true, description: "Judge by what was learned, and not by per_mode and stall_after alone."}
+  break_outs:
+    description: The gentlest first.
+    default: [break_out_standard, break_out_aggressive, break_out_immediate, force_break_out]
+    each: str
   breakout_strategy:
     default: adaptive
     choices: [adaptive, standard, aggressive]
-    description: The break-out to start from; "adaptive" goes by the anomaly and by what has worked.
-  cumulative_limit: {default: 0s, min: 0s, description: "A session's budget for each mode, stuck or not. 0 is none."}
-  learning: {default: true, description: Learn how long this agent's stays and droughts last.}
-  adaptive_thresholds: {default: true, description: Judge by what was learned and not by the norms and stall_after alone.}
-  hands_on: {default: false, description: Whether it carries break-outs out; an emulator turns this on.}
-  history: {default: 50, min: 1, max: 1000, description: "Break-outs, and changes of tier, that are kept."}
-  release: {default: 0.6, min: 0.05, max: 1, description: An anomaly ends when its value falls to this share of its threshold.}
-main_params:
-  [stall_after, ladder_wait, reset_after, breakout_strategy, cumulative_limit, learning, adaptive_thresholds,
-   persistence, profile_file, escalation.tiers, per_mode, response.responses]
+    description: The break-out to start from; "adaptive" goes by the rule and by what has worked.
+    rules: {It is one of the break-outs: 'breakout_strategy == "adaptive" or "break_out_" + breakout_strategy in break_outs'}
+  resets: {default: [full_reset, reload_checkpoint], each: str, description: The actions that wait for reset_after.}
+  carried_out: {default: true, description: "Whether the host carries break-outs out. If not, none gets a success rate."}
+  hands_on: {default: false, description: Whether the watchdog carries them out itself. An emulator turns this on.}
+
+context:
+  mode: ""
+  sub_mode: ""
+  mode_confidence: 1.0
+  reward: null
+  measured: {}        # each measure that applies now, with its value
+  standing: {}        # each rule that is raised, with its report
+  stuck_at: 0.0
+  asked: ""           # the break-out last asked for, while the agent is stuck
+  asked_in: ""        # the mode that it was in
+  last_failed: ""
+  deserved: 100.0
+  confidence: 100.0
+  scored_at: 0.0
+  level: 0            # of the tier whose actions were last asked for
+  held_back: {}       # each reset that was called for too soon, with its cause
+  hands_off: false
+  check_scale: 1.0
+  withdrawn: ""
+
+# A review passes through these from top to bottom.
+type: parallel
+states:
+  classifier:
+    description: Turns a raw game state into an observation.
+    invoke: {machine: modes, private: [classified]}
+    on:
+      game_state: {description: Note what the host reports., do: [hear, reward = event.reward]}
+      classified:
+        description: Pass it on.
+        do:
+          - mode_confidence = event.confidence
+          - send("observe", mode=event.mode, sub_mode=event.sub_mode, progress=event.progress, reward=reward)
+
+  observations:
+    description: A review comes with each stay in a mode, and every {review_every} within one, or less often during steady headway.
+    states:
+      between_stays:
+        on:
+          observe: {description: A stay begins., to: in_a_stay, do: begin_stay}
+      in_a_stay:
+        on:
+          observe:
+            - description: Another mode.
+              if: measures.is_another_stay(event.mode, event.sub_mode)
+              to: in_a_stay
+              do: [end_stay, begin_stay]
+            - description: The same mode.
+              do: [hear, 'let is_news = measures.see(now, event.progress, review_every)', {if: is_news, do: send("news")}]
+          news: {description: Review at once., to: reporting, internal: true, do: review}
+          restart:
+            description: Known ground is new again.
+            to: between_stays
+            do: [end_stay, 'measures.restart(now, event.reason)', review]
+        after:
+          measures.budget_left(now): {description: The mode's budget is spent., do: review}
+        states:
+          reporting:
+            after:
+              measures.rest(now, review_every):
+                - description: Nothing observed for about {stall_after}.
+                  if: measures.silence(now) >= measures.silence_limit()
+                  to: silent
+                  do: review
+                - {description: Review., to: reporting, do: review}
+          silent:
+            after:
+              max(review_every, measures.silence(now) / 20): {description: Ever fewer reviews., to: silent, do: review}
+
+  progress:
+    description: The agent makes headway while its progress values are new.
+    on:
+      measure:
+        description: Take the measures.
+        do:
+          - measured = measures.read(now, active("advancing"), active("stalled"))
+          - send("measured")
+          - send("judged")
+    states:
+      unknown:
+        description: There are no progress values to go by.
+        on:
+          review: {description: Values come., if: measures.has_values(), to: advancing}
+      advancing:
+        description: New values come.
+        on:
+          review:
+            - {description: Values stop., if: not measures.has_values(), to: unknown}
+            - description: Nothing new for {stall_after}, as fitted to the mode.
+              if: measures.idle_time() >= measures.idle_limit()
+              to: stalled
+      stalled:
+        description: It stands still, goes round a loop, or wanders over known ground.
+        on:
+          review:
+            - {description: Values stop., if: not measures.has_values(), to: unknown}
+            - description: Something new.
+              if: measures.idle_time() < release * measures.idle_limit()
+              to: advancing
+
+  anomalies:
+    description: Each rule compares its measures with its limits.
+    type: parallel
+    on:
+      measure:
+        description: A reload may have removed a rule.
+        if: standing
+        do: {for: name in standing, if: 'standing[name]["severity"] not in get(rules, name, {})', do: clear(name)}
+    states:
+      rule:
+        each: rules
+        states:
+          quiet:
+            on:
+              measured:
+                description: A measure is at a limit.
+                if: any(reaches(row, 1) for row in values(rules[rule.name]))
+                to: raised
+          raised:
+            entry:
+              - let report = measures.report(now, worst_reached, rules[rule.name][worst_reached])
+              - standing[rule.name] = report
+              - >-
+                emit("anomaly", type=rule.name, severity=report["severity"], value=report["value"],
+                threshold=report["threshold"], why=report["why"], mode=mode, sub_mode=sub_mode)
+              - ask(limit(rule.name)["actions"], rule.name)
+              - if: headway and limit(rule.name)["forced"] and limit(rule.name)["break_out"]
+                do: send("wanted", action=limit(rule.name)["break_out"], cause=rule.name, forced=true)
+            on:
+              measured:
+                - {description: Its limit was removed., if: rule.name not in standing, to: quiet}
+                - description: It is at a higher limit.
+                  if: escalation.rank[worst_reached] > escalation.rank[standing[rule.name]["severity"]]
+                  to: raised
+                - description: It falls below {release} of the limit.
+                  if: not reaches(limit(rule.name), release)
+                  to: quiet
+                  do: clear(rule.name)
+
+  response:
+    description: Ask for a stronger break-out every {ladder_wait}. A reset comes last.
+    states:
+      calm:
+        on:
+          judged:
+            - {description: An anomaly calls for a break-out., if: needs_help, to: stuck}
+      stuck:
+        description: The time counts as lost.
+        entry: [stuck_at = now, last_failed = "", 'measures.set_stuck(now, true)']
+        exit: [asked = "", 'measures.set_stuck(now, false)']
+        on:
+          judged: {description: The trouble is over., if: not needs_help, to: calm}
+          restart: calm
+        always: {description: It makes headway., if: headway, to: calm}
+        states:
+          breaking_out:
+            description: Start from the one that is called for, unless it mostly fails in this mode.
+            initial: {pick: first_break_out}
+            on:
+              failed: {description: That was the last., if: 'last_failed == break_outs[-1]', to: beyond_help}
+              gave_up: {description: The emulator has tried everything., if: hands_on, to: beyond_help}
+            states:
+              break_out:
+                each: break_outs
+                entry: [asked = break_out.name, asked_in = mode, 'ask([asked], "stuck")', measures.trying(now)]
+                always: {description: It makes headway again., if: headway, to: calm, do: record(true)}
+                on:
+                  judged:
+                    - {description: It worked., if: not needs_help, to: calm, do: record(true)}
+                    - description: Still stuck after {ladder_wait}.
+                      if: elapsed >= ladder_wait and not hands_on and not measures.on_its_way(now)
+                      do: [record(false), last_failed = break_out.name, send("failed")]
+                  failed: {description: Try the next., if: 'last_failed != break_outs[-1]', to: break_out.next}
+          beyond_help:
+            description: Every break-out has failed.
+            on:
+              judged: {description: "Stuck for {reset_after or ever}, and not on its way out.", if: needs_help and reset_is_due, to: resetting}
+          resetting:
+            description: Only now may a reset be asked for.
+
+  confidence:
+    description: >-
+      Each anomaly takes off its cost, unless there is headway. Being stuck drains {drain} a minute, but not into a tier
+      for worse severities than stand. After {reset_after or ever} stuck it falls to 0. It recovers by {recovery} a minute.
+    on:
+      score:
+        description: Drain or recover, then count the anomalies and the host's own score.
+        do:
+          - deserved = 0 if active("resetting") else min(by_the_rules, by_the_host)
+          - confidence = clamp(deserved, 0, 100)
+          - scored_at = now
+          - send("scored")
+      judged: {description: Score next., do: send("score")}
+      restart: {description: Full confidence., do: confidence = 100}
+
+  escalation:
+    description: The tier follows confidence, one tier at a time. The last comes after {reset_after or ever} stuck.
+    use: escalation.yaml
+    on:
+      scored:
+        description: Assess it.
+        if: confidence < 100 or escalation.level + level > 0
+        do:
+          - send("assess", confidence=max(confidence, escalation.tier_at(escalation.level + 1)["floor"]))
+          - send("assessed")
+      assessed:
+        description: Ask for the actions of a higher tier, or of the calmest.
+        if: escalation.level != level
+        do:
+          - let new = escalation.tier_at(escalation.level)
+          - {if: escalation.level > level or escalation.level == 0, do: 'ask(new["actions"], "tier")'}
+          - measures.log_tier(now, escalation.tier_at(level)["name"], new["name"], confidence, keys(standing))
+          - level = escalation.level
+          - send("scored")
+      restart: {description: Back to the calmest., if: escalation.level > 0, pick: 0, internal: true}
+
+  actions:
+    description: What is wanted goes to the host. Resets wait for the state `resetting`, whoever wants them.
+    on:
+      wanted:
+        - description: Too soon for a reset.
+          if: event.action in resets and not active("resetting")
+          do: held_back[event.action] = event.cause
+        - {description: Ask the host., do: 'emit("action", action=event.action, cause=event.cause, mode=mode)'}
+      score:
+        - description: Now is the time for those held back.
+          if: held_back and active("resetting")
+          do: [{for: action in held_back, do: 'ask([action], held_back[action])'}, "held_back = {}"]
+        - {description: The trouble is over., if: held_back and not active("stuck"), do: "held_back = {}"}
+
+  rescue:
+    description: With an emulator, the machine `breakout` carries out what is asked for.
+    initial: {pick: int(hands_on)}
+    states:
+      advising: {description: There is no emulator.}
+      acting:
+        invoke:
+          machine: breakout
+          params:
+            enclosing: '[name for name in checkpoints_in if not checkpoints_in[name]]'
+            checkpoints_in: checkpoints_in
+            adaptive: breakout_strategy == "adaptive"
+        on:
+          observe:
+            description: Tell it how things stand.
+            do: >-
+              send("look", mode=event.mode, sub_mode=event.sub_mode, progress=event.progress, reward=event.reward,
+              alarmed=active("stuck"), may_reset=active("stuck") and reset_is_due,
+              headway=not active("stuck") if event.progress == null else measures.is_new())
+          wanted: {description: Pass it on., do: 'send("request", action=event.action, forced=event.forced)'}
+          controls: {description: It takes the controls or gives them back., do: [hands_off = event.held, measures.taken_over(now)]}
+          monitoring: {description: Check more often or less., do: check_scale = event.scale}
+          freed: {description: Log it., do: 'measures.log_attempt(now, event.strategy, event.mode, true)'}
+          ladder_failed: {description: Log it., do: 'measures.log_attempt(now, event.strategy, event.mode, false)'}
+          restored reset: {description: The game was put back., do: send("restart")}
+
+# The words used above.
+define:
+  # Observations
+  hear:
+    - if: event.confidence != null or event.action != null or event.action_ok != null
+      do: measures.hear(now, event.confidence, event.action, event.action_ok)
+  configure:
+    - >-
+      measures.configure(now, stall_after=stall_after, same_within=same_within, cumulative_limit=cumulative_limit,
+      learning=learning, adaptive_thresholds=adaptive_thresholds, sequence_check=sequence_check,
+      normal_sequences=normal_sequences, grinding=grinding, loop_visits=loop_visits, fit=fit, estimator=estimator)
+  begin_stay:
+    - mode = upper(strip(event.mode))
+    - sub_mode = upper(strip(event.sub_mode))
+    - configure
+    - measures.begin_stay(now, mode, sub_mode, event.reason, per_mode)
+    - hear
+    - measures.see(now, event.progress, review_every)
+    - review
+  end_stay:
+    - let seconds = measures.end_stay(now, event.reason)
+    - emit("stay", mode=mode, sub_mode=sub_mode, seconds=seconds, reason=event.reason)
+  review:
+    - configure
+    - {for: hint in measures.update(now), do: 'emit("notice", message=hint)'}
+    - send("review")
+    - send("measure")
+  headway: active("advancing") and not active("silent")
+
+  # Anomalies
+  reaches(row, share): row["when"] in measured and measured[row["when"]] >= share * row["at"]
+  worst_reached: max([[0, "NONE"]] + [[escalation.rank[each], each] for each, row in items(rules[rule.name]) if reaches(row, 1)])[1]
+  limit(name): rules[name][standing[name]["severity"]]
+  worst_standing: max([0] + [escalation.rank[standing[name]["severity"]] for name in standing])
+  clear(name):
+    - let report = standing[name]
+    - >-
+      emit("cleared", type=name, severity=report["severity"], value=measures.value(now, report["measure"]),
+      threshold=report["threshold"], why=measures.ending(report["measure"]))
+    - standing = without(standing, name)
+  ask(actions, cause):
+    - {for: action in actions, do: 'send("wanted", action=action, cause=cause, forced=false)'}
+
+  # The response
+  needs_help: not headway and any(limit(name)["break_out"] for name in standing)
+  called_for: max(place for place, each in enumerate(break_outs) if any(limit(name)["break_out"] == each for name in standing))
+  first_break_out: get(fixed_starts, breakout_strategy, odds.gentlest(break_outs[called_for:], mode))
+  fixed_starts: '{"standard": "break_out_standard", "aggressive": "break_out_aggressive"}'
+  record(freed):
+    - if: carried_out and not hands_on
+      do: ['odds.record(break_out.name, asked_in, freed)', 'measures.log_attempt(now, break_out.name, asked_in, freed)']
+  reset_is_due: reset_after != null and now - stuck_at >= reset_after and not measures.on_its_way(now)
+  checkpoints_in: '{upper(name): row["checkpoints"] for name, row in items(per_mode) if row["checkpoints"] != null}'
+
+  # Confidence
+  drifted: confidence + (-drain if active("stuck") else recovery) * (now - scored_at) / 1min
+  cost: 0 if headway else sum(limit(name)["cost"] for name in standing)
+  by_the_rules: max(min(drifted, 100 - cost), min(confidence, escalation.bottom[worst_standing]))
+  by_the_host: max(measures.host_score(now), escalation.bottom[escalation.rank["HIGH"]])
 
 events:
   observe:
@@ -43,174 +370,24 @@ events:
     confidence: {type: float, default: null, min: 0, max: 100, description: The host's own score.}
     action: {type: any, default: null, description: What the agent last did.}
     action_ok: {type: bool, default: null, description: Whether that worked.}
-  restart:  # a new episode, or a checkpoint restored: known ground is new again
+    reward: {type: float, default: null, description: Earned since the last observation. Only a rescue reads it.}
+  restart:  # a new episode, or a checkpoint restored
     reason: {<<: *reason, default: manual}
 emits:
   anomaly: {type: str, severity: str, value: float, threshold: float, why: str, mode: str, sub_mode: str}
   cleared: {type: str, severity: str, value: float, threshold: float, why: str}
+  action: {action: str, cause: str, mode: str}
+  stay: {mode: str, sub_mode: str, seconds: float, reason: str}
   notice: {message: str}
 
-context:
-  standing: {}  # the latest report of each rule that is raised
-  mode_confidence: 1.0
-
-define:
-  review: [progress.learn, send("read_progress"), send("try_rules"), send("respond"), send("set_tier")]
-  rank: '{"NONE": 0, "LOW": 1, "MEDIUM": 2, "HIGH": 3, "CRITICAL": 4}'
-  reached(value, limits): max([[0, "NONE"]] + [[rank[each], each] for each in limits if value >= limits[each]])[1]
-  lasting(seconds): duration(round(seconds))
-
-type: parallel
-states:
-  classifier:
-    description: Turns a raw game state into an observation.
-    invoke: {machine: modes, private: [classified]}
-    on:
-      classified:
-        description: Pass it on.
-        do:
-          - mode_confidence = event.confidence
-          - send("observe", mode=event.mode, sub_mode=event.sub_mode, progress=event.progress)
-  stay:
-    use: parts/watchdog/stay.yaml
-    with:
-      moving: progress.moving
-      leeway: 0 if tiers.recovering else progress.leeway
-      trapped: response.stuck and patterns.trap
-      on_observe: host.take
-      on_begin: progress.begin_stay
-      on_end: progress.end_stay
-  progress:
-    use: parts/watchdog/progress.yaml
-    with: {name: stay.name, silent: stay.silent, memory: stay.memory, on_change: stay.set_lengths, restless: patterns.restless, trapped: patterns.trap}
-  patterns: {use: parts/watchdog/patterns.yaml, with: {moving: progress.moving}}
-  host: {use: parts/watchdog/host.yaml, with: {soonest_stall: progress.soonest_stall, span: progress.span}}
-
-  anomalies:
-    description: Each rule raises an anomaly when its value reaches a limit, and clears it when that has fallen well below.
-    type: parallel
-    states:
-      rule:
-        description: "{rule.about}"
-        # To add a rule, add a row. Its limits may be written out, as in '{"HIGH": 20min}'.
-        # Rules are tried at each review: every `stay.review_every`, or `stay.longest_rest` during headway.
-        each:
-          no_headway:
-            about: '"No new progress for about {stall_after}."'
-            value: progress.stalled_for
-            limits: progress.stall_limits
-            why: 'f"No headway for {lasting(progress.stalled_for)}: {progress.stall_cause}"'
-          duration:
-            about: '"A stay is far longer than is usual in its mode."'
-            value: stay.length
-            limits: stay.lengths
-            why: f"{stay.name} has lasted {lasting(stay.length)}, and is usually over within {lasting(stay.long)}"
-          slowdown:
-            about: '"Progress comes more slowly than usual."'
-            value: progress.slower
-            limits: progress.slowdown_limits
-            why: f"Steps take {progress.slower:.0f}% longer than usual"
-          trend:
-            about: '"Stay after stay runs long."'
-            value: stay.excess
-            limits: stay.trend_limits
-            why: f"Recent stays ran long by {stay.excess:.1f} deviations in all"
-          cumulative_limit:
-            about: '"A mode has used up its budget of time, if it has one."'
-            value: stay.spent
-            limits: '{"HIGH": cumulative_limit}'
-            why: f"{stay.name} has used up its {lasting(cumulative_limit)}"
-          oscillation: &cycle
-            about: '"Two stays alternate, with no headway."'
-            value: patterns.laps_of_two
-            limits: patterns.laps_allowed
-            why: patterns.cycle
-          repetition: {<<: *cycle, about: '"A longer cycle of stays comes round."', value: patterns.laps_of_more}
-          switch_rate:
-            about: '"The mode changes very often, with no headway."'
-            value: patterns.switches
-            limits: patterns.switch_limits
-            why: f"The mode changes {patterns.switches:.1f} times a minute"
-          stickiness:
-            about: '"One mode takes nearly all the time, with no headway."'
-            value: patterns.stickiness
-            limits: patterns.sticky_limits
-            why: f"{stay.mode} took {patterns.stickiness:.0f}% of the last {lasting(patterns.sticky_window)}"
-          failed_actions:
-            about: '"Most of the latest actions failed."'
-            value: host.failed
-            limits: host.failure_limits
-            why: f"{host.failed:.0f}% of the latest actions failed"
-          cumulative_hour:
-            {about: '"Stuck for much of an hour."', value: response.lost("hour"), limits: response.lost_limits.hour, why: response.losses("hour")}
-          cumulative_day:
-            {about: '"Stuck for much of a day."', value: response.lost("day"), limits: response.lost_limits.day, why: response.losses("day")}
-          cumulative_session:
-            {about: '"Stuck for long in all."', value: response.lost("session"), limits: response.lost_limits.session, why: response.losses("session")}
-        states:
-          quiet:
-            on:
-              try_rules:
-                description: Its value has reached a limit.
-                if: rule.value > 0 and any(rule.value >= limit for limit in values(rule.limits))
-                to: raised
-          raised:
-            description: It is reported, and gets the actions that the table of responses has for its severity.
-            entry:
-              - let value = rule.value
-              - let severity = reached(value, rule.limits)
-              - let threshold = rule.limits[severity]
-              - let why = rule.why
-              - 'standing[rule.name] = {"severity": severity, "value": round(value, 1), "threshold": threshold, "why": why}'
-              - >-
-                emit("anomaly", type=rule.name, severity=severity, value=round(value, 1),
-                threshold=round(threshold, 1), why=why, mode=stay.mode, sub_mode=stay.sub_mode)
-              - response.answer(rule.name)
-            on:
-              try_rules:
-                - description: It has reached a higher limit.
-                  if: rank[reached(rule.value, rule.limits)] > rank[standing[rule.name]["severity"]]
-                  to: raised
-                - description: Its value is below {release} of that limit.
-                  if: rule.value < release * standing[rule.name]["threshold"] or standing[rule.name]["severity"] not in rule.limits
-                  to: quiet
-                  do:
-                    - >-
-                      emit("cleared", type=rule.name, severity=standing[rule.name]["severity"], value=round(rule.value, 1),
-                      threshold=round(standing[rule.name]["threshold"], 1), why=response.ending(rule.name))
-                    - standing = without(standing, rule.name)
-
-  response:
-    use: parts/watchdog/response.yaml
-    with: {mode: stay.mode, moving: progress.moving, on_its_way: progress.on_its_way, wait: progress.span(ladder_wait)}
-  tiers:
-    use: parts/watchdog/tiers.yaml
-    with: {host_score: host.score, cost: response.cost, ceiling: response.ceiling, resetting: response.resetting, ask: response.ask}
-  rescue: {use: parts/watchdog/rescue.yaml, with: {stuck: response.stuck, may_reset: response.may_reset}}
-
-# A reset is asked for only in `resetting`. More promises are in parts/watchdog/response_alone.yaml and tiers_alone.yaml.
 promises:
   no_early_reset:
-    never: active("resetting") and (reset_after == null or now - response.stuck_at < reset_after)
+    never: active("resetting") and (reset_after == null or now - stuck_at < reset_after)
   no_reset_with_headway:
-    never: response.reset_with_headway
-
-# For stored runs of Stepwell 0.1. A name that only moved into a part needs no line here.
-formerly:
-  context:
-    tainted: stay.was_stuck
-    next_judged:  # every such run has it, and none knows when it got stuck
-      becomes:
-        response.stuck: stored.context["ladder"] != ""
-        response.asked_in: stored.context["mode"]
-        response.stuck_at: >-
-          stored.context["stalled_at"] + stored.context["stall_limits"]["HIGH"] if stored.context["moving"] == false
-          else max(0.0, stored.context["assessed_at"] - stored.context["failures"] * ladder_wait)
-        progress.limits: progress.first_limits
-  states:
-    tracking: stay
-    patterns: patterns
-    host: host.nothing_to_tell
-    anomalies: {pick: '["anomalies." + row.name + (".raised" if row.name in standing else ".quiet") for row in rows("rule")]'}
-    response.stuck.beyond_help:
-      pick: '"response.stuck.beyond_help." + ("resetting" if stored.context["tier"] == "RESET_CONDITION" else "waiting")'
+    never: active("resetting") and headway
+  returns_to_calm:
+    never: active("stuck") and headway
+  gentler_means_first:
+    never: active("resetting") and not hands_on and last_failed != break_outs[-1]
+  confidence_in_range:
+    never: confidence < 0 or confidence > 100

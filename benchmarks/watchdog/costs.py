@@ -32,6 +32,7 @@ from time import process_time
 import traces
 
 import stepwell
+from stepwell.plugins.watchdog.profiles import Profiles
 
 SEED = 1000
 
@@ -194,12 +195,11 @@ def memory(options):
 
 def learning(_options, trials=1700, stays=100):
     """Agents up to three times slower or faster than the norms, each stay drawn log-normally."""
-    machine, random, close = stepwell.load("watchdog"), Random(SEED), 0
+    random, close = Random(SEED), 0
     for trial in range(trials):
         norm = list(traces.NORMS.values())[trial % len(traces.NORMS)]
         speed = min(3, max(1 / 3, random.lognormvariate(0, 0.5)))
-        profiles = machine.start().plugins["profiles"]
-        profiles.configure(machine.params["learner"])
+        profiles = Profiles()
         profiles.expect("it", norm.median, norm.p95)
         for _ in range(stays):
             profiles.learn("it", speed * norm.median * random.lognormvariate(0, norm.sigma))

@@ -11,14 +11,18 @@ events:
     enemy_level: {default: 0}
     party_level: {default: 0}
     dialog_text: {default: ""}
+    line_count: {default: 0, description: "Of the dialog, if its text is not given whole."}
+    is_tutorial: {default: false}
+    is_quest: {default: false}
     is_shop: {default: false}
     menu_type: {default: ""}
     is_evolving: {default: false}
     near_pc: {default: false}
     near_npc: {default: false}
-    confidence: {type: float, default: null, min: 0, max: 100, description: "These three are the watchdog's, as in `observe`."}
+    confidence: {type: float, default: null, min: 0, max: 100, description: "These four are the watchdog's, as in `observe`."}
     action: {type: any, default: null}
     action_ok: {type: bool, default: null}
+    reward: {type: float, default: null}
     mode: {default: "", description: From a host that knows its mode. It is believed.}
     sub_mode: {default: ""}
     progress: {type: any, default: null, description: Passed on as it is.}

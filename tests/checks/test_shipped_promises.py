@@ -22,7 +22,7 @@ BREAKAGES = {
     "modes evolutions_show": (r"is_evolving, to: CUTSCENE", "is_evolving, to: BATTLE"),
     "watchdog no_early_reset": (
         r"\ntype:",
-        "\nalways: {if: not response.stuck, to: resetting}\ntype:",
+        "\nalways: {if: not active('stuck'), to: resetting}\ntype:",
     ),
     "escalation always_recovers": (r"< level\b", "< level < 4"),
     "doubt always_ends": (r"revisions \+= 1", "revisions += 0"),

@@ -14,10 +14,10 @@ STUCK = Path(__file__).parents[2] / "examples" / "stuck_agent.csv"
 def test_a_watchdog_reads_what_watch_does(cli, tmp_path):
     packed = tmp_path / "trace.gz"
     packed.write_bytes(gzip.compress(STUCK.read_bytes().replace(b"t,mode", b"when,mode")))
-    asked = ("diagram", "watchdog", "--focus", "tiers.scoring", "--detail", "brief")
+    asked = ("diagram", "watchdog", "--focus", "escalation", "--detail", "brief")
     status, dot, _ = cli(*asked, "--trace", packed, "--map", "t=when")
     assert status == 0
-    assert "EMERGENCY_PROTOCOL \N{MULTIPLICATION SIGN}1" in words(dot)
+    assert "PLAN_SIMPLIFICATION \N{MULTIPLICATION SIGN}1" in words(dot)
     assert "RESET_CONDITION (never)" in words(dot)
 
 
@@ -27,7 +27,7 @@ def test_a_watchdog_starts_from_its_profile_file_and_leaves_it_alone(cli, write,
     learned, known = path.read_bytes(), []
 
     def follow(track):
-        known.append([*track.run.plugins["profiles"].knowledge.profiles])
+        known.append([*track.run.plugins["measures"].basis.profiles.knowledge.profiles])
 
     for params, given in (
         ({}, None),

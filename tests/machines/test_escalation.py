@@ -133,8 +133,9 @@ def test_a_tier_is_renamed_in_its_row(write, tier):
     ("change", "message"),
     [
         ({"NOEN": {"floor": 90}}, "did you mean 'NONE'"),
-        ({"NEW": row(40)}, "never reached"),
-        ({"EMERGENCY_PROTOCOL": {"floor": 50}}, "breaks a rule"),
+        ({"NEW": row(40)}, "never be reached"),
+        ({"EMERGENCY_PROTOCOL": {"floor": 50}}, "milder severities"),
+        ({"NONE": {"floor": 50}}, "milder severities"),
     ],
 )
 def test_a_tier_that_cannot_be_meant_is_refused(change, message):

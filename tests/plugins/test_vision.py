@@ -94,7 +94,7 @@ def test_a_frame_that_was_seen_before_is_never_new():
     for t in range(200):  # the clock keeps its rhythm for a while, and then loses it
         frame = frames[t % 4 * 2 + (random.random() < 0.1) if t % 100 < 60 else t // 7 % 8]
         dog.observe("play", progress=frame, t=t)
-    assert dog.run.plugins["headway"].fresh() <= len(frames)
+    assert dog.run.plugins["measures"].basis.headway.fresh() <= len(frames)
 
 
 @pytest.mark.parametrize(

@@ -135,6 +135,6 @@ def test_a_table_is_retuned_with_the_text_that_json_has(load):
     assert machine.params == {"by_level": {1: 9, 2: 3}, "waits": [0, 4]}
 
 
-def test_an_entry_of_a_childs_table_is_suggested_with_the_childs_name():
+def test_an_entry_of_a_childs_table_is_suggested_with_the_childs_name(load):
     with pytest.raises(stepwell.FileError, match=r"did you mean 'escalation\.tiers\.NONE\.floor'"):
-        stepwell.load("watchdog", {"tiers.NONE.floor": 70})
+        load("invoke: escalation", params={"tiers.NONE.floor": 70})

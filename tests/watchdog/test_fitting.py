@@ -5,6 +5,8 @@ import pytest
 import stepwell
 from stepwell import Watchdog
 from stepwell.errors import TuningWarning
+from stepwell.plugins.watchdog.constants import Constants
+from stepwell.plugins.watchdog.headway import Headway
 
 MACHINE = stepwell.load("watchdog")
 
@@ -74,10 +76,9 @@ def test_a_raised_limit_comes_down_again_if_long_droughts_mostly_last_to_the_epi
     assert [is_flagged([0] * 100) for _ in range(6)] == [False] * 5 + [True]
 
 
-def test_a_cycle_of_ten_thousand_values_has_nothing_new_in_it(clock):
-    headway = MACHINE.start(clock).plugins["headway"]
-    memory = MACHINE.params["stay.memory"]
-    headway.configure(memory["values"], memory["company"], {}, memory["older"])
+def test_a_cycle_of_ten_thousand_values_has_nothing_new_in_it():
+    headway = Headway()
+    headway.configure(Constants().values_kept, 3, {}, Constants().values_archived)
     for t in range(23_000):
         headway.see(f"frame {t % 10_000}", t)
         if t == 15_000:
@@ -85,8 +86,8 @@ def test_a_cycle_of_ten_thousand_values_has_nothing_new_in_it(clock):
     assert headway.fresh() == 10_000
 
 
-def test_a_walk_back_over_ground_from_long_ago_is_headway(clock):
-    headway = MACHINE.start(clock).plugins["headway"]
+def test_a_walk_back_over_ground_from_long_ago_is_headway():
+    headway = Headway()
     headway.configure(10, 1, {}, 100)
     for t, place in enumerate([*range(60), *range(30, 0, -1)]):
         headway.see(place, t)

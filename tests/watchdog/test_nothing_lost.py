@@ -95,7 +95,7 @@ def test_a_signal_costs_a_stored_watch_no_stay(watch, file, db, how):
     assert how == signal.SIGKILL or learned(file) == 10
     watch([{"t": 91}], *options)
     with Store(db) as store:
-        profiles = store.open("", MACHINE).run.plugins["profiles"]
+        profiles = store.open("", MACHINE).run.plugins["measures"].basis.profiles
     assert (learned(file), profiles.count("A") + profiles.count("B")) == (10, 10)
 
 

@@ -45,7 +45,7 @@ def test_nothing_is_written_unless_asked(tmp_path, monkeypatch):
 
 def test_what_is_learned_comes_back_whole(path):
     with teach(watchdog(path), 8) as first:
-        first.run.plugins["profiles"].record("standard/A", True, 20)
+        first.run.plugins["odds"].record("standard", "A", True)
     saved = json.loads(path.read_text())
     assert saved["version"] == 2
     assert saved["profiles"]["A"].keys() > FIGURES.keys()

@@ -7,7 +7,6 @@ import pytest
 
 import stepwell
 from stepwell import FileError, Watchdog
-from stepwell.checks.proofs import verify
 from stepwell.errors import TuningWarning
 from stepwell.language.shipped import MACHINES
 from stepwell.watchdog.watching import Watching
@@ -33,7 +32,14 @@ def asked(dog, places, action, every=5):
         ({"reset_after": "15min"}, [1125]),
         ({"reset_after": None}, []),
         ({"reset_after": "1s"}, [480]),  # every break-out comes first
-        ({"ceilings": {"beyond_help": "HIGH"}}, []),
+        ({"escalation.highest": "EMERGENCY_PROTOCOL"}, []),
+        ({"tiers.RESET_CONDITION": None}, []),
+        ({"tiers.RESET_CONDITION.floor": 10, "drain": 0}, [825]),
+        ({"tiers.ENHANCED_MONITORING.actions": ["full_reset"], "reset_after": None}, []),
+        (
+            {"rules.no_headway.HIGH.actions": ["full_reset"], "tiers.RESET_CONDITION.actions": []},
+            [825],
+        ),
     ],
 )
 def test_when_a_frozen_agent_is_reset(params, times):
@@ -119,7 +125,10 @@ def test_actions_reach_the_logger_and_the_hosts_functions(caplog):
     with caplog.at_level(logging.INFO, "stepwell.watchdog"):
         asked(dog, [0] * 50, "")
     assert [advice.stuck for advice in calls] == [True]
-    assert [(r.levelname, r.action) for r in caplog.records] == [("ERROR", "log_error")]
+    assert [(r.levelname, r.action) for r in caplog.records] == [
+        ("ERROR", "log_error"),
+        ("INFO", "log_verbose"),
+    ]
     with pytest.warns(TuningWarning, match="did you mean 'notify'"):
         Watchdog(machine=MACHINE, actions={"notfy": print})
 
@@ -129,13 +138,14 @@ def test_tiers_are_named_only_in_their_table():
     help_ = {"floor": 30, "check_every": 2, "actions": ["ask_for_help"]}
     dog = Watchdog({"escalation.tiers": {"NONE": None, "CALM": calm, "HELP": help_}})
     assert (dog.poll().tier, dog.poll().check_every, len(dog.status()["tiers"])) == ("CALM", 20, 6)
-    assert dog.observe("a", t=0, confidence=35).actions == ("ask_for_help",)
+    assert dog.observe("a", t=0, confidence=35).actions[-1] == "ask_for_help"
     assert dog.poll(t=7200).tier == "RESET_CONDITION"
     assert dog.restart().tier == "CALM"
 
 
 @pytest.mark.parametrize(
-    "line", ["release: 0", "switch_limits: {HIHG: 3}", "norms: {build: [1, 2]}", "ladders: []"]
+    "line",
+    ["release: 0", "rules: {trend: {HIHG: {}}}", "estimator: {compnay: 1}", "breakout_strategy: x"],
 )
 def test_a_wrong_tuning_is_refused_at_its_line(line, write):
     with pytest.raises(FileError, match=r"wrong.yaml:2:"):
@@ -153,7 +163,6 @@ def test_a_machine_that_lacks_what_the_host_needs_is_refused(write):
         Watchdog(machine=write(text.replace("mode_confidence", "sureness"), "mine.yaml"))
 
 
-@pytest.mark.parametrize("part", ["response", "tiers"])
-def test_the_promises_of_a_part_are_proved(part):
-    verdicts = verify(stepwell.load(MACHINES / f"parts/watchdog/{part}_alone.yaml"))
-    assert {verdict.result for verdict in verdicts} == {"proved"}
+def test_a_copy_of_an_earlier_watchdog_is_refused_with_the_upgrade_step(write):
+    with pytest.raises(stepwell.StepwellError, match="put your changes in a tuning file"):
+        Watchdog(machine=write("events: {observe: {mode: str}}\nstates: {a: }"))

@@ -36,7 +36,7 @@ def work(dog):
 
 def test_an_anomaly_is_reported_as_it_starts_worsens_and_ends():
     dog = watchdog()
-    advices = [dog.observe("a", progress=max(t - 1000, 0), t=t) for t in range(0, 1300, 4)]
+    advices = [dog.observe("a", progress=max(t - 1000, 0), t=t) for t in range(0, 1400, 4)]
     reports = [
         (emit.name, emit.data["severity"])
         for advice in advices
@@ -175,8 +175,8 @@ class TestLearning:
 
 
 def test_memory_is_bounded_however_many_names_and_values_there_are():
-    plugins = MACHINE.start().plugins
-    stays, headway, profiles = (plugins[name] for name in ("stays", "headway", "profiles"))
+    basis = MACHINE.start().plugins["measures"].basis
+    stays, headway, profiles = basis.stays, basis.headway, basis.profiles
     stays.configure(100, {"hour": 3600})
     sizes = []
     for n in range(1, 6001):
@@ -190,7 +190,10 @@ def test_memory_is_bounded_however_many_names_and_values_there_are():
 
 @pytest.mark.parametrize("spell", [int, str, "2026-01-01T00:{:02}:00Z".format])
 def test_a_mapping_is_read_like_a_row_of_a_trace(spell):
-    dog, unit = watchdog(stall_after=4, least_rows=0, review_every=1), {"Mode": "a", "Progress": 1}
+    dog, unit = (
+        watchdog(stall_after=4, adaptive_thresholds=False, review_every=1),
+        {"Mode": "a", "Progress": 1},
+    )
     advices = [dog.observe({"T": spell(t), **unit}) for t in range(7)]
     assert [anomaly.type for anomaly in advices[-1].anomalies][:1] == ["no_headway"]
 

@@ -92,9 +92,10 @@ class TraceOptions:
 
         def start(track: Track) -> None:
             if learned:
-                profiles = track.run.plugins["profiles"]
-                known = learned.knowledge(profiles.knowledge.learner).bounded()
-                profiles.knowledge = profiles.knowledge.updated(known)
+                from stepwell.watchdog.profile_saver import Learned
+
+                own = Learned(track.run)
+                own.add(learned.knowledge(own.knowledge.learner).bounded())
             follow(track)
 
         replay = feed.replay(
@@ -115,7 +116,7 @@ class TraceOptions:
 
     def _learned(self, machine: Machine) -> ProfileFile | None:
         """What `watch` would start from. A replay that is only looked at never writes to it."""
-        is_kept = "profiles" in machine.plugins and machine.params.get("persistence")
+        is_kept = "measures" in machine.plugins and machine.params.get("persistence")
         if not (self.profiles or is_kept):
             return None
         from stepwell.watchdog.needs import fit

@@ -1,21 +1,28 @@
-"""What a watchdog's run has to say: briefly after each observation, and in full when asked."""
+"""What a watchdog has to say after each observation."""
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from stepwell.language.values import copy_value
-from stepwell.watchdog.needs import fit
+from stepwell.plugins.watchdog.progress import is_missing
 
 if TYPE_CHECKING:
-    from stepwell import Emit, Run
+    from stepwell import Emit
+
+_MOST_ANOMALIES = 3
+_MOST_ACTIONS = 6
+_LEAST_REPEATS = 3
+_LONGEST_QUOTE = 120
+_DIGEST = re.compile(r"[0-9a-f]{16,}")  # of a frame or an array, which tells a reader nothing
 
 
 @dataclass(frozen=True, slots=True)
 class Anomaly:
-    """An anomaly that stands, as it was when it started or last worsened."""
+    """An anomaly that stands. `value` and `why` are current."""
 
     type: str
     severity: str
@@ -38,77 +45,25 @@ class Advice:
     sub_mode: str
     hands_off: bool
     emitted: tuple[Emit, ...]
+    message: str = ""
+    withdrawn: str = ""
 
 
-def advice(run: Run, emitted: Sequence[Emit] = ()) -> Advice:
-    context = fit(run.machine).read(run)
-    actions = [emit.data["action"] for emit in emitted if emit.name == "action"]
-    return Advice(
-        actions=tuple(dict.fromkeys(actions)),
-        stuck=context["stuck"],
-        tier=context["tier"],
-        confidence=float(round(context["confidence"], 1)),
-        check_every=float(context["check_every"] * context["check_scale"]),
-        anomalies=tuple([_anomaly(kind, **report) for kind, report in context["standing"].items()]),
-        mode=context["mode"],
-        sub_mode=context["sub_mode"],
-        hands_off=context["hands_off"],
-        emitted=tuple(emitted),
-    )
+def wording(
+    anomalies: Sequence[Anomaly], place: Any, mode: str, actions: Sequence[Any], repeats: int
+) -> list[str]:
+    """Sentences on what is wrong, where, and what the agent keeps doing."""
+    sentences = [anomaly.why for anomaly in anomalies[:_MOST_ANOMALIES]]
+    is_legible = not is_missing(place) and not _DIGEST.fullmatch(str(place))
+    sentences.append(f"The agent is in {mode}" + f", at {_quoted(place)}" * is_legible)
+    if actions and repeats >= _LEAST_REPEATS:
+        sentences.append(f"It has repeated the action {_quoted(actions[-1])} {repeats} times")
+    elif actions:
+        latest = ", ".join(map(_quoted, actions[-_MOST_ACTIONS:]))
+        sentences.append(f"Its latest actions were {latest}")
+    return sentences
 
 
-def _anomaly(kind: str, threshold: float, **report: Any) -> Anomaly:
-    """The threshold is rounded as it was when the anomaly was reported."""
-    return Anomaly(kind, threshold=round(threshold, 1), **report)
-
-
-def brief(run: Run) -> dict[str, Any]:
-    """The part of `Advice` that says how things stand, as JSON data."""
-    now = advice(run)
-    return {
-        "mode": now.mode,
-        "sub_mode": now.sub_mode,
-        "stuck": now.stuck,
-        "tier": now.tier,
-        "confidence": now.confidence,
-        "check_every": now.check_every,
-        "anomalies": [asdict(anomaly) for anomaly in now.anomalies],
-    }
-
-
-def status(run: Run, t: float) -> dict[str, Any]:
-    """All that the run knows, as JSON data. `t` is its time on the host's clock."""
-    fitted = fit(run.machine)
-    context, params = copy_value(fitted.read(run)), fitted.params
-    origin = t - run.now
-
-    def history(name: str) -> list[dict[str, Any]]:
-        return [each | {"t": round(origin + each["t"], 6)} for each in context.get(name, ())]
-
-    stays, profiles = run.plugins["stays"], run.plugins["profiles"]
-    knowledge = profiles.knowledge
-    return {
-        "t": t,
-        **brief(run),
-        "mode_confidence": context["mode_confidence"],
-        "seconds": stays.length(run.now),
-        "thresholds": context["lengths"] if context["name"] else {},
-        "headway": context["moving"],
-        "stall_limits": context.get("limits", {}),
-        "ladder": context["ladder"],
-        "tiers": list(fitted.tiers),
-        "tier_history": history("changes"),
-        "attempts": history("attempts"),
-        "action_log": history("actions"),
-        "stays": stays.finished(run.now),
-        "totals": stays.totals(run.now),
-        "sequence": stays.sequence(params["memory"]["stays"]),
-        "switch_rate": stays.switch_rate(params["switch_window"], run.now),
-        "exits": stays.exits(),
-        "profiles": {name: profiles.summary(name) for name in sorted(knowledge.profiles)},
-        "droughts": {name: profiles.droughts(name) for name in sorted(knowledge.droughts)},
-        "breakouts": {
-            name: {"tries": profiles.tries(name), "success_rate": profiles.success_rate(name)}
-            for name in sorted(knowledge.outcomes)
-        },
-    }
+def _quoted(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."

@@ -25,10 +25,11 @@ from stepwell.plugins.watchdog.progress import as_progress
 from stepwell.runtime.clock import Clock, ManualClock
 from stepwell.runtime.machine import Machine, load
 from stepwell.runtime.step import Emit
-from stepwell.watchdog.advice import Advice, advice, status
-from stepwell.watchdog.logs import log_news
+from stepwell.watchdog.advice import Advice
 from stepwell.watchdog.needs import fit, warn_of_idle_settings
 from stepwell.watchdog.profile_saver import ProfileSaver
+from stepwell.watchdog.session import Session
+from stepwell.watchdog.turn_clock import TurnClock
 
 if TYPE_CHECKING:
     from stepwell.language.tuning import Params
@@ -59,22 +60,16 @@ class Watchdog:
         machine: str | os.PathLike[str] | Machine = "watchdog",
         actions: Mapping[str, Callable[[Advice], object]] | None = None,
     ) -> None:
-        tuned = machine if isinstance(machine, Machine) else load(machine)
-        fit(tuned)
-        if params is not None:
-            tuned = tuned.retuned(params)
+        tuned = _tuned(machine if isinstance(machine, Machine) else load(machine), params, emulator)
         if profiles is not None:
             tuned = tuned.retuned({"persistence": True, "profile_file": os.fspath(profiles)})
-        if emulator is not None:
-            tuned = tuned.retuned({"hands_on": True})
-        self._params = fit(tuned).params
+        own = fit(tuned).params
         warn_of_idle_settings(tuned)
         self._actions = _checked(actions, tuned) if actions else {}
-        plugins = _plugins_for(emulator)
-        self._row_time = None if clock or emulator else self._params["row_time"]
+        self._row_time = None if clock else own["row_time"]
         self._rows = 0
-        self._quiet: tuple[object, Advice] | None = None  # the last advice without news, by context
-        self._clock = clock or (time.monotonic if emulator is None else emulator.clock)
+        self._turns = None if clock or not emulator else TurnClock(emulator.clock, own["turn_time"])
+        self._clock = clock or time.monotonic
         self._time = ManualClock()
         self._origin: float | None = None
         self._given_t: float | None = None
@@ -82,12 +77,10 @@ class Watchdog:
         self._reader = EventReader(tuned.chart.events, default="game_state")
         self._times = Times()
         self._eyes = Eyes(tuned.params, "modes.")
-        self.run = tuned.start(self._time, plugins=plugins)
-        self._saver: ProfileSaver | None = None
+        self._saver = ProfileSaver(own, _BRIEF_WAIT) if own["persistence"] else None
         self._process: int | None = None
-        if self._params["persistence"]:
-            self._saver = ProfileSaver(self.run, _BRIEF_WAIT)
-            self._saver.load(self.run.plugins["profiles"])
+        self.run = tuned.start(self._time, plugins=_plugins_for(emulator))
+        self._session = Session(self.run, self._saver)
 
     def observe(
         self,
@@ -100,13 +93,14 @@ class Watchdog:
         confidence: float | None = None,
         action: Any = None,
         action_ok: bool | None = None,
+        reward: float | None = None,
     ) -> Advice:
         """Take one observation: a mode, a frame, or a mapping (a game state or a trace's row).
 
         `progress` is anything that names where the agent is. `t` is seconds on any clock of the
         host's; give it always or never. `reason` says why the last stay ended, if it has.
         `confidence` is the host's own score, from 0 to 100. `action` is what the agent last did,
-        and `action_ok` whether that worked.
+        and `action_ok` whether that worked. A rescue judges itself by `reward`.
         """
         if type(mode) is not str or type(progress) not in SCALARS:
             mode, progress = self._eyes.look(mode, progress)
@@ -127,12 +121,11 @@ class Watchdog:
             fields["sub_mode"] = sub_mode if type(sub_mode) is str else _name(sub_mode)
         if progress is not None:
             fields["progress"] = as_progress(progress)
-        if confidence is not None:
-            fields["confidence"] = confidence
         if action is not None:
             fields["action"] = action if type(action) is str else as_progress(_name(action))
-        if action_ok is not None:
-            fields["action_ok"] = action_ok
+        if not (confidence is None and action_ok is None and reward is None):
+            reports = {"confidence": confidence, "action_ok": action_ok, "reward": reward}
+            fields |= {name: value for name, value in reports.items() if value is not None}
         return self._send(event, fields, t)
 
     def poll(self, t: float | None = None) -> Advice:
@@ -149,7 +142,7 @@ class Watchdog:
     def status(self) -> dict[str, Any]:
         """Everything that it tracks and has learned, as JSON data."""
         with self._lock:
-            return status(self.run, round((self._origin or 0.0) + self.run.now, 6))
+            return self._session.status(round((self._origin or 0.0) + self.run.now, 6))
 
     def capture(self) -> tuple[Any, ...]:
         """For Stepwell's own hosts: its state, for pickling or copying."""
@@ -161,14 +154,13 @@ class Watchdog:
         snapshot, own = captured
         vars(self).update(own)
         self.run = self.run.machine.restore(snapshot, self._time, plugins=_plugins_for(emulator))
-        if self._saver:
-            self._saver.load(self.run.plugins["profiles"])
+        self._session = Session(self.run, self._saver)
 
     def close(self) -> None:
         """Save what is not yet saved. Raises FileError if that cannot be done."""
         with self._lock:
             if self._saver:
-                self._collect(self._saver)
+                self._keep_lessons(self._saver)
                 self._saver.save()
 
     def __enter__(self) -> Self:
@@ -198,33 +190,32 @@ class Watchdog:
             except EventError:
                 self._time.set(self.run.now)
                 raise
+            emitted = step.emitted
+            if is_observation and self._origin is None:
+                emitted = [*self.run.start_step.emitted, *emitted]
             if self._origin is not None or is_observation:
                 self._origin, self._given_t = origin, self._given_t if t is None else now
             self._rows += is_observation
             if self._saver:
-                self._collect(self._saver)
+                self._keep_lessons(self._saver)
                 self._saver.save_if_due()
-            if not step.emitted:
-                values = self.run.values
-                if self._quiet is None or self._quiet[0] is not values:
-                    self._quiet = values, advice(self.run)
-                return self._quiet[1]
-            log_news(step.emitted, self._params["anomaly_logging"])
-            emitted = [Emit(name, data, round(origin + at, 6)) for name, data, at in step.emitted]
-            given = advice(self.run, emitted)
-        self._act_on(given)  # once the lock is free, so the host's functions may call the watchdog
-        return given
-
-    def _act_on(self, given: Advice) -> None:
-        for name, data, _ in given.emitted:
-            if name == "notice":
-                warnings.warn(TuningWarning(data["message"]), stacklevel=4)
+            if self._turns and is_observation:
+                self._turns.end_turn()
+            if not emitted:
+                return self._session.advice((), is_observation)
+            notices = self._session.hear(emitted)
+            emitted = [Emit(name, data, round(origin + at, 6)) for name, data, at in emitted]
+            given = self._session.advice(emitted, is_observation)
+        # The lock is free now, so the host's functions may call the watchdog.
+        for message in notices:
+            warnings.warn(TuningWarning(message), stacklevel=3)
         for name in given.actions:
             if name in self._actions:
                 self._actions[name](given)
+        return given
 
-    def _collect(self, saver: ProfileSaver) -> None:
-        if saver.collect(self.run.plugins["profiles"]) and self._process != os.getpid():
+    def _keep_lessons(self, saver: ProfileSaver) -> None:
+        if self._session.keep_lessons() and self._process != os.getpid():
             # Unlike `weakref.finalize`, this also runs as a worker ends, and only in its process.
             from multiprocessing.util import Finalize
 
@@ -239,7 +230,7 @@ class Watchdog:
         if t is None and self._row_time:
             return float(self._row_time * max(0, self._rows - (not is_observation)))
         if t is None:
-            return self._clock()
+            return self._turns.read(is_observation) if self._turns else self._clock()
         if not isinstance(t, _NUMBERS) or not isfinite(now := float(t)):
             raise EventError(f"t must be a number of seconds, not {t!r}")
         if self._given_t is None and self._origin is not None:
@@ -247,6 +238,19 @@ class Watchdog:
         if self._given_t is not None and now < self._given_t:
             raise EventError(f"t goes backwards, from {self._given_t:.15g} to {now:.15g}")
         return now
+
+
+def _tuned(machine: Machine, params: Params | None, emulator: Emulator | None) -> Machine:
+    """The user's params come on top of what an emulator calls for."""
+    counted_steps = fit(machine).params["row_time"]
+    if tuning := getattr(emulator, "tuning", None):
+        machine = machine.retuned(tuning)
+    tuned = machine if params is None else machine.retuned(params)
+    if emulator is None:
+        return tuned
+    if params is not None and not counted_steps and fit(tuned).params["row_time"]:
+        tuned = machine.retuned("rescue").retuned(params)
+    return tuned.retuned({"hands_on": True})
 
 
 def _checked(actions: Mapping[str, Any], machine: Machine) -> dict[str, Callable[[Advice], object]]:

@@ -33,7 +33,7 @@ _Seconds = Annotated[float, Field(ge=0)]
 _Drought = tuple[str, tuple[_Seconds, _Seconds], _Seconds, Annotated[int, Field(ge=1)]]
 
 
-class Note(BaseModel):
+class LogLine(BaseModel):
     """A line of the log. `count` is the number of lessons that the stored `run` has had in all."""
 
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
@@ -55,7 +55,7 @@ class LessonLog:
         self._counts: dict[str, int] = {}
         self._has_lessons = False
 
-    def add(self, note: Note) -> None:
+    def add(self, note: LogLine) -> None:
         with self._path.open("ab") as file:
             file.write(_lines(note))
 
@@ -77,19 +77,19 @@ class LessonLog:
         return lessons
 
     def announce(self, content: bytes) -> None:
-        self.add(Note(version=VERSION, saved=sha256(content).hexdigest()))
+        self.add(LogLine(version=VERSION, saved=sha256(content).hexdigest()))
 
     def clear(self) -> None:
         """Forget the lessons that were read."""
         if not self._has_lessons:
             return
         if self._counts:
-            counts = (Note(version=VERSION, run=run, count=n) for run, n in self._counts.items())
+            counts = (LogLine(version=VERSION, run=run, count=n) for run, n in self._counts.items())
             write_file(self._path, _lines(*counts))
         else:
             self._path.unlink()
 
-    def _notes(self) -> Iterator[Note]:
+    def _notes(self) -> Iterator[LogLine]:
         lines = self._path.read_bytes().splitlines() if self._path.exists() else []
         for number, line in enumerate(lines, 1):
             try:
@@ -97,13 +97,13 @@ class LessonLog:
                 if data["version"] > VERSION:
                     message = "this file is from a newer Stepwell; upgrade to use it"
                     raise FileError(Problem(message, Position(str(self._path), number)))
-                note = Note.model_validate(data)
+                note = LogLine.model_validate(data)
             except (ValueError, LookupError, TypeError):
                 continue  # A write was cut short. If its process lived, it wrote the line again.
             yield note
 
 
-def _lines(*notes: Note) -> bytes:
+def _lines(*notes: LogLine) -> bytes:
     """The line break comes first, to end a line that was cut short."""
     texts = (json.dumps(note.model_dump(exclude_defaults=True)) for note in notes)
     return "".join(f"\n{text}" for text in texts).encode()

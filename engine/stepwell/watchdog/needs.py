@@ -1,16 +1,15 @@
-"""What the host needs of a watchdog machine, and where a given one keeps it."""
+"""What the host needs of a watchdog machine."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from stepwell.errors import Problem, StepwellError, TuningWarning
 
 if TYPE_CHECKING:
-    from stepwell import Machine, Run
+    from stepwell import Machine
 
 _EVENTS = {
     "observe": ["mode", "sub_mode", "progress", "reason"],
@@ -24,13 +23,16 @@ _EMITS = {
     "tier": ["name", "level"],
 }
 _CONTEXT = (
-    *("mode", "sub_mode", "name", "mode_confidence", "lengths", "moving", "standing", "ladder"),
-    *("confidence", "tier", "check_every", "check_scale", "hands_off"),
-    *("stuck", "limits", "attempts", "changes", "actions"),
+    *("mode", "sub_mode", "mode_confidence", "standing", "asked", "confidence"),
+    *("hands_off", "check_scale", "withdrawn", "escalation.level"),
 )
 _PARAMS = (
-    *("persistence", "profile_file", "save_every", "anomaly_logging"),
-    *("hands_on", "memory", "switch_window"),
+    *("persistence", "profile_file", "save_every", "anomaly_logging", "row_time", "turn_time"),
+    *("hands_on", "rules", "escalation.tiers"),
+)
+_UPGRADE = (
+    "'{}' is a copy of an earlier release's watchdog; put your changes in a tuning file, "
+    "where a row of `rules` adds a rule (see CHANGELOG.md)"
 )
 
 _fitted: WeakKeyDictionary[Machine, Fit] = WeakKeyDictionary()
@@ -40,33 +42,20 @@ class Fit:
     """A machine that has met the needs. `tiers` has their names, the calmest first."""
 
     def __init__(self, machine: Machine) -> None:
-        chart = machine.chart
-        if "observe" not in (chart.events or ()):
+        if "observe" not in (machine.chart.events or ()):
             raise StepwellError(
                 f"'{machine.name}' is not a watchdog; start from a copy of the shipped one, "
                 "or feed this machine with `stepwell run`"
             )
-        found = {name.rpartition(".")[2]: name for name in reversed(chart.context)}
-        self._names = {name: found[name] for name in _CONTEXT if name in found}
-        context = [found.get(name, name) for name in _CONTEXT]
-        machine.require(
-            "the watchdog", events=_EVENTS, emits=_EMITS, context=context, params=_PARAMS
-        )
         every = machine.params
+        if "rules" not in every:
+            raise StepwellError(_UPGRADE.format(machine.chart.path))
+        machine.require(
+            "the watchdog", events=_EVENTS, emits=_EMITS, context=_CONTEXT, params=_PARAMS
+        )
         self.params: dict[str, Any] = {name: every[name] for name in _PARAMS}
-        self.params["row_time"] = every.get("row_time")
-        child = dict(chart.family()).get("escalation.")
-        self.tiers = [state.name for state in child.root.children] if child else []
-        self._rows = every.get("escalation.tiers")
-
-    def read(self, run: Run) -> dict[str, Any]:
-        """The context that the host needs, uncopied."""
-        values = run.values
-        context = {short: values[name] for short, name in self._names.items()}
-        if not context["tier"] and self._rows:  # The tiers start with the first observation.
-            calmest = self.tiers[0]
-            context |= {"tier": calmest, "check_every": self._rows[calmest]["check_every"]}
-        return context
+        rows = self.params["escalation.tiers"]
+        self.tiers: list[str] = sorted(rows, key=lambda name: -rows[name]["floor"])
 
 
 def fit(machine: Machine) -> Fit:
@@ -78,21 +67,11 @@ def fit(machine: Machine) -> Fit:
 
 def warn_of_idle_settings(machine: Machine) -> None:
     """The engine warns of params that the machine itself switches off; these it cannot see."""
-    for name, cause in _idle(machine):
-        position = machine.tuning.settings[name.partition(".")[0]].position()
-        problem = Problem(f"'{name}' has no effect {cause}", position, "warning")
-        warnings.warn(TuningWarning(problem), stacklevel=3)
-
-
-def _idle(machine: Machine) -> Iterator[tuple[str, str]]:
-    params, declared = fit(machine).params, machine.chart.params
-    tuned = {name: setting.value for name, setting in machine.tuning.settings.items()}
-    if not params["persistence"]:
-        for name in ("profile_file", "save_every"):
-            if name in tuned and tuned[name] != declared[name].default:
-                yield name, "while persistence is false"
-    if not params["hands_on"]:
-        for mode, row in tuned.get("per_mode", {}).items():
-            usual = declared["per_mode"].default.get(mode, {})
-            if row["ladder"] and row["ladder"] != usual.get("ladder"):
-                yield f"per_mode.{mode}.ladder", "without an emulator"
+    if fit(machine).params["persistence"]:
+        return
+    for name in ("profile_file", "save_every"):
+        setting = machine.tuning.settings.get(name)
+        if setting and setting.value != machine.chart.params[name].default:
+            message = f"'{name}' has no effect while persistence is false"
+            problem = Problem(message, setting.position(), "warning")
+            warnings.warn(TuningWarning(problem), stacklevel=3)

@@ -9,65 +9,88 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from stepwell.errors import FileError, Problem
 from stepwell.files import write_file
-from stepwell.plugins.watchdog.profiles import Knowledge, Profiles
-from stepwell.watchdog.lesson_log import VERSION, LessonLog, Note
+from stepwell.plugins.watchdog.profiles import WAITING, Knowledge, Lesson, Profiles
+from stepwell.watchdog.lesson_log import VERSION, LessonLog, LogLine
 from stepwell.watchdog.logs import log
-from stepwell.watchdog.needs import fit
 from stepwell.watchdog.profile_file import ProfileFile
 
 if TYPE_CHECKING:
     from stepwell import Run
+    from stepwell.plugins.breakouts.odds import Odds
 
 LOCK_WAIT = 10.0
 _MOST_UNLOGGED = 20_000  # a file that can never be written must not fill the memory
 
 
+class Learned:
+    """What one run has learned, which two of its plugins hold."""
+
+    def __init__(self, run: Run) -> None:
+        self._profiles: Profiles = run.plugins["measures"].basis.profiles
+        self._odds: Odds = run.plugins["odds"]
+
+    @property
+    def knowledge(self) -> Knowledge:
+        known = self._profiles.knowledge
+        return known._replace(outcomes=known.outcomes | self._odds.outcomes)
+
+    def add(self, other: Knowledge) -> None:
+        """The other's entry counts for each name that it knows."""
+        known = self.knowledge.updated(other)
+        waits = {name: it for name, it in known.outcomes.items() if name.startswith(WAITING)}
+        self._odds.outcomes = {n: it for n, it in known.outcomes.items() if n not in waits}
+        self._profiles.knowledge = known._replace(outcomes=waits)
+
+    def take_lessons(self) -> tuple[Lesson, ...]:
+        """Those since the last call. None are collected before the first."""
+        lessons = (*(self._profiles.unsaved or ()), *(self._odds.unsaved or ()))
+        self._profiles.unsaved, self._odds.unsaved = (), ()
+        return lessons
+
+
 class ProfileSaver:
     """Serves any number of runs. While they are going, it waits for the lock for at most `wait`."""
 
-    def __init__(self, first: Run, wait: float) -> None:
-        params = fit(first.machine).params
+    def __init__(self, params: Mapping[str, Any], wait: float) -> None:
         self._path = Path(params["profile_file"]).expanduser().absolute()
         self._every = params["save_every"]
         self._wait = wait
         self._due = 0.0
         self._last_failure = ""
         self._process = os.getpid()
-        self._unlogged: list[Note] = []
-        self._learned: set[Profiles] = set()  # those that have learned since the last save
+        self._unlogged: list[LogLine] = []
+        self._learned: set[Learned] = set()  # those that have learned since the last save
         self._last_read: tuple[bytes, ProfileFile] | None = None
-        own: Knowledge = first.plugins["profiles"].knowledge
-        self._saved = Knowledge(learner=own.learner)  # to go on from, if the file lacks it
+        self._saved = Knowledge()  # to go on from, if the file lacks it
         self._latest = self._saved  # the file with the lessons since, for runs that are new
         self._merge(LOCK_WAIT)  # A place that can't be written shows now, not hours on.
 
-    def load(self, profiles: Profiles) -> None:
+    def load(self, learned: Learned) -> None:
         """Give a run all that is known. Where the file knows nothing, the run's own counts."""
-        self._saved = profiles.knowledge.updated(self._saved)
-        profiles.knowledge, profiles.unsaved = profiles.knowledge.updated(self._latest), ()
+        self._saved = learned.knowledge.updated(self._saved)
+        learned.add(self._latest)
+        learned.take_lessons()
 
-    def collect(self, profiles: Profiles, run: str = "", before: int = 0) -> int:
-        """Log a run's new lessons, and count them. A stored `run` has had so many `before`."""
-        lessons, profiles.unsaved = profiles.unsaved or (), ()
+    def collect(self, learned: Learned, lessons: tuple[Lesson, ...], run: str, count: int) -> None:
+        """Log a run's new lessons. A stored `run` has had `count` in all."""
         if self._process != os.getpid():  # What a forked process inherits is its parent's to log.
             self._process, self._unlogged = os.getpid(), []
         if lessons:
-            learner, count = profiles.knowledge.learner, before + len(lessons) if run else 0
-            note = Note(version=VERSION, learner=learner, lessons=lessons, run=run, count=count)
+            learner = learned.knowledge.learner
+            note = LogLine(version=VERSION, learner=learner, lessons=lessons, run=run, count=count)
             self._unlogged.append(note)
             del self._unlogged[:-_MOST_UNLOGGED]
-            self._learned.add(profiles)
+            self._learned.add(learned)
             self._latest = self._latest._replace(learner=learner).with_lessons(lessons)
         if self._unlogged:
             self._try(self._log, self._wait)
-        return len(lessons)
 
     def save_if_due(self) -> None:
         if self._learned and time.monotonic() >= self._due:
@@ -115,8 +138,7 @@ class ProfileSaver:
         self._latest = found = file.knowledge(known.learner).bounded()
         self._saved = known.updated(found)
         while self._learned:
-            profiles = self._learned.pop()
-            profiles.knowledge = profiles.knowledge.updated(found)
+            self._learned.pop().add(found)
 
     def _current(self) -> tuple[bytes, ProfileFile]:
         """The file as it is. Unless someone else has written it since, it need not be parsed."""

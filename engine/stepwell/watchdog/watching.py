@@ -6,19 +6,18 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from math import inf
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from stepwell.errors import StepwellError
 from stepwell.inputs.columns.dialect import Dialect
+from stepwell.plugins.watchdog.constants import Constants
 from stepwell.replay import Replay, Track, Update
-from stepwell.watchdog.advice import brief, status
 from stepwell.watchdog.edits import Edits
-from stepwell.watchdog.logs import log_news
 from stepwell.watchdog.needs import fit, warn_of_idle_settings
 from stepwell.watchdog.profile_saver import LOCK_WAIT, ProfileSaver
+from stepwell.watchdog.session import Session
 from stepwell.watchdog.traces import Sorter, trace_dialect
 
 if TYPE_CHECKING:
@@ -48,14 +47,20 @@ class Watching:
         reload: Sequence[Path] | None = None,
         every_row: bool = False,
     ) -> None:
-        self._params = fit(machine).params
+        params = fit(machine).params
+        # A trace cannot show that anybody acted on the advice, so only the user can say so.
+        if "carried_out" in machine.params and "carried_out" not in machine.tuning.settings:
+            machine = machine.retuned({"carried_out": False})
         warn_of_idle_settings(machine)
         self._notice = notice
         self._sort = Sorter(machine)
         self._edits = None if reload is None else Edits(machine, reload)
         self._next_look = 0.0
-        self._saver: ProfileSaver | None = None
+        self._saver = ProfileSaver(params, LOCK_WAIT) if params["persistence"] else None
+        self._sessions: dict[Track, Session] = {}
         self._standing: dict[Track, set[str]] = {}
+        self._store_name = store and store.path.resolve()  # A copy of the store is another run.
+        self._first_news: dict[Track, Sequence[Emit]] = {}
         self._told: set[str] = set()
         self._held: list[Line] = []
         self._latest: Track | None = None
@@ -97,20 +102,28 @@ class Watching:
         if track is None:
             return []
         self._latest = track
-        lines = self._news(track, update) if update.emitted else []
+        emitted, lines = update.emitted, []
+        if update.kind == "start":  # Only a row can say what time it is.
+            self._first_news[track], emitted = emitted, []
+        elif update.kind == "row" and track in self._first_news:
+            first = self._first_news.pop(track)
+            emitted = [*(emit._replace(t=track.run.now) for emit in first), *emitted]
+        if emitted:
+            lines = self._news(track, emitted)
         if update.kind == "row" and (replay.live or replay.store):
-            lines.append(self._line(track, "status", brief(track.run)))
+            lines.append(self._line(track, "status", self._sessions[track].brief()))
         elif update.kind == "start" and replay.store:
             resumed = {"rows": track.rows, "last_emitted": track.last_emitted}
-            lines.append(self._line(track, "start", brief(track.run) | resumed))
+            lines.append(self._line(track, "start", self._sessions[track].brief() | resumed))
         return lines
 
     def status(self) -> dict[str, Any]:
         """`Watchdog.status` for the run that had the latest row."""
         track = self._latest
         if track is None:  # With --by, no run begins before its first row.
-            return status(self.replay.machine.start(), 0.0)
-        return self._line(track, "status", status(track.run, track.input_time(track.run.now)))
+            return Session(self.replay.machine.start()).status(0.0)
+        status = self._sessions[track].status(track.input_time(track.run.now))
+        return self._line(track, "status", status)
 
     def summaries(self) -> list[Line]:
         if self._is_unstored:
@@ -121,14 +134,11 @@ class Watching:
 
     def _tell_if_too_short(self) -> None:
         """Each run of `--by` is an episode that the machine never sees the end of."""
-        machine, tracks = self.replay.machine, self.replay.tracks.values()
-        if self.replay.store or len(tracks) < machine.params.get("host.short_episodes", inf):
+        sessions = self._sessions.values()
+        if self.replay.store or len(sessions) < Constants().short_episodes:
             return
-        read = fit(machine).read
-        for run in (track.run for track in tracks):
-            totals = run.plugins["stays"].totals(run.now).values()
-            if sum(each["session"] for each in totals) >= min(read(run)["limits"].values()):
-                return
+        if not all(session.is_too_short() for session in sessions):
+            return
         self._notice(
             "every run ended before a stall could show; "
             "if time is counted in steps, use --params steps, or else lower stall_after"
@@ -154,22 +164,21 @@ class Watching:
         return (
             all(emit.name in _UNPRINTED for emit in update.emitted)
             and all(type(it).__module__.startswith(_SHIPPED) for it in run.plugins.values())
-            and not self._params["hands_on"]
+            and not fit(run.machine).params["hands_on"]
         )
 
     def _start(self, track: Track) -> None:
         run = track.run
-        standing = self._standing[track] = set(fit(run.machine).read(run)["standing"])
+        standing = self._standing[track] = set(run.values["standing"])
         # A run that was stored without counts has had at least the anomalies that still stand.
         first = {"anomalies": dict.fromkeys(sorted(standing), 1), "highest": [0, ""]}
         track.counting("watch", first | {"id": os.urandom(8).hex(), "lessons": 0})
         for emit in run.start_step.emitted:
             self._count(track, emit)
         run.on_emit(partial(self._count, track))
-        if self._params["persistence"]:
-            self._saver = self._saver or ProfileSaver(run, LOCK_WAIT)
-            self._saver.load(run.plugins["profiles"])
-            run.on_step(partial(self._collect, self._saver, track))
+        self._sessions[track] = Session(run, self._saver)
+        if self._saver:
+            run.on_step(partial(self._keep_lessons, track))
 
     def _count(self, track: Track, emit: Emit) -> None:
         counts, standing, (name, data, _) = track.counts["watch"], self._standing[track], emit
@@ -181,42 +190,37 @@ class Watching:
         elif name == "tier":
             counts["highest"] = max(counts["highest"], [data["level"], data["name"]])
 
-    def _collect(self, saver: ProfileSaver, track: Track, _: Step) -> None:
+    def _keep_lessons(self, track: Track, _: Step) -> None:
         """Lessons are logged before their rows are committed, so a stored run numbers them."""
-        profiles, store = track.run.plugins["profiles"], self.replay.store
-        if store is None or not profiles.unsaved:
-            saver.collect(profiles)
+        session, store, counts = self._sessions[track], self.replay.store, track.counts["watch"]
+        if store is None:
+            session.keep_lessons()
             return
-        counts = track.counts["watch"]
-        name = f"{store.path.resolve()} {counts['id']}"  # A copy of the store is another run.
-        counts["lessons"] += saver.collect(profiles, name, counts["lessons"])
+        name = f"{self._store_name} {counts['id']}"
+        counts["lessons"] += session.keep_lessons(name, counts["lessons"])
 
-    def _news(self, track: Track, update: Update) -> list[Line]:
-        log_news(update.emitted, self._params["anomaly_logging"])
-        for name, data, _ in update.emitted:
-            if name == "notice" and data["message"] not in self._told:
-                self._told.add(data["message"])
-                self._notice(data["message"])
+    def _news(self, track: Track, emitted: Sequence[Emit]) -> list[Line]:
+        for message in self._sessions[track].hear(emitted):
+            if message not in self._told:
+                self._told.add(message)
+                self._notice(message)
         return [
             self._line(track, name, {"tier": data["name"], **data} if name == "tier" else data, t)
-            for name, data, t in update.emitted
+            for name, data, t in emitted
             if name not in _UNPRINTED
         ]
 
     def _summary(self, track: Track) -> Line:
-        run, counts = track.run, track.counts["watch"]
-        stays, context = run.plugins["stays"], fit(run.machine).read(run)
-        totals = {name: total["session"] for name, total in stays.totals(run.now).items()}
+        counts, session = track.counts["watch"], self._sessions[track]
+        now = session.advice()
         summary = {
             "rows": track.rows,
-            "seconds": round(sum(totals.values()), 3),
-            "stays": sum(stays.exits().values()) + bool(context["name"]),
-            "stuck_seconds": round(stays.lost("session", run.now), 3),
+            **session.totals(),
             "anomalies": dict(Counter(counts["anomalies"]).most_common()),
-            "standing": list(context["standing"]),
-            "tier": context["tier"],
-            "highest_tier": counts["highest"][1] if counts["highest"][0] else context["tier"],
-            "confidence": round(context["confidence"], 1),
+            "standing": [anomaly.type for anomaly in now.anomalies],
+            "tier": now.tier,
+            "highest_tier": counts["highest"][1] if counts["highest"][0] else now.tier,
+            "confidence": now.confidence,
         }
         if counts["uncounted"]:
             summary["uncounted_rows"] = counts["uncounted"]
@@ -244,7 +248,7 @@ class Watching:
         names = ", ".join(path.name for path in changed)
         try:
             machine = self.replay.machine.reloaded()
-            params = fit(machine).params
+            fit(machine)
             self.replay.reload(machine)
         except StepwellError as error:
             self._notice(f"{names} is not applied, and the machine carries on as it was:")
@@ -252,5 +256,4 @@ class Watching:
                 self._notice(line)
         else:
             self._edits.follow(machine)
-            self._params = params
             self._notice(f"reloaded {names}")

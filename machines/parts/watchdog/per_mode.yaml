@@ -3,10 +3,10 @@ params:
   per_mode:
     description: >-
       A row for each mode. What a sub-mode lacks it takes from its mode, and then from ANY. A norm is the
-      usual range of a stay, its p95 and its p99. A ladder is what a break-out presses first in that mode.
+      usual range of a stay, its p95 and its p99, and counts until the agent's own lengths are learned.
     default:
-      OVERWORLD:             {norm: [5s,   5min,  10min, 30min]}
-      OVERWORLD/NAVIGATION:  {norm: [5s,   5min,  10min, 30min]}
+      OVERWORLD:             {norm: [5s,   5min,  10min, 30min], open_ended: true}
+      OVERWORLD/NAVIGATION:  {norm: [5s,   5min,  10min, 30min], open_ended: true}
       OVERWORLD/INTERACTION: {norm: [10s,  1min,  3min,  10min]}
       BATTLE:                {norm: [45s,  4min,  8min,  15min], checkpoints: false}
       BATTLE/WILD_EASY:      {norm: [30s,  2min,  5min,  10min]}
@@ -28,14 +28,11 @@ params:
       CUTSCENE/EVOLUTION:    {norm: [10s,  1min,  3min,  5min]}
       CUTSCENE/VICTORY:      {norm: [5s,   30s,   1min,  2min]}
       TRANSITION:            {norm: [1s,   10s,   20s,   1min], checkpoints: false}
-      ANY:                   {norm: [20s,  3min,  5min,  10min]}
+      ANY:                   {norm: [20s,  3min,  5min,  10min], open_ended: true}
     rows:
       norm: {default: null, fields: {low: &length {type: duration, min: 1ms, max: 365d}, high: *length, p95: *length, p99: *length}}
       checkpoints: {default: null, type: bool, description: "Whether checkpoints may be taken here. If no row says, they may."}
-      ladder:
-        description: "Rungs such as {name: close, press: b, times: 3}; parts/breakout/ladders.yaml explains them."
-        default: []
-        rows: {name: str, press: str, times: {default: 1, min: 1, max: 1000}, wait: {default: null, type: duration, min: 1ms}, then: {default: ""}}
+      open_ended: {default: false, description: "With headway, no stay is too long until a few have ended."}
     rules:
       The row ANY and its norm are needed, for all other modes: '"ANY" in per_mode and per_mode["ANY"].norm != null'
     row_rules:

@@ -80,6 +80,15 @@ class Odds:
             for name, record in sorted(self.outcomes.items())
         }
 
+    def note(self, name: str, success: bool, window: int) -> None:
+        self.record(*name.rsplit("/", 1), success, {"window": window})  # type: ignore[call-arg, arg-type]
+
+    def tries(self, name: str) -> int:
+        return len(self.outcomes.get(name, ()))
+
+    def success_rate(self, name: str) -> float:
+        return sum(self.outcomes.get(name, ())) / (self.tries(name) or 1)
+
     def savepoint(self) -> tuple[Any, ...]:
         return self.outcomes, self.unsaved, self._successes
 

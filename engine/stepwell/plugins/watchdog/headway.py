@@ -34,7 +34,7 @@ class Sighting(NamedTuple):
     stray: bool
 
 
-class Settings(NamedTuple):
+class _Settings(NamedTuple):
     memory: int = 1000
     company: int = 3
     pacing: Pacing = Pacing()
@@ -50,10 +50,11 @@ class Headway:
     _blank_at: float | None
     _fresh_at: tuple[float, ...]
     _rows: int
+    _fresh_row: int  # the row at which a new value was last believed
     _archive: Archive
 
     def __init__(self) -> None:
-        self._settings = Settings()
+        self._settings = _Settings()
         self._droughts = Droughts()
         self._clear()
         self._pace = Pace()
@@ -70,7 +71,7 @@ class Headway:
         come in the same order again.
         """
         pacing = settings(Pacing, pace or {})
-        self._settings = Settings(max(1, int(memory)), int(company), pacing, max(0, int(archived)))
+        self._settings = _Settings(max(1, int(memory)), int(company), pacing, max(0, int(archived)))
 
     def see(self, progress: Any, now: float) -> None:
         """Take one observation's progress value. Null, NaN, `NA` and their kin are no value."""
@@ -109,6 +110,14 @@ class Headway:
     def fresh(self) -> int:
         """How many fresh values there have been."""
         return self._fresh
+
+    def is_fresh(self) -> bool:
+        """Whether the last observation had a fresh value."""
+        return self._blank_at is None and 0 < self._rows == self._fresh_row
+
+    def dry_rows(self) -> int:
+        """Observations since the last fresh value, but for those that may yet prove fresh."""
+        return self._rows - self._fresh_row - len(self._held)
 
     def still(self, now: float) -> float:
         """Seconds since the last step."""
@@ -175,14 +184,14 @@ class Headway:
         return (
             self._log, len(self._log), self._held, self._value, self._stepped_at, self._fresh_at,
             self._blank_at, self._rows, self._fresh, self._pace, self._settings, self._seen_at,
-            self._droughts, self._archive,
+            self._droughts, self._archive, self._fresh_row,
         )  # fmt: skip
 
     def rollback(self, token: tuple[Any, ...]) -> None:
         (
             sightings, length, self._held, self._value, self._stepped_at, self._fresh_at,
             self._blank_at, self._rows, self._fresh, self._pace, self._settings, self._seen_at,
-            self._droughts, self._archive,
+            self._droughts, self._archive, self._fresh_row,
         ) = token  # fmt: skip
         self._remember(sightings[:length])
 
@@ -199,6 +208,7 @@ class Headway:
             seen_at=self._seen_at,
             rows=self._rows,
             fresh=self._fresh,
+            fresh_row=self._fresh_row,
             pace=[[[name, *usual] for name, usual in table.items()], excess, timed_until],
             settings=[
                 *self._settings[:2],
@@ -222,6 +232,7 @@ class Headway:
         self.configure(*data["settings"])
         self._archive = Archive(data.get("older", ""))
         self._droughts = Droughts(*data.get("droughts", ()))
+        self._fresh_row = data.get("fresh_row", 0)
         self._has_old_names = data.get("has_old_names", True)
 
     def _clear(self) -> None:
@@ -233,7 +244,7 @@ class Headway:
         self._stepped_at = 0.0
         self._blank_at = None
         self._fresh_at = ()
-        self._rows = 0
+        self._rows = self._fresh_row = 0
 
     def _remember(self, sightings: list[Sighting]) -> None:
         self._log = sightings
@@ -282,7 +293,7 @@ class Headway:
 
     def _believe(self, fresh: tuple[Sighting, ...]) -> None:
         self._log += fresh
-        self._fresh += len(fresh)
+        self._fresh, self._fresh_row = self._fresh + len(fresh), self._rows
         for t, value, _, _ in fresh:
             self._known.add(value)
             if self._fresh_at and self._droughts.name:

@@ -16,7 +16,7 @@ Z95 = NormalDist().inv_cdf(0.95)
 
 
 class Learner(NamedTuple):
-    """The estimator's settings; the watchdog gives them all, as its param `learner`."""
+    """The estimator's settings."""
 
     memory: float = 150
     prior_level: float = 4

@@ -10,7 +10,7 @@ from stepwell.plugins.watchdog.state import newest
 
 
 class Pacing(NamedTuple):
-    """The estimator's settings; the watchdog gives them all, as its param `pace`."""
+    """The estimator's settings."""
 
     recent: float = 60
     memory: float = 3000

@@ -1,7 +1,7 @@
 """The `profiles` plugin: what is normal for this agent, learned as it goes.
 
-For each name it holds a profile of stay lengths and the longest droughts, or the latest outcomes of
-something that is tried again and again. It reads and writes no file.
+For each name it holds a profile of stay lengths, the longest droughts, and whether long droughts
+ended by themselves. It reads and writes no file.
 """
 
 from __future__ import annotations
@@ -10,11 +10,12 @@ from collections.abc import Iterable
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
+from stepwell.plugins.breakouts.odds import with_outcome
 from stepwell.plugins.watchdog.droughts import Block, with_block
 from stepwell.plugins.watchdog.lengths import Curve, Learner, Moments, Profile
 from stepwell.plugins.watchdog.state import MOST_NAMES, check_version, newest, settings, stamped
 
-MOST_OUTCOMES = 2000  # names: a break-out has a few dozen rungs for each mode
+WAITING = "waiting it out/"  # how the outcomes of long droughts are named, beside break-outs'
 
 # The arguments of `with_stay`, `with_outcome` or `with_drought`.
 Lesson = tuple[str, float, Curve] | tuple[str, bool, int] | tuple[str, Block, float, int]
@@ -34,8 +35,7 @@ class Knowledge(NamedTuple):
         return self._replace(profiles=profiles)
 
     def with_outcome(self, name: str, success: bool, keep: int) -> Knowledge:
-        outcomes = (*self.outcomes.get(name, ()), success)[-keep:]
-        return self._replace(outcomes=newest(self.outcomes, name, outcomes, MOST_OUTCOMES))
+        return self._replace(outcomes=with_outcome(self.outcomes, name, success, keep))
 
     def with_drought(self, name: str, block: Block, size: float, keep: int) -> Knowledge:
         blocks = with_block(self.droughts.get(name, ()), block, size, keep)
@@ -68,7 +68,7 @@ class Knowledge(NamedTuple):
 
 
 class Profiles:
-    """Learns stay lengths, droughts and success rates, in bounded memory."""
+    """Learns stay lengths and droughts, in bounded memory."""
 
     def __init__(self) -> None:
         self.knowledge = Knowledge()
@@ -121,19 +121,14 @@ class Profiles:
         """The longest drought of each block that is kept, the longest first."""
         return sorted([longest for _, longest in self.knowledge.droughts.get(name, ())])[::-1]
 
-    def record(self, name: str, success: bool, keep: int) -> None:
-        """Add an outcome to the latest `keep` of this name."""
-        lesson = (name, bool(success), max(1, int(keep)))
+    def learn_wait(self, name: str, has_ended: bool, keep: int) -> None:
+        """Take in whether a long drought ended by itself. It keeps the latest `keep`."""
+        lesson = (WAITING + name, bool(has_ended), max(1, int(keep)))
         self.knowledge = self.knowledge.with_outcome(*lesson)
         self._note(lesson)
 
-    def tries(self, name: str) -> int:
-        """How many outcomes are held."""
-        return len(self.knowledge.outcomes.get(name, ()))
-
-    def success_rate(self, name: str) -> float:
-        """The share of successes among the outcomes held; 0 if there are none."""
-        return sum(self.knowledge.outcomes.get(name, ())) / (self.tries(name) or 1)
+    def waits(self, name: str) -> list[bool]:
+        return list(self.knowledge.outcomes.get(WAITING + name, ()))
 
     def savepoint(self) -> tuple[Knowledge, tuple[Lesson, ...] | None]:
         return self.knowledge, self.unsaved

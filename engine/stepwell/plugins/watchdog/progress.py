@@ -8,6 +8,7 @@ from typing import Any
 from stepwell.plugins.digest import canonical, hashed, plain, spelt
 
 LONGEST_NAME = 24  # characters; a longer value is named by its digest
+_LONGEST_POSE = 32  # an array of no more numbers keeps them, for `same_within`
 
 # How spreadsheets, databases and programming languages write that there is no value.
 _MISSING = {
@@ -43,7 +44,9 @@ def as_progress(value: object) -> Any:
     if is_missing(held):
         return None
     is_array = isinstance(held, list) and not isinstance(value, list | tuple)
-    return name_of(canonical(held)) if is_array else held  # A run would copy it, only to name it.
+    if is_array and (len(held) > _LONGEST_POSE or any(type(item) is list for item in held)):
+        return name_of(canonical(held))  # A run would copy it, only to name it.
+    return held
 
 
 def name_of(value: Any) -> str:

@@ -20,7 +20,7 @@ class Stay(NamedTuple):
     reason: str = ""  # why it ended; it ended when the next one started
 
 
-class Record(NamedTuple):
+class _Record(NamedTuple):
     """The plugin's whole state. It is replaced and never changed, so it is its own savepoint."""
 
     stays: tuple[Stay, ...] = ()
@@ -36,7 +36,7 @@ class Stays:
     """Tracks stays, in bounded memory. Times are seconds on any one clock."""
 
     def __init__(self) -> None:
-        self._record = Record()
+        self._record = _Record()
 
     def configure(self, history: int, windows: dict[str, float]) -> None:
         """Keep this many stays, and rolling totals over these named windows."""
@@ -187,10 +187,10 @@ class Stays:
         squares = sum([sum([x * x for x in xs]) - sum(xs) ** 2 / len(xs) for xs in places])
         return sqrt(max(0.0, squares) / max(1, len(logs) - period))
 
-    def savepoint(self) -> Record:
+    def savepoint(self) -> _Record:
         return self._record
 
-    def rollback(self, token: Record) -> None:
+    def rollback(self, token: _Record) -> None:
         self._record = token
 
     def snapshot(self) -> dict[str, Any]:
@@ -207,7 +207,7 @@ class Stays:
 
     def restore(self, data: dict[str, Any]) -> None:
         check_version(data, "stays")
-        self._record = Record(
+        self._record = _Record(
             tuple(Stay(*stay) for stay in data["stays"]),
             Ledger.from_data(data["spent"]),
             Ledger.from_data(data["lost"]),

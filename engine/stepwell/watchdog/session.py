@@ -1,0 +1,205 @@
+"""One run of the watchdog, with all that is done around it, for the class and the command alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from stepwell.errors import printable
+from stepwell.language.values import copy_value
+from stepwell.plugins.watchdog.progress import is_missing
+from stepwell.watchdog.advice import Advice, Anomaly, wording
+from stepwell.watchdog.logs import log_news
+from stepwell.watchdog.needs import fit
+from stepwell.watchdog.profile_saver import Learned, ProfileSaver
+
+if TYPE_CHECKING:
+    from stepwell import Emit, Run
+    from stepwell.plugins.watchdog.measures import Measures
+
+SEVERITIES = ("LOW", "MEDIUM", "HIGH", "CRITICAL")
+_FOR_A_PERSON = {"notify", "escalate"}
+_MOST_DEEDS = 5
+_WORDS_LAST = 5.0  # seconds for which the times in a message are current enough
+_IN_TIERS = "escalation."
+
+
+class _Reusable(NamedTuple):
+    """Advice without news, and what it was made from. Most observations change none of that."""
+
+    advice: Advice
+    context: object
+    actions: object
+    t: float
+
+
+class Session:
+    """It keeps what the run learns, logs its news, and says how it stands."""
+
+    def __init__(self, run: Run, saver: ProfileSaver | None = None) -> None:
+        self._run, self._saver, self._learned = run, saver, Learned(run)
+        self._measures: Measures = run.plugins["measures"]
+        self._deeds: list[str] = []  # of break-outs, until the agent has been told of them
+        self._last: _Reusable | None = None
+        self._known_tier: tuple[object, int, str] = None, 0, ""
+        if saver:
+            saver.load(self._learned)
+
+    def keep_lessons(self, stored_as: str = "", before: int = 0) -> int:
+        """Log what was newly learned, and count it. A stored run has had so many `before`."""
+        if self._saver is None:
+            return 0
+        lessons = self._learned.take_lessons()
+        count = before + len(lessons) if stored_as else 0
+        self._saver.collect(self._learned, lessons, stored_as, count)
+        return len(lessons)
+
+    def hear(self, emitted: Sequence[Emit]) -> list[str]:
+        """Take in a step's news. Gives the notices among it, which are for the host's user."""
+        log_news(emitted, fit(self._run.machine).params["anomaly_logging"])
+        deeds = [data["what"] for name, data, _ in emitted if name == "did"]
+        self._deeds = [*self._deeds, *deeds][-_MOST_DEEDS:]
+        return [data["message"] for name, data, _ in emitted if name == "notice"]
+
+    def advice(self, emitted: Sequence[Emit] = (), is_for_agent: bool = False) -> Advice:
+        context, last, done = self._run.values, self._last, self._measures.logbook.actions
+        if last and not emitted and last.context is context:
+            is_current = last.actions is done and self._run.now - last.t < _WORDS_LAST
+            if is_current or not last.advice.message:
+                return last.advice
+        anomalies = tuple([self._anomaly(*entry) for entry in context["standing"].items()])
+        tier, is_stuck = self._tier(), self._measures.logbook.stuck_at is not None
+        check_every = fit(self._run.machine).params["escalation.tiers"][tier]["check_every"]
+        actions = [emit.data["action"] for emit in emitted if emit.name == "action"]
+        advice = Advice(
+            actions=tuple(dict.fromkeys(actions)),
+            stuck=is_stuck,
+            tier=tier,
+            confidence=float(round(context["confidence"], 1)),
+            check_every=float(check_every * context["check_scale"]),
+            anomalies=anomalies,
+            mode=context["mode"],
+            sub_mode=context["sub_mode"],
+            hands_off=context["hands_off"],
+            emitted=tuple(emitted),
+            message=self._message(anomalies),
+            withdrawn=context["withdrawn"],
+        )
+        self._last = None if emitted else _Reusable(advice, context, done, self._run.now)
+        if is_for_agent and self._deeds and not (is_stuck or advice.hands_off):
+            self._deeds, self._last = [], None
+        return advice
+
+    def brief(self) -> dict[str, Any]:
+        """The part of `Advice` that says how things stand, as JSON data."""
+        now = self.advice()
+        return {
+            "mode": now.mode,
+            "sub_mode": now.sub_mode,
+            "stuck": now.stuck,
+            "tier": now.tier,
+            "confidence": now.confidence,
+            "check_every": now.check_every,
+            "anomalies": [asdict(anomaly) for anomaly in now.anomalies],
+            "message": now.message,
+        }
+
+    def status(self, t: float) -> dict[str, Any]:
+        """All that the run knows, as JSON data. `t` is its time on the host's clock."""
+        run, measures, now = self._run, self._measures, self._run.now
+        basis, logbook = measures.basis, measures.logbook
+        stays, profiles, known = basis.stays, basis.profiles, self._learned.knowledge
+        has_values, place = measures.has_values(), measures.places.latest
+
+        def on_the_hosts_clock(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+            return [each | {"t": round(t - now + each["t"], 6)} for each in copy_value(entries)]
+
+        return {
+            "t": t,
+            **self.brief(),
+            "withdrawn": run.values["withdrawn"],
+            "mode_confidence": run.values["mode_confidence"],
+            "seconds": stays.length(now),
+            "thresholds": self._thresholds(),
+            "headway": self._has_headway() if has_values else None,
+            "progress": None if is_missing(place) else copy_value(place),
+            "idle_seconds": measures.stalls.idle(now) if has_values else None,
+            "stall_limits": measures.stalls.limits(),
+            "ladder": run.values["asked"],
+            "tiers": list(fit(run.machine).tiers),
+            "tier_history": on_the_hosts_clock(logbook.tiers),
+            "attempts": on_the_hosts_clock(logbook.attempts),
+            "action_log": on_the_hosts_clock(logbook.actions),
+            "stays": stays.finished(now),
+            "totals": stays.totals(now),
+            "sequence": stays.sequence(100),
+            "switch_rate": stays.switch_rate(basis.constants.switch_window, now),
+            "exits": stays.exits(),
+            "profiles": {name: profiles.summary(name) for name in sorted(known.profiles)},
+            "droughts": {name: profiles.droughts(name) for name in sorted(known.droughts)},
+            "breakouts": run.plugins["odds"].summary(),
+        }
+
+    def totals(self) -> dict[str, Any]:
+        stays, now = self._measures.basis.stays, self._run.now
+        return {
+            "seconds": round(sum(each["session"] for each in stays.totals(now).values()), 3),
+            "stays": sum(stays.exits().values()) + len(stays.sequence(1)),
+            "stuck_seconds": round(stays.lost("session", now), 3),
+        }
+
+    def is_too_short(self) -> bool:
+        """Whether no stall could have shown yet."""
+        return bool(self.totals()["seconds"] < self._measures.stalls.limits()["frozen"])
+
+    def _tier(self) -> str:
+        """It is read from the states, since a reload may give a level to another tier."""
+        machine, level = self._run.machine, self._run.values["escalation.level"]
+        if self._known_tier[:2] != (machine, level):
+            [state] = (path for path in self._run.states if path.startswith(_IN_TIERS))
+            self._known_tier = machine, level, state.removeprefix(_IN_TIERS)
+        return self._known_tier[2]
+
+    def _has_headway(self) -> bool:
+        review = self._measures.review
+        return review.is_advancing and "time_silent" not in review.values
+
+    def _anomaly(self, name: str, report: dict[str, Any]) -> Anomaly:
+        now, measure = self._run.now, report["measure"]
+        value, why = self._measures.value(now, measure), self._measures.why(now, measure)
+        return Anomaly(name, report["severity"], value, report["threshold"], why)
+
+    def _message(self, anomalies: Sequence[Anomaly]) -> str:
+        measures, context, sentences = self._measures, self._run.values, []
+        if wrong := [anomaly for anomaly in anomalies if self._is_worth_telling(anomaly)]:
+            wrong.sort(key=lambda anomaly: -SEVERITIES.index(anomaly.severity))
+            actions = [it["action"] for it in measures.logbook.actions if it["action"] is not None]
+            place, repeats = measures.places.latest, measures.logbook.repeats
+            sentences = wording(wrong, place, measures.overstay.name, actions, repeats)
+        if self._deeds:
+            sentences.append(f"Meanwhile a break-out {', then '.join(self._deeds)}")
+        elif context["asked"] and not fit(self._run.machine).params["hands_on"]:
+            sentences.append(f"The watchdog has asked for {context['asked']}")
+        if context["withdrawn"] and sentences:
+            sentences.append(f"Break-outs have stopped: {context['withdrawn']}")
+        text = " ".join(f"{sentence.removesuffix('.')}." for sentence in sentences)
+        return text if text.isprintable() else printable(text)
+
+    def _is_worth_telling(self, anomaly: Anomaly) -> bool:
+        """An agent that makes headway is not told of a mild one, unless a person is."""
+        rule = fit(self._run.machine).params["rules"].get(anomaly.type, {})
+        actions = rule.get(anomaly.severity, {}).get("actions", ())
+        is_mild = anomaly.severity in SEVERITIES[:2] and _FOR_A_PERSON.isdisjoint(actions)
+        return not (is_mild and self._has_headway())
+
+    def _thresholds(self) -> dict[str, float]:
+        """The lengths at which the running stay reaches each severity of `duration`."""
+        overstay, has_values = self._measures.overstay, self._measures.has_values()
+        rule = fit(self._run.machine).params["rules"].get("duration", {})
+        return {
+            severity: length
+            for severity, row in rule.items()
+            if row["when"] in overstay.applying(has_values, self._measures.review.is_advancing)
+            and (length := overstay.length_at(row["when"], row["at"]))
+        }

@@ -166,7 +166,8 @@ class Replay:
             except (BadRow, EventError, StepError) as error:
                 yield self._failure(track, line, error)
             else:
-                if not skips or step.emitted or not line % _ROWS_BETWEEN_UPDATES:
+                is_news = step.emitted or track.rows == 1  # The first row sets the clock.
+                if not skips or is_news or not line % _ROWS_BETWEEN_UPDATES:
                     yield Update("row", track, step, line, self._taken())
 
     def _stand_still(self, track: Track, line: int, lacks_time: bool) -> None:

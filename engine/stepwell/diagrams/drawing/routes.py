@@ -111,9 +111,7 @@ class Routes:
             for shelf in shelves if frame in self._layout.winding else ():
                 yield from (Leg(a.key, b.key, {}) for a, b in pairwise(shelf))
             for rail, shelf in self._rails(frame).items():
-                yield from (
-                    Leg(rail, top, {"weight": "4"}) for b in shelf for top in self._tops(b.key)
-                )
+                yield from (Leg(rail, self._hook(box.key), {"weight": "4"}) for box in shelf)
             for upper, lower in pairwise(shelves):
                 if frame in self._layout.winding:
                     yield Leg(upper[0].key, lower[0].key, {"minlen": "4", "weight": "0"})
@@ -133,6 +131,10 @@ class Routes:
             if sum(box.key in self._layout.children for box in shelf) > 1
             and (number or frame not in self._captioned)
         }
+
+    def _hook(self, key: str) -> str:
+        """A start dot is left to stay near its state."""
+        return min(self._tops(key), key=lambda top: top.endswith("#start"))
 
     def _stops(self, tail: str, head: str, label: str | None) -> list[str]:
         upper, lower = self._layout.downward(tail, head)

@@ -137,13 +137,25 @@ def test_the_inside_of_alike_rows_is_drawn_once(draw):
     assert re.findall(r"Over (\d+)", unlike) == ["40", "9"]
 
 
+def test_rows_that_are_drawn_once_keep_their_ways_in_and_out(draw):
+    machine = """
+        states:
+          lost: {on: {back: %s}}
+          road:
+            type: parallel
+            states: {lane: {each: [l, r], states: {fast: {on: {skid: lost}}, slow: }}}
+    """
+    assert edges(draw(machine % "road"))["road#each.fast", "lost"] == "skid"
+    assert edges(draw(machine % "r.slow"))["lost", "road.r.slow"] == "back"
+
+
 def test_parts_that_look_alike_are_drawn_once_with_what_each_takes(draw, write):
     write(TALLY.replace(" by {step}", ""), "tally.yaml")
     regions = "".join(
         f"  {name}: {{use: tally.yaml, with: {{step: {n}}}}}\n" for n, name in enumerate("tin")
     )
     text = words(draw(f"type: parallel\nstates:\n{regions}", "--open"))
-    assert "step t 0 i 1 n 2 inside each of these" in text
+    assert "step t 0 i 1 n 2 inside each of t, i, n" in text
     assert text.count("counting") == 1
     unlike = draw(f"type: parallel\nstates:\n{regions}", "--open", "--set", "n.most=4")
     assert words(unlike).count("counting") == 2

@@ -89,8 +89,8 @@ def test_rows_that_a_run_climbs_are_one_table_between_an_arrow_up_and_an_arrow_d
     dot = draw(BY_NEIGHBOURS)
     assert "high Up to 90. 90 mid Up to 50. 50 low Up to 20. 20 ● It starts in low." in words(dot)
     assert beside(dot) == {
-        "up": "1. read Over this gear's top. [event.v > gear.top]",
-        "down": "2. read [event.v < margin (5)]",
+        "up": "1. read Over this gear's top. [event.v > gear.top] one row up",
+        "down": "2. read [event.v < margin (5)] one row down",
     }
     assert edges(draw(BY_NEIGHBOURS, "--focus", "mid"))["mid", "high"].startswith("1. read Over 50")
 

@@ -47,6 +47,11 @@ class SheetRow:
     mark: Mark | None = None
     count: int | None = None
     was: dict[Column, str] = field(default_factory=dict)  # the cells that have changed
+    alike: list[str] = field(default_factory=list)  # the states that it is drawn once for
+
+    @property
+    def states(self) -> list[str]:
+        return self.alike or ([self.state] if self.state else [])
 
     @property
     def tally(self) -> str:

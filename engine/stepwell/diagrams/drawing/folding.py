@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from stepwell.diagrams.drawing import sheets
-from stepwell.diagrams.drawing.captions import Detail, one_line
+from stepwell.diagrams.drawing.captions import Detail, clipped, one_line
 from stepwell.diagrams.drawing.figure import Arrow, Box, Column, Figure, Line, Sheet
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from stepwell.language.chart import State
 
 OWN_WORDS = Column("")  # for what only some of the rows' boxes would say
+_ROOM = 60
 
 
 def close(figure: Figure, keys: Collection[str]) -> None:
@@ -39,7 +40,9 @@ def close(figure: Figure, keys: Collection[str]) -> None:
 def fold(figure: Figure, member: FamilyMember, frame: State, detail: Detail) -> None:
     """Regions that look alike inside become the rows of a table, beside one frame for them all."""
     regions = {member.key(region): region for region in frame.children}
-    regions = {key: region for key, region in regions.items() if figure.boxes[key].hidden is None}
+    homes = _homes(figure, regions)
+    entered = {homes[a.head] for a in figure.arrows if a.head and homes[a.head] != homes[a.tail]}
+    regions = {key: each for key, each in regions.items() if key not in {*entered, *figure.parts()}}
     groups = defaultdict(list)
     for key, inside in _insides(figure, regions, "").items():
         if regions[key].table or inside.boxes:
@@ -50,14 +53,22 @@ def fold(figure: Figure, member: FamilyMember, frame: State, detail: Detail) -> 
             sheet, title = sheets.of_states(member, table, detail), f"inside each {table.name}"
         elif not table and len(alike) > 1:
             given = {region.name: region.part.takes if region.part else {} for region in alike}
-            sheet, title = sheets.of_names(each, given, detail), "inside each of these"
+            sheet, title = (
+                sheets.of_names(each, given, detail),
+                f"inside each of {', '.join(given)}",
+            )
             sheet.title = "alike inside"
             for row, region in zip(sheet.rows, alike, strict=True):
                 row.state = member.key(region)
         else:
             continue
         keys = [member.key(region) for region in alike]
-        _replace(figure, keys, sheet, Box(each, "state", member.key(frame), one_line(title)))
+        _replace(
+            figure,
+            keys,
+            sheet,
+            Box(each, "state", member.key(frame), clipped(one_line(title), _ROOM)),
+        )
 
 
 def tabulated(sheet: Sheet, rows: Sequence[Box]) -> list[Line]:
@@ -76,16 +87,16 @@ def _replace(figure: Figure, keys: list[str], sheet: Sheet, each: Box) -> None:
     insides = [*_insides(figure, keys, each.key).values()]
     each.lines, each.alike = tabulated(sheet, [figure.boxes[key] for key in keys]), keys
     table = Box(f"{each.key}#table", "table", each.parent, sheet=sheet)
-    close(figure, keys)
-    figure.boxes = {key: box for key, box in figure.boxes.items() if key not in keys}
+    gone = {key for key, home in _homes(figure, keys).items() if home in keys}
+    figure.boxes = {key: box for key, box in figure.boxes.items() if key not in gone}
+    figure.arrows = [arrow for arrow in figure.arrows if arrow.tail not in gone]
     figure.boxes[table.key] = table
-    for arrow in figure.arrows:
-        arrow.tail = table.key if arrow.tail in keys else arrow.tail
-        arrow.head = table.key if arrow.head in keys else arrow.head
     if each.lines or insides[0].boxes or insides[0].arrows:
         figure.boxes[each.key] = each
     for boxes in zip(*(inside.boxes.values() for inside in insides), strict=True):
         figure.boxes[boxes[0].key] = replace(boxes[0], alike=[k for b in boxes for k in b.keys])
+        for rows in zip(*(box.sheet.rows for box in boxes if box.sheet), strict=True):
+            rows[0].alike = [*dict.fromkeys(key for row in rows for key in row.states)]
     for arrows in zip(*(inside.arrows for inside in insides), strict=True):
         figure.arrows.append(replace(arrows[0], alike=[k for a in arrows for k in a.keys]))
 
@@ -111,8 +122,8 @@ def _insides(figure: Figure, rows: Collection[str], frame: str) -> dict[str, Fig
             box = replace(box, key=moved(key), parent=moved(box.parent), alike=box.keys)
             insides[homes[key]].boxes[box.key] = box
     for arrow in figure.arrows:
-        if (row := homes[arrow.tail]) in rows and homes[arrow.head or row] == row:
-            head = arrow.head and moved(arrow.head)
+        if (row := homes[arrow.tail]) in rows:
+            head = moved(arrow.head) if arrow.head and homes[arrow.head] == row else arrow.head
             insides[row].arrows.append(replace(arrow, tail=moved(arrow.tail), head=head))
     return insides
 

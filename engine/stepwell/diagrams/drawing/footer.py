@@ -39,10 +39,11 @@ def add_sheets(figure: Figure, top: FamilyMember, centre: str, detail: Detail) -
     }
     params = {name: at for name, at in _notable_params(top) if centre == TOP or name in read}
     of_states = [sheets.of_states(owner, table, detail) for owner, table in tables]
+    of_states = [sheet for sheet in of_states if len(sheet.columns()) > 1]
     drawn = {box.sheet.key for box in figure.boxes.values() if box.sheet}
     found: dict[str, Sheet] = {}
     for sheet in (*sheets.of_params(params.values(), detail), *of_states):
-        if sheet.key not in drawn and len(sheet.columns()) > 1:
+        if sheet.key not in drawn:
             found[sheet.key] = sheet
             for row in sheet.rows:
                 row.state = None  # its own box stands for it

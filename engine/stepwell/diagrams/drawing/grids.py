@@ -19,7 +19,9 @@ def stacked(grids: Sequence[Grid], notes: str) -> str:
     """One label of them all. Narrow tables stand side by side, and the notes come last."""
     shelves: list[list[Grid]] = []
     for grid in grids:
-        if not shelves or sum(each.width() for each in (*shelves[-1], grid)) > _SHELF:
+        shelf = [*shelves[-1], grid] if shelves else []
+        is_even = len({len(each.sheet.rows) // 3 for each in shelf}) == 1  # or one is stretched
+        if not is_even or sum(each.width() for each in shelf) > _SHELF:
             shelves.append([])
         shelves[-1].append(grid)
     rows = [_frame([[grid.write() for grid in shelf]], 6) for shelf in shelves]
@@ -37,7 +39,7 @@ class Grid:
     """`room` is the characters in a row. `below` runs across all the columns."""
 
     def __init__(self, sheet: Sheet, palette: Palette, room: int, below: Sequence[Cell]) -> None:
-        self._sheet, self._palette, self._room = sheet, palette, room
+        self.sheet, self._palette, self._room = sheet, palette, room
         self._below = below
         self._columns = sheet.columns()
         self._heat = Heat(sheet.rows)
@@ -53,10 +55,10 @@ class Grid:
         columns = zip(*self._texts.values(), strict=True)
         texts = ([text for cell in column for text in cell] for column in columns)
         cells = sum(width_of(column, self._widest) + 4 * _PADDING for column in texts)
-        return max(cells, 6 * min(len(self._sheet.about), 4 * _NARROWEST))
+        return max(cells, 6 * min(len(self.sheet.about), 4 * _NARROWEST))
 
     def write(self) -> str:
-        palette, sheet = self._palette, self._sheet
+        palette, sheet = self._palette, self.sheet
         title = Text(sheet.title, palette.ink, "b", 13)
         about = Text(sheet.about, palette.ink, is_prose=True)
         rows = [self._across(Cell([title, about][: 1 + bool(sheet.about)], f"table:{sheet.key}"))]
@@ -80,7 +82,7 @@ class Grid:
         """Its first cell stands for its state, and its last key for the row itself."""
         palette = self._palette
         own = max(place for place, c in enumerate(self._columns) if c.is_key and c in row.cells)
-        ids = {own: f"row:{self._sheet.key}:{'.'.join(map(str, row.keys))}"}
+        ids = {own: f"row:{self.sheet.key}:{'.'.join(map(str, row.keys))}"}
         ids |= {0: f"box:{row.state}"} if row.state else {}
         for place, (column, texts) in enumerate(zip(self._columns, self._texts[row], strict=True)):
             fill = palette.state.fill if row.state and not place else palette.paper

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
-from copy import copy
 from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING
@@ -64,7 +63,7 @@ def _parts_of(state: State, is_open: Callable[[State], bool]) -> Iterator[State]
 
 
 def _folded(figure: Figure, top: FamilyMember, centre: str, detail: Detail) -> Figure:
-    folded = Figure(dict(figure.boxes), [*map(copy, figure.arrows)])
+    folded = Figure(dict(figure.boxes), [*figure.arrows])
     for key, (member, state) in reversed(top.states().items()):
         is_drawn = state.kind == "parallel" and member.key(state.children[0]) in folded.boxes
         if is_drawn and centre in folded.lineage(key):

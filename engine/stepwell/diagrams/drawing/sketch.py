@@ -139,6 +139,8 @@ class _Sketcher:
             captions = Captions(member, self.detail, rows[0].table.name)
             arrow = self.arrow(member, ways[0], rivals, captions)
             arrow.tail, arrow.head, arrow.slope = key, slope and key, slope
+            if slope and self.detail != "brief":
+                arrow.lines.append(Line(f"one row {slope}", "code"))
             arrow.alike = [member.transition_key(way) for way in ways]
             arrow.rank = _rank_among(ways[0], climbs) if self.detail != "brief" else None
             self.figure.arrows.append(arrow)

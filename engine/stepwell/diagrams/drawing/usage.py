@@ -30,10 +30,10 @@ class Usage:
     def shade(self, figure: Figure, skipped: int = 0) -> None:
         rows = [row for sheet in figure.all_sheets() for row in sheet.rows if row.state]
         for row in rows:
-            row.count = self.entries[row.state or ""]
+            row.count = sum(self.entries[key] for key in row.states)
             row.mark = None if row.count else "unused"
         transitions = [key for arrow in figure.arrows if arrow.is_transition for key in arrow.keys]
-        states = {row.state for row in rows}
+        states = {key for row in rows for key in row.states}
         for box in figure.boxes.values():
             is_no_state = box.is_sign or box.sheet or box.key.endswith("/") or box.kind == "history"
             if not (is_no_state or box.mark):

@@ -16,7 +16,7 @@ from stepwell.language.durations import parse_duration
 if TYPE_CHECKING:
     from stepwell import Machine
     from stepwell.inputs.columns.dialect import Dialect
-    from stepwell.tuning.scoring.measures import Measures, Questions
+    from stepwell.tuning.scoring.measures import Questions, RunMeasures
     from stepwell.tuning.scoring.recordings import Feed, Recording
 
 AlarmOption = Annotated[
@@ -140,7 +140,7 @@ def is_tuning_file(path: Path, machine: Machine) -> bool:
     return True
 
 
-def note_unanswered(measures: Measures) -> None:
+def note_unanswered(measures: RunMeasures) -> None:
     for formula, cause in measures.unanswered.items():
         notice(f"`{formula}` has no value for some tunings: {cause}")
 

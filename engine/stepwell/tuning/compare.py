@@ -16,7 +16,7 @@ from stepwell.language.values import show
 from stepwell.runtime.machine import Machine
 from stepwell.runtime.origins import effective_params
 from stepwell.runtime.step import Emit
-from stepwell.tuning.scoring.measures import Measures, Questions
+from stepwell.tuning.scoring.measures import Questions, RunMeasures
 from stepwell.tuning.scoring.recordings import Feed, LoggedStep, Recording, RunHistory, replay
 
 _MOST_KINDS = 40  # a field with more values holds ids or data, and no names
@@ -90,11 +90,11 @@ class Comparison:
         after: Machine,
         recordings: Sequence[Recording],
         feed: Feed,
-        measures: Measures | None = None,
+        measures: RunMeasures | None = None,
     ) -> None:
         self._machines = before, after
         self._recordings, self._feed = recordings, feed
-        self._measures = measures or Measures(Questions(), before.chart, after.chart)
+        self._measures = measures or RunMeasures(Questions(), before.chart, after.chart)
         self.pairs = [
             Pair(each, old, new)
             for each in recordings

@@ -79,7 +79,7 @@ def command(
     from stepwell.language.shipped import shipped_names
     from stepwell.tuning.compare import Comparison
     from stepwell.tuning.scoring import plots
-    from stepwell.tuning.scoring.measures import Measures
+    from stepwell.tuning.scoring.measures import RunMeasures
     from stepwell.tuning.scoring.recordings import find_recordings
 
     is_shipped = sources[0] in shipped_names() and not (
@@ -98,7 +98,7 @@ def command(
     recordings = find_recordings(sources, by, time_format)
     formulas = [("--show", text) for text in shown or ()]
     questions = questions_for([before, after], recordings, formulas, alarms, grace)
-    measures = Measures(questions, before.chart, after.chart)
+    measures = RunMeasures(questions, before.chart, after.chart)
     feed = feed_for(before, recordings, by, event, dialect)
     if plot:
         require_writable(plot, [recording.path for recording in recordings])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from stepwell.diagrams.definitions import behind
 from stepwell.diagrams.diff.meaning import NOTHING, TOP_LEVEL, Fact, Facts, Kind, Meaning, Name
-from stepwell.diagrams.diff.reads import Read, reads_in, reads_of
+from stepwell.diagrams.diff.reads import ReadValue, reads_in, reads_of
 from stepwell.diagrams.diff.renames import renames
 from stepwell.diagrams.diff.rivals import paired, rivals_in
 from stepwell.diagrams.diff.values import NONE, Difference, changed_entries, is_reordered, listed
@@ -282,7 +282,7 @@ class _Comparer:
         return [Difference("order", None, f"tried {' and '.join(sides)}")] * bool(sides)
 
     def retuned(self, transition: Transition) -> Iterator[tuple[str, Difference]]:
-        reads: dict[str, list[Read]] = {}
+        reads: dict[str, list[ReadValue]] = {}
         for read in (read for code in decisive(transition) for read in reads_in(code.term)):
             if read.op == "param" and read.name in self.new.values:
                 reads.setdefault(read.name, []).append(read)

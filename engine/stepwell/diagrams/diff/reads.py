@@ -13,7 +13,7 @@ _ANY = object()  # a key that only a run knows
 _BLIND_TO_ORDER = {("==", None), ("!=", None), ("in", None), ("not", None), ("builtin", "len")}
 
 
-class Read(NamedTuple):
+class ReadValue(NamedTuple):
     """`sees_order` is true wherever the value is passed on: to context, a plugin or the host."""
 
     op: str
@@ -30,7 +30,7 @@ class Read(NamedTuple):
         return self.sees_order and len(self.keys) <= len(keys) and self.meets(keys)
 
 
-def reads_of(chart: Chart) -> set[Read]:
+def reads_of(chart: Chart) -> set[ReadValue]:
     code = [each for _, _, each in chart.code()]
     code += [promise.expression for promise in chart.promises if promise.expression]
     return {
@@ -41,9 +41,9 @@ def reads_of(chart: Chart) -> set[Read]:
     }
 
 
-def reads_in(term: Term, keys: Keys = (), sees_order: bool = True) -> Iterator[Read]:
+def reads_in(term: Term, keys: Keys = (), sees_order: bool = True) -> Iterator[ReadValue]:
     if term.op in ("param", "context", "field", "event"):
-        yield Read(term.op, term.value, keys, sees_order)
+        yield ReadValue(term.op, term.value, keys, sees_order)
     elif term.op == "index" or (term.op, term.value) == ("builtin", "get"):
         table, key, *default = term.args
         is_known = key.op == "const" and not (key.kind == "number" and key.value < 0)

@@ -54,7 +54,7 @@ class Digest:
         self.tally += other.tally
 
 
-class Measures:
+class RunMeasures:
     """The questions, checked against the machines that they are about. Raises FileError."""
 
     def __init__(self, questions: Questions, *charts: Chart) -> None:

@@ -16,7 +16,7 @@ from stepwell.errors import FileError, Problem, StepwellError, printable
 from stepwell.files import write_file
 from stepwell.language.durations import Duration
 from stepwell.tuning.compare import Pair
-from stepwell.tuning.scoring.measures import Measures
+from stepwell.tuning.scoring.measures import RunMeasures
 from stepwell.tuning.scoring.recordings import RunHistory
 from stepwell.tuning.scoring.tables import cell
 from stepwell.tuning.sweep.search import Findings, ScoredTuning
@@ -48,7 +48,7 @@ def require_plot(path: Path) -> None:
 
 
 def plot_timelines(
-    path: Path, pairs: Sequence[Pair], order: Sequence[str], measures: Measures
+    path: Path, pairs: Sequence[Pair], order: Sequence[str], measures: RunMeasures
 ) -> None:
     """The first few runs, those that differ first. `order` is that of the states."""
     from matplotlib.lines import Line2D
@@ -117,7 +117,7 @@ Spans = list[tuple[float, float]]  # each a start and a length; an emit has no l
 Lanes = dict[str, tuple[Spans, Spans]]
 
 
-def _lanes(pair: Pair, order: Sequence[str], measures: Measures) -> Lanes:
+def _lanes(pair: Pair, order: Sequence[str], measures: RunMeasures) -> Lanes:
     """What never changes is left out, and if there is too much, what is the same on both sides."""
     before, after = (_spans(history, measures) for history in (pair.before, pair.after))
     names = dict.fromkeys([*order, *sorted({*before, *after})])
@@ -130,7 +130,7 @@ def _lanes(pair: Pair, order: Sequence[str], measures: Measures) -> Lanes:
     return {name: both for name, both in lanes.items() if name in kept}
 
 
-def _spans(history: RunHistory, measures: Measures) -> dict[str, Spans]:
+def _spans(history: RunHistory, measures: RunMeasures) -> dict[str, Spans]:
     spans: dict[str, Spans] = defaultdict(list)
     for state, start, end in history.stays():
         spans[state].append((start, end - start))

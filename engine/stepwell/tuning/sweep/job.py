@@ -17,7 +17,7 @@ from stepwell.files import write_file
 from stepwell.language.chart import Chart
 from stepwell.runtime.loading import load_machine
 from stepwell.runtime.machine import Machine
-from stepwell.tuning.scoring.measures import Digest, Measures, Questions
+from stepwell.tuning.scoring.measures import Digest, Questions, RunMeasures
 from stepwell.tuning.scoring.recordings import Feed, Recording, replay
 from stepwell.tuning.sweep.space import Candidate
 
@@ -42,16 +42,16 @@ class SweepJob:
         return load_machine(self.path, plugins=self.plugins).retuned(self.tuning)
 
     @cached_property
-    def measures(self) -> Measures:
+    def measures(self) -> RunMeasures:
         return self._measures_for(self.machine)
 
     def use(self, machine: Machine) -> None:
         """Take a machine that is loaded already. Raises FileError if the questions don't fit it."""
         self.machine, self.measures = machine, self._measures_for(machine)
 
-    def _measures_for(self, machine: Machine) -> Measures:
+    def _measures_for(self, machine: Machine) -> RunMeasures:
         others = (machine.retuned(candidate).chart for candidate in self.reshaping)
-        return Measures(self.questions, machine.chart, *others)
+        return RunMeasures(self.questions, machine.chart, *others)
 
     def run(self, candidate: Candidate, recording: int) -> Digest:
         machine, measures = self.machine.retuned(candidate), self.measures

@@ -432,7 +432,8 @@ def test_loops_says_which_runs_looped_from_where_and_what_a_stop_saves(cli, logs
 
 def test_loops_ends_with_0_for_healthy_logs_and_2_for_none(cli, logs):
     assert cli("loops", "logs", "--set", "tool_loop.waiting_tools=[search]")[0] == 0
-    assert cli("loops", "logs/monday/settings.json")[0] == 2
+    status, _, errors = cli("loops", "logs/monday/settings.json")
+    assert (status, "no known format of log" in errors) == (2, True)
 
 
 def judged(cli, text, *options):
@@ -456,6 +457,12 @@ def test_loops_keeps_a_guard_for_the_conversation_and_tells_it_of_each_prompt(cl
     for lasts, stop in (("request", None), ("conversation", 2)):
         runs, _ = judged(cli, log, "--by=id", "--set=max_calls=3", f"--set=budgets_last={lasts}")
         assert pick(runs, "run", "stopped")[::2] == [("a", None), ("a request 2", stop)]
+
+
+def test_loops_counts_what_rows_say_was_spent(cli):
+    rows = [row for [each] in WORK for row in ({"event": "spend", "tokens": 6}, each)]
+    [run], _ = judged(cli, lines([{"event": "prompt"}, *rows]), "--set=max_tokens=10")
+    assert pick([run], "run", "looped", "stopped", "saved") == [(None, False, 2, 2)]
 
 
 def test_loops_goes_by_the_logs_times(cli):

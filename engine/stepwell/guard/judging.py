@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
-from itertools import groupby, islice
+from dataclasses import dataclass, replace
+from itertools import chain, groupby, islice
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+from stepwell.errors import FileError
 from stepwell.guard.host import Guard, Verdict
 from stepwell.inputs.logs import LoggedCall, read_calls
 from stepwell.inputs.rows.source import Source
 from stepwell.runtime.clock import ManualClock
 from stepwell.runtime.machine import Machine, load
-from stepwell.runtime.step import Emit
+from stepwell.runtime.step import Emit, Step
 from stepwell.tuning.scoring.recordings import Feed
 
 _FIRST_SENTENCE = re.compile(r"(?<=\.) ")
@@ -62,22 +63,31 @@ def judge(
 
 
 def _calls(feed: Feed, path: Path, notice: Callable[[str], object]) -> Iterator[LoggedCall]:
-    call = None
     with closing(Source(path)) as source:
-        for call in () if feed.dialect.maps("tool") else read_calls(source, notice):
-            yield call
-    if call is None:
-        yield from _calls_in_rows(feed, path)
+        calls = iter(()) if feed.dialect.maps("tool") else read_calls(source, notice)
+        if not (first := list(islice(calls, 1))):
+            try:
+                first = list(islice(calls := _calls_in_rows(feed, path), 1))
+            except FileError as error:
+                cause = f"it is no known format of log, and as rows: {error.problems[0].message}"
+                raise FileError(replace(error.problems[0], message=cause)) from None
+        yield from chain(first, calls)
 
 
 def _calls_in_rows(feed: Feed, path: Path) -> Iterator[LoggedCall]:
-    prompts: Counter[str] = Counter()
+    requests: Counter[str] = Counter()
+    since_last_call: defaultdict[str, list[Step]] = defaultdict(list)
     for update in feed.play(load(Path(__file__).with_name("calls.yaml")), path):
         if update.track and (step := update.step):
             agent = update.track.key or ""
-            prompts[agent] += step.event == "prompt"
-            if step.event == "call":
-                yield LoggedCall(**step.data, agent=agent, request=prompts[agent] + 1, began=step.t)
+            if step.event != "call":
+                since_last_call[agent] += [step] * (step.event in ("prompt", "spend"))
+                continue
+            earlier = since_last_call.pop(agent, [])
+            requests[agent] += not requests[agent] or any(it.event == "prompt" for it in earlier)
+            call = LoggedCall(**step.data, agent=agent, request=requests[agent], began=step.t)
+            call.spent = [it.data for it in earlier if it.event == "spend"]
+            yield call
 
 
 def _turns(calls: Iterable[LoggedCall]) -> Iterator[list[LoggedCall]]:
@@ -121,6 +131,8 @@ class _Agent:
 
     def _may_run(self, number: int, call: LoggedCall, run: Judged) -> bool:
         self._move_to(call.began)
+        for spent in call.spent:
+            self._guard.spend(**spent)
         verdict = self._guard.before(call.tool, call.args, turn=call.turn, id=str(number))
         if verdict.action == "ask":  # It is in the log, so somebody let it run.
             verdict = self._guard.approve(verdict.id)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -34,6 +34,7 @@ class LoggedCall:
     line: int = 1
     began: float | None = None
     ended: float | None = None
+    spent: Sequence[Mapping[str, Any]] = ()  # since the call before, where rows tell of that
 
     @property
     def run(self) -> str:

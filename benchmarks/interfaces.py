@@ -37,9 +37,7 @@ COMMANDS = {
     "profiles": Case(500, "rows", "profiles learned.json"),
     "compare": Case(5000, "rows", "compare escalation scores.jsonl --set hysteresis=12"),
     "sweep": Case(
-        1000,
-        "rows",
-        """sweep escalation scores.jsonl --vary hysteresis=2,6,10 --minimize 'count("tier")'""",
+        1000, "rows", "sweep escalation scores.jsonl --vary hold=1s,3s,9s --minimize 'len(tier)'"
     ),
     "loops": Case(1000, "calls", "loops calls.jsonl"),
     "hook": Case(2000, "words", "hook claude --store runs.db < message.json"),

@@ -111,6 +111,16 @@ def test_an_idle_helper_ends_and_takes_its_socket_along(client, sockets, monkeyp
     assert list(sockets.iterdir()) == []
 
 
+def test_a_new_helper_ends_the_oldest_of_too_many(client, sockets, monkeypatch):
+    monkeypatch.setenv("STEPWELL_HOOK_IDLE", "0.01")
+    sockets.mkdir(0o700)
+    for age in range(9):
+        (sockets / str(age)).touch()
+        os.utime(sockets / str(age), (0, 100 - age))
+    client.feed("", "--serve", "key")
+    assert sorted(path.name for path in sockets.iterdir()) == list("0123456")
+
+
 def test_a_folder_that_others_can_enter_is_not_used(client, sockets, monkeypatch):
     sockets.mkdir()
     sockets.chmod(0o755)

@@ -189,6 +189,8 @@ def test_no_text_of_arguments_or_results_is_kept_whatever_the_machine(client, is
     )
     client.options = ["--machine", "own.yaml"] if is_own else []
     assert client.call("echo MARKER", result="MARKER") == "ran"
+    client.tune(gated=GATED)
+    assert client.call("deploy MARKER", session_id="two") == "ask"
     assert b"MARKER" not in on_disk()
     with pytest.raises(StoreError, match="can't be replayed"):
         next(read_journal("hook.db"))

@@ -161,6 +161,7 @@ def inspect_ai(turns):
 
 WRITERS = {
     "otlp": lambda turns: lines(otlp(turns)),
+    "pasted": lambda turns: f"```\n{lines(openai(turns))}```".replace("assistant", "Assistant"),
     "copilot": lambda turns: lines(copilot(turns)),
     "whole replies": lambda turns: lines(with_whole_replies(turns)),
     "inspect": lambda turns: json.dumps(inspect_ai(turns)),

@@ -17,6 +17,7 @@ from stepwell.hook.answering import Hook
 from stepwell.hook.clients import Message
 from stepwell.hook.relay import COMMITTED, END_OF_REPLY, idle_seconds, socket_path
 
+_MOST_HELPERS = 8  # of one user; each command line has its own
 _LOOK_AROUND = 1.0  # seconds between checks that it is still wanted
 _PATIENCE = 2.0  # with a caller that has gone silent
 
@@ -33,6 +34,7 @@ def serve(hook: Hook, key: str) -> None:
         listener.settimeout(min(_LOOK_AROUND, idle_seconds()))
         own = _stamp(draft)
         draft.replace(path)  # Of helpers that start together, the last one stays.
+        _end_the_oldest(path.parent)
         code, last_used = _code_stamps({}), time.monotonic()
         while _stamp(path) == own and time.monotonic() - last_used < idle_seconds():
             os.chdir("/")  # or else it would keep a project's disk busy
@@ -44,6 +46,12 @@ def serve(hook: Hook, key: str) -> None:
                 code, last_used = _code_stamps(code), time.monotonic()
         if _stamp(path) == own:
             path.unlink(missing_ok=True)
+
+
+def _end_the_oldest(folder: Path) -> None:
+    with suppress(OSError):  # Another helper is at it too.
+        for path in sorted(folder.iterdir(), key=os.path.getmtime)[:-_MOST_HELPERS]:
+            path.unlink()
 
 
 def _answer(hook: Hook, key: str, line: socket.socket) -> None:

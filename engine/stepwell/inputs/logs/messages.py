@@ -116,12 +116,12 @@ def _feedback(message: Json, outer: Json, into: Transcript) -> None:
     if _is_item(message):
         id = message.get("call_id") or message.get("id")
         into.answered(id, message.get("output"), message.get("status") == "failed", time)
-    elif message.get("role") in ("tool", "function"):
+    elif _role(message) in ("tool", "function") or message.get("tool_call_id"):
         ids, error = message.get("tool_call_ids"), message.get("error")
         id = ids[0] if ids and isinstance(ids, list) else message.get("tool_call_id")
         failed = error or message.get("is_error") or message.get("status") == "error"
         into.answered(id, content or error or content, failed, time)
-    elif message.get("role") == "user" and not results:
+    elif _role(message) == "user" and not results:
         into.answered(_COMMAND, content)
         is_automatic = outer.get("isMeta") or outer.get("isCompactSummary")
         if not is_automatic and is_from_a_person(text_of(content)):
@@ -147,7 +147,12 @@ def _copilot_event(event: Json, into: Transcript) -> None:
 
 
 def _is_from_the_model(message: Json) -> bool:
-    return message.get("role") == "assistant" or str(message.get("type")).endswith("_call")
+    has_calls = message.get("tool_calls") or str(message.get("type")).endswith("_call")
+    return bool(has_calls) or _role(message) == "assistant"
+
+
+def _role(message: Json) -> str:
+    return str(message.get("role")).strip().lower()
 
 
 def _is_item(value: Json) -> bool:

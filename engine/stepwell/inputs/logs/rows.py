@@ -14,7 +14,7 @@ from stepwell.inputs.logs.values import values_of
 from stepwell.inputs.rows import Rows
 from stepwell.inputs.rows.jsonlines import TOO_BIG
 from stepwell.inputs.rows.names import Names
-from stepwell.inputs.rows.source import Numbered, Source
+from stepwell.inputs.rows.source import Numbered, Source, is_remark
 
 Notice = Callable[[str], object]
 
@@ -85,6 +85,7 @@ def _sign_of_a_log(source: Source) -> re.Match[str] | None:
         head += piece
         if len(head) >= _HEAD or (source.live and head.strip()):
             break
-    sign = _SIGN.search(head) if head.lstrip().startswith(("{", "[")) else None
+    first = next((line for line in head.split("\n") if not is_remark(line)), "")
+    sign = _SIGN.search(head) if first.lstrip().startswith(("{", "[")) else None
     # A row may have a message among its arguments, or a column named `role`.
     return None if sign is None or _ROW.search(head, 0, head.find("}", sign.end())) else sign

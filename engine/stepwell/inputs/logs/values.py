@@ -10,7 +10,7 @@ from itertools import chain, islice
 from stepwell.errors import FileError, Problem
 from stepwell.inputs.logs.formats import Placed
 from stepwell.inputs.rows.jsonlines import TOO_BIG, syntax_cause
-from stepwell.inputs.rows.source import NOT_TEXT, Source, is_undecoded
+from stepwell.inputs.rows.source import NOT_TEXT, Source, is_remark, is_undecoded
 
 _BLANK = re.compile(r"[\s,\ufeff]*")
 _decode = json.JSONDecoder().raw_decode
@@ -18,7 +18,7 @@ _decode = json.JSONDecoder().raw_decode
 
 def values_of(source: Source, on_skip: Callable[[Problem], object]) -> Iterator[Placed]:
     """A broken line is skipped: an agent that is killed, or still writing, leaves one."""
-    lines = (each for each in enumerate(_lines(source), 1) if each[1] and not each[1].isspace())
+    lines = (each for each in enumerate(_lines(source), 1) if not is_remark(each[1]))
     head = list(islice(lines, 2))
     if len(head) < 2 or not _is_whole(source, head[0][1]):
         yield from _values(source, "".join(source.preview()), 1)

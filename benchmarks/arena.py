@@ -1,6 +1,6 @@
 """Do break-outs beat a time-out, in environments that others wrote?
 
-    uv run --group arena python benchmarks/arena.py [CASE ...] --seeds 200 212
+    uv run --group arena python benchmarks/arena.py [CASE ...] --seeds 300 312
 
 Each agent plays alone, under time-outs, and under `WatchdogWrapper(rescue=True)` with its
 defaults. Nothing ends an episode or restores a state. A flawed agent is measured against the best
@@ -14,15 +14,21 @@ import warnings
 from collections import Counter
 from copy import deepcopy
 from functools import partial
+from pathlib import Path
 from random import Random
 from statistics import geometric_mean
 
+import arena_cases
+import arena_unseen
+import arena_waiting
 import gymnasium
-from arena_cases import FLAWED, SOUND
 
 from stepwell.integrations.gymnasium import WatchdogWrapper
 
+FLAWED = arena_cases.FLAWED | arena_waiting.FLAWED | arena_unseen.FLAWED
+SOUND = arena_cases.SOUND | arena_waiting.SOUND | arena_unseen.SOUND
 CASES = FLAWED | SOUND
+CAP = 3  # so that no one case carries the mean
 BURST = 10
 
 
@@ -81,38 +87,50 @@ def play(name, helper, seed, steps=None):
     return len(places) if case.score == "places" else totals[case.score]
 
 
-def measure(name, seeds):
+def measure(name, seeds, known):
+    """`known` has the scores of earlier runs without Stepwell, which never change."""
     totals = dict.fromkeys(HELPERS)
-    for label in HELPERS if name in FLAWED else ("alone", "after 10", "stepwell"):
-        totals[label] = round(sum(play(name, HELPERS[label], seed) for seed in seeds))
+    for label in HELPERS if name in FLAWED else ("alone", "stepwell"):
+        scores = {} if label == "stepwell" else known.setdefault(f"{name}, {label}", {})
+        for seed in seeds:
+            if str(seed) not in scores:
+                scores[str(seed)] = play(name, HELPERS[label], seed)
+        totals[label] = round(sum(scores[str(seed)] for seed in seeds))
     to_beat = max(totals[label] for label in TIME_OUTS) if name in FLAWED else totals["alone"]
-    ratio = round(totals["stepwell"] / to_beat, 2) if to_beat else None
-    return {"case": name, **totals, "ratio": ratio}
+    floor = CASES[name](Random(0)).floor * len(seeds)
+    ratio = (totals["stepwell"] - floor) / (to_beat - floor) if to_beat != floor else None
+    return {"case": name, **totals, "ratio": ratio and round(ratio, 2)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parser.add_argument("--seeds", type=int, nargs=2, default=[200, 212], metavar=("FROM", "UNTIL"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=[300, 312], metavar=("FROM", "UNTIL"))
+    parser.add_argument("--cache", type=Path, help="a file for the scores without Stepwell")
     parser.add_argument("--json", action="store_true", help="print JSON Lines")
     options = parser.parse_args()
     if unknown := set(options.cases) - set(CASES):
         parser.error(f"there is no case {min(unknown)}; choose from {', '.join(CASES)}")
     warnings.simplefilter("ignore")  # the environments' own
     logging.disable()
+    known = (
+        json.loads(options.cache.read_text()) if options.cache and options.cache.exists() else {}
+    )
 
     line = "{:20}" + "{!s:>11}" * (len(HELPERS) + 1)
     if not options.json:
         print(line.format("case", *HELPERS, "ratio"))
     ratios = []
     for name in options.cases or CASES:
-        row = measure(name, range(*options.seeds))
+        row = measure(name, range(*options.seeds), known)
+        if options.cache:
+            options.cache.write_text(json.dumps(known))
         cells = ["" if value is None else value for value in row.values()]
         print(json.dumps(row) if options.json else line.format(*cells), flush=True)
         if name in FLAWED and row["ratio"] is not None:
-            ratios.append(row["ratio"])
+            ratios.append(min(row["ratio"], CAP))
     if ratios and all(ratios) and not options.json:
-        print(f"geometric mean for the flawed agents: {geometric_mean(ratios):.2f}")
+        print(f"flawed agents, each capped at {CAP}: geometric mean {geometric_mean(ratios):.2f}")
 
 
 if __name__ == "__main__":

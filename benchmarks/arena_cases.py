@@ -19,6 +19,9 @@ class Case(NamedTuple):
     mode: Callable = lambda observation, info: "play"
     score: str = "reward"  # or "wins", or "places": distinct progress values in each episode
     steps: int = 4000
+    floor: float = (
+        0  # where scores are negative, that of random play: a ratio is of the gain over it
+    )
 
 
 def atari(game):
@@ -55,6 +58,15 @@ def pong(random):
         return tuple(int(ram[address]) for address in (49, 54, 13, 14))
 
     return Case(atari("Pong"), act, ball, score="places", steps=2000)
+
+
+def arcade(game, addresses, moves, random):
+    """It goes round a few moves for ever, ten steps to each. The addresses have its position."""
+
+    def place(ram, info):
+        return *(int(ram[address]) // 4 for address in addresses), info["lives"]
+
+    return Case(atari(game), lambda ram, step: moves[step // 10 % len(moves)], place, steps=3000)
 
 
 class Grid:
@@ -185,6 +197,7 @@ FLAWED = {
     "crossing": partial(grid, "SimpleCrossingS11N5-v0", Grid.greedy, 500, 4000),
     "taxi": taxi,
     "mountain_car": mountain_car,
+    "qbert": partial(arcade, "Qbert", (43, 67), [2, 5]),
 }
 SOUND = {
     "breakout_sound": partial(breakout, serves=True),

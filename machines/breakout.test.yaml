@@ -35,7 +35,7 @@ scenarios:
       calls: {emulator.press: [b, 130ms]}
     - send: *moving
       emits: {freed: {strategy: standard, mode: FIELD}}
-      calls: {odds.note: [standard/FIELD, true, 20]}
+      calls: {odds.record: [standard, FIELD, true]}
 
   it escalates through the ladders, a checkpoint and a reset, and then says that it gives up:
     - send: [*moving, *help]
@@ -47,7 +47,7 @@ scenarios:
         - restored
     - wait: 2min
       send: *stuck
-      emits: [passed_over, reset]
+      emits: [passed_over, reset, {did: {what: reset the game}}]
       calls: emulator.reset
     - *exhaust
     - {emits_include: gave_up, emits_exclude: reset}
@@ -95,9 +95,26 @@ scenarios:
     - {send: [*moving, *help, restart], states: healthy, calls: checkpoints.clear}
     - {send: *moving, emits: checkpoint}
 
+  each column of a rung decides what is pressed:
+    params: {ladders: {standard: {FIELD: [{name: mine, press: start, times: 2, wait: 5s, then: down}]}}, stall: 10s}
+    steps:
+      - {send: *help}
+      - {wait: 10s, send: [*stuck, *stuck], emits_include: {rung: {rung: mine}}}
+      - {wait: 4s, send: *stuck, states: pressing.waiting}
+      - {wait: 5s, send: *stuck, repeat: 2, calls: [{emulator.press: [start]}, {emulator.press: [start]}]}
+      - {wait: 5s, send: &out {look: {mode: ROAD, headway: false}}, calls: {emulator.press: [down]}}
+      - {wait: 5s, send: *out, repeat: 2, emits_include: {did: {what: "pressed start, down, 3 times"}}}
+
+  checkpoints and resets can be forbidden:
+    params: {keep: 0, max_resets: 0}
+    steps:
+      - {send: [*moving, *help], emits: []}
+      - *exhaust
+      - {emits_include: gave_up, emits_exclude: [restored, reset]}
+
   nudges come after the ladders, and before a restore:
     params: &few {nudge.rungs: {wander: {times: 1}, burst: {hope: 0}, lunge: {hope: 0}, each in turn: {hope: 0}, hold: {hope: 0}}}
-    stubs: &buttons {emulator.buttons: [a, b], emulator.game: another}
+    stubs: &buttons {emulator.buttons: [a, b], emulator.sequence: [a]}
     steps:
       - send: [*moving, *help]
       - {wait: 2min, send: *stuck, repeat: 11, states: last_rungs, emits_exclude: nudged}
@@ -108,15 +125,51 @@ scenarios:
     stubs: *buttons
     steps:
       - send: [*moving, *help]
-      - {wait: 2min, send: *stuck, repeat: 16, emits_include: nudged}
+      - {wait: 2min, send: *stuck, repeat: 11}
+      - {wait: 2s, send: *stuck, repeat: 5, emits_include: nudged}
       - {send: {look: {mode: FIELD, headway: true, alarmed: true}}, repeat: 2, states: checking_progress}
-      - {wait: 2min, send: *too_soon, repeat: 11, states: last_rungs}
-      - {send: *moving, states: healthy}
 
   where no ladder is written, a nudge needs no request:
-    params: {ladders: {standard: null, aggressive: null}, nudge.longest_wait: 8s}
+    params: &unwritten {ladders: {standard: null, aggressive: null}, nudge.patience: 8s}
     stubs: *buttons
     steps:
       - {wait: 2s, send: *stuck, repeat: 4, states: [healthy, pressing]}
       - {send: [restart, *force], states: pressing}
-      - {send: [restart, *help, *force], states: pressing}
+
+  nudges can be switched off:
+    params: {<<: *unwritten, nudges: false}
+    stubs: *buttons
+    steps:
+      - {wait: 2s, send: *stuck, repeat: 20, emits: []}
+
+  it withdraws from an agent that earns less with help, and tries again ever more rarely:
+    params: {<<: *unwritten, rest: 1min}
+    stubs: *buttons
+    steps:
+      - {wait: 2s, send: &still {look: {mode: FIELD, headway: false, reward: 0}}, repeat: 4, emits_include: nudged}
+      - wait: 1s
+        send: &hurt {look: {mode: FIELD, headway: false, reward: -1}}
+        repeat: 3
+        emits_include: {withdrew: {why: "in 100 observations the agent had a reward of -100 with help, and 0 alone"}}
+      - {wait: 2s, send: [*force, *still], repeat: 119, emits: []}
+      - {wait: 2s, send: *still, emits_include: [resumed, nudged]}
+      - {wait: 1s, send: *hurt, repeat: 3, states: withdrawn}
+      - {wait: 15min, states: withdrawn}
+      - {wait: 1min, states: patient}
+
+  now and then it stands back, to see how the agent does alone:
+    params: {<<: *unwritten, rest: 20s}
+    stubs: *buttons
+    steps:
+      - {wait: 2s, send: *stuck, repeat: 29, states: comparing}
+      - {wait: 2s, send: *stuck, repeat: 5, emits: []}
+      - {wait: 20s, send: *stuck, emits_include: nudged}
+
+  an agent whose stalls end but earn nothing gets eager help, until that earns nothing either:
+    params: {ladders: {standard: null, aggressive: null}, rest: 20s}
+    stubs: *buttons
+    steps:
+      - {wait: 2s, send: *still, repeat: 15, emits: []}
+      - {send: [*moving, *still], states: eager}
+      - {wait: 2s, send: *still, repeat: 4, emits_include: nudged}
+      - {wait: 2s, send: *still, repeat: 20, emits_include: withdrew}

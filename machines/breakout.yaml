@@ -1,48 +1,76 @@
 # yaml-language-server: $schema=../schemas/machine.schema.json
 machine: breakout
-description: Free a stuck game by the gentlest means that works - buttons, a checkpoint, a reset.
-include: parts/breakout/ladders.yaml
-plugins: [emulator, checkpoints, odds]
+description: Free a stuck game by the gentlest means that works - buttons, a checkpoint, a reset. Withdraw if the agent does better alone.
+plugins: [emulator, checkpoints, odds, merits]
 
-main_params: [ladders, shipped_ladders, stall, nudge.first_wait, keep, max_resets]
+main_params: [ladders, nudges, stall, keep, max_resets, rest]
 params:
-  stall: {default: 2min, min: 0s, description: No written ladder starts until this long without headway.}
-  hurry_after: {default: 4min, min: 0s, description: "Stuck with no headway for this long, it gets nudge after nudge."}
-  enclosing:
-    default: [BATTLE, DIALOG, MENU, CUTSCENE, TRANSITION]
-    each: str
-    description: Modes that the agent must leave to be free, and in which no checkpoint is taken.
-  checkpoints_in:
-    description: Where that rule on checkpoints is overruled, by mode and sub-mode, by mode, or in ANY.
+  ladders:
+    description: >-
+      The rungs: which buttons to press, by ladder and mode. OTHER serves every other mode.
+      Those for Pokémon are in the tuning pokemon_red.
     default: {}
-    each: bool
-  never_press:
-    description: Buttons that no rung may press, by mode, by mode and sub-mode, or in ANY.
-    default: {CUTSCENE/EVOLUTION: [b]}
-    each: {each: str}
-    rules:
-      Modes are written in capitals: all(name == upper(name) for name in never_press)
+    keys: &ladder_names {of: 'order + ["standard", "aggressive", "immediate", "force"]'}
+    each:
+      type: map
+      each:
+        rows:
+          name: {type: str, description: For the log.}
+          press: {type: str, description: "Buttons, one after another; a+b holds two at once. It stops when the mode changes."}
+          times: {default: 1, min: 1, max: 1000, description: How often to go through them.}
+          wait: {default: null, type: duration, min: 1ms, description: From one press to the next.}
+          then: {default: "", description: Buttons for once the mode has changed.}
+    row_rules:
+      Modes are written in capitals: all(name == upper(name) for name in row)
+  order: {default: [standard, aggressive, immediate, force], each: str, description: "The ladders, least destructive first."}
+  attempts:
+    description: Times that each ladder goes through its rungs; once if it has no number here.
+    default: {standard: 3, aggressive: 5, immediate: 3, force: 1}
+    keys: *ladder_names
+    each: {type: int, min: 1, max: 100}
   starts:
+    description: The ladder that each request starts with, until success rates say otherwise.
     default:
       check_progress: standard
       break_out_standard: standard
       break_out_aggressive: aggressive
       break_out_immediate: immediate
       force_break_out: force
-    each: {type: str, choices: {of: 'order + ["standard", "aggressive", "immediate", "force"]'}}
-    description: The ladder that each request starts with, until success rates say otherwise.
-
+    each: {type: str, choices: *ladder_names}
   adaptive: {default: true, description: Choose ladders by their success rates.}
-  rate_window: {default: 20, min: 1, max: 1000, description: Outcomes kept for each ladder and mode.}
-  rate_from: {default: 5, min: 1, description: Outcomes needed before a rate is believed.}
-  good_rate: {default: 0.5, min: 0, max: 1, description: The least rate of a ladder that works.}
-  retry_every: {default: 5, min: 1, description: One in this many of a mode's break-outs starts from the gentlest.}
+  rates:
+    description: How those are read.
+    default: {}
+    fields:
+      window: {default: 20, min: 1, max: 1000, description: Outcomes kept for each ladder and mode.}
+      after: {default: 5, min: 1, description: Outcomes needed before a rate is believed.}
+      good: {default: 0.5, min: 0, max: 1, description: The least rate of a ladder that works.}
+      retry_every: {default: 5, min: 1, description: One in this many of a mode's break-outs starts from the gentlest.}
+
+  stall: {default: 2min, min: 0s, description: No ladder starts until this long without headway.}
+  nudges: {default: true, description: "Press buttons that suit any game, where no ladder is written or all have failed."}
+  hurry_after: {default: 4min, min: 0s, description: "Stuck with no headway for this long, it tries each nudge in turn."}
+  enclosing:
+    description: Modes that the agent must leave to be free, and in which no checkpoint is taken.
+    default: [BATTLE, DIALOG, MENU, CUTSCENE, TRANSITION]
+    each: str
+  never_press:
+    description: Buttons that no rung may press, by mode, by mode and sub-mode, or in ANY.
+    default: {CUTSCENE/EVOLUTION: [b]}
+    each: {each: str}
+    rules:
+      Modes are written in capitals: all(name == upper(name) for name in never_press)
 
   buttons_only: {default: false, description: "If true, go on with nudges for ever: never restore, reset or give up."}
   checkpoint_every: {default: 2min, min: 1s, description: Healthy play between checkpoints.}
+  checkpoints_in: {default: {}, each: bool, description: "Where they are taken or not, whatever is enclosing: by mode and sub-mode, by mode, or in ANY."}
   keep: {default: 10, min: 0, max: 1000, description: Checkpoints kept. With 0 none is ever restored.}
   probation: {default: 2min, min: 0s, description: Play beyond a trap that shows it was avoided.}
   max_resets: {default: 1, min: 0, description: Resets in a whole run.}
+
+  rest: {default: 4min, min: 1s, description: "How long the agent is first left alone, to see how it does. Each later rest is longer."}
+  tolerance: {default: 1.5, min: 0.01, description: "By how many standard errors helped play must be behind, for it to withdraw."}
+  weighing: {default: {}, keys: [follows, verdict, least_allowance, hopeless, lost_episodes, forgiven, early_rewards, missed_rewards, trust_unproven, trust_headway, trust_reward], each: {type: float, min: 0.01}, description: Changes to the constants of the plugin merits.}
 
   close_watch: {default: 5min, min: 1s, description: How long increased monitoring lasts.}
   least_scale: {default: 0.125, min: 0.001, max: 1, description: Each increase halves the check interval down to this share.}
@@ -53,21 +81,23 @@ context:
   has_ladders: false
   place: null      # the latest progress value
   moved_at: 0.0
+  usual_stall: 0.0 # stalls up to this length end by themselves
   may_reset: true
   asked: standard
   forced: false
   strategy: standard
   stuck_in: ""
   tried: []        # since the last healthy play
-  nudging: false   # a nudge has the controls
+  has_controls: false
+  pressed: []      # since it took them
   all_nudged: false
-  breakouts: {}    # by mode, counted round up to retry_every
-  retrying: false
   played: 0.0      # seconds of healthy play; it goes back with the game
   proven_at: 0.0   # until `played` is here, the checkpoint last restored is on trial
   dead_end: null   # the place where every ladder last failed
   put_back: false  # the restart that comes next is of its own making
   resets: 0
+  rests: 1         # the length of the next rest, in multiples of `rest` ...
+  restraint: 1     # ... and of the stalls that call for eager help
   scale: 1.0
 
 events:
@@ -78,7 +108,7 @@ events:
     alarmed: {default: false, description: The watchdog thinks that the agent is stuck.}
     may_reset: {default: true, description: It has been stuck for long enough to throw play away.}
     progress: {type: any, default: null}
-    reward: {type: float, default: null}
+    reward: {type: float, default: null, description: "Since the last look, if the game has rewards."}
   request:
     action: str
     forced: {default: false, description: Press even while there is headway.}
@@ -93,116 +123,117 @@ emits:
   restored: {lost: duration}
   reset: {lost: duration}
   gave_up: {mode: str}
+  did: {what: str}
+  withdrew: {why: str}
+  resumed:
   monitoring: {scale: float}
 
 define:
-  insisted: event.forced and event.action in starts
-  must_climb: insisted and has_ladders
-  force: [note_request, forced = true, "tried = []"]
-  got_free: event.state == "freed"
-  succeed: [record(true), moved_at = now, forced = false, 'emit("freed", strategy=strategy, mode=stuck_in)']
-  at_ease: event.calm and not nudging
-  start_over: ["tried = []", moved_at = now]
-
   note_look:
     - if: full_mode != upper(f"{event.mode}/{event.sub_mode}")
       do:
         - mode = upper(event.mode)
         - full_mode = upper(f"{mode}/{event.sub_mode}")
-        - has_ladders = len(written) > 0
+        - has_ladders = any(rungs_of(name) for name in order)
     - place = event.progress
     - may_reset = event.may_reset and not buttons_only
     - put_back = false
-  note_request: ["asked = starts[event.action]"]
-  stalled: now - moved_at >= stall
+    - merits.see(now, event.reward, event.headway and not has_controls, rest, weighing)
+  glance:
+    - if: not active("climbing")
+      do: >-
+        send("glance", mode=mode, place=str(place), headway=event.headway, reward=event.reward,
+        may_press=may_nudge, eager=active("eager"), hurry=hurry)
 
-  key(ladder): f"{ladder}/{mode}"
+  # Ladders
+  nearest(table, other, otherwise): get(table, full_mode, get(table, mode, get(table, other, otherwise)))
+  rungs_of(ladder): nearest(get(ladders, ladder, {}), "OTHER", [])
+  untried: '[name for name in order if rungs_of(name) and f"{name}/{mode}" not in tried]'
   rank(ladder): sum(index for index, each in enumerate(order) if each == ladder)
-  written: '[name for name in ["per_mode"] + order if rungs_of(name)]'
-  untried: "[name for name in written if key(name) not in tried]"
-  promising(ladder): >-
-    odds.success_rate(key(ladder)) >= good_rate
-    if adaptive and odds.tries(key(ladder)) >= rate_from
-    else ladder == "per_mode" or rank(ladder) >= rank(asked)
-  preferred: "[option for option in untried if retrying or promising(option)] + untried"
-  count_breakout:
-    - breakouts[mode] = (get(breakouts, mode, 0) + 1) % retry_every
-    - retrying = adaptive and breakouts[mode] == 0
-  record(success):
-    - odds.note(f"{strategy}/{stuck_in}", success, rate_window)
-  fail: [record(false), 'emit("ladder_failed", strategy=strategy, mode=stuck_in)']
+  called_for: ([name for name in untried if rank(name) >= rank(asked)] + untried)[0]
+  stalled: now - moved_at >= max(stall, usual_stall) and not has_controls
+  may_start: active("helping") or len(tried) > 0 and not active("withdrawn")
+  insisted: event.forced and event.action in starts and not (has_controls or active("withdrawn"))
+  note_request: ["asked = starts[event.action]"]
+  record(success, news): ['odds.record(strategy, stuck_in, success, rates)', 'emit(news, strategy=strategy, mode=stuck_in)']
+  banned(button): any(button in get(never_press, name, []) for name in [mode, full_mode, "ANY"])
 
-  can_nudge: shipped_ladders and len(emulator.buttons()) > 0
-  # Where nothing is written for the mode, a nudge needs no request. Elsewhere it follows the ladders.
-  may_nudge: active("last_rungs") or not (active("gave_up") or active("climbing")) and (nudging or not has_ladders)
+  # Nudges
+  can_nudge: nudges and len(emulator.buttons()) > 0
+  nudge_is_next: (active("last_rungs") or has_controls or not has_ladders) and not active("gave_up")
+  may_nudge: nudge_is_next and may_start and can_nudge
   hurry: active("last_rungs") and (may_reset or has_ladders or now - moved_at >= hurry_after)
-  glance(headway): ['send("glance", mode=mode, place=str(place), headway=headway, may_press=may_nudge, hurry=hurry)']
-  banned(chord): >-
-    any(button in get(never_press, name, []) for name in [mode, full_mode, "ANY"] for button in split(lower(chord), "+"))
 
+  # Checkpoints
   on_trial: played < proven_at
   same_trap: on_trial and place != null and place == dead_end
-  may_save: ([checkpoints_in[name] for name in [full_mode, mode, "ANY"] if name in checkpoints_in] + [mode not in enclosing])[0]
-  checkpoint_due: >-
-    keep > 0 and not on_trial and not nudging and may_save
-    and (checkpoints.count() == 0 or played - checkpoints.newest() >= checkpoint_every)
-  take_checkpoint: ["checkpoints.take(played, keep)", emit("checkpoint")]
+  may_save: nearest(checkpoints_in, "ANY", mode not in enclosing)
+  save_is_due: checkpoints.count() == 0 or played - checkpoints.newest() >= checkpoint_every
+  checkpoint_due: event.calm and keep > 0 and not on_trial and not has_controls and may_save and save_is_due
   go_back_to(moment): [played = moment, moved_at = now, "tried = []"]
   start_trial:
-    - emit("restored", lost=played - checkpoints.newest())
+    - let lost = played - checkpoints.newest()
+    - emit("restored", lost=lost)
+    - emit("did", what=f"restored a checkpoint from {duration(round(lost))} of play earlier")
     - proven_at = max(proven_at, played + probation)
     - go_back_to(checkpoints.newest())
   reset:
     - emulator.reset()
     - put_back = true
     - emit("reset", lost=played)
+    - emit("did", what="reset the game")
     - resets += 1
     - proven_at = 0.0
     - go_back_to(0.0)
+
+  does_harm: merits.shortfall(active("eager")) >= tolerance
+  withdraw(was_eager): ['emit("withdrew", why=merits.evidence(was_eager))', send("withdraw")]
   scale_checks(share): [scale = share, 'emit("monitoring", scale=scale)']
 
-entry:
-  - 'emulator.check({"per_mode": mode_ladders}, ["per_mode"], attempts)'
-  - emulator.check(ladders, order, attempts)
-  - emulator.check(shipped, order, attempts)
+entry: emulator.check(ladders)
 
 on:
   look:
-    - description: There is headway.
-      if: event.headway
+    - description: There is headway, or a reward.
+      if: event.headway or (event.reward or 0) > 0
       do:
         - note_look
         - played += min(now - moved_at, stall) if active("healthy") else 0
         - moved_at = now
+        - usual_stall = 0.0
         - send("moved", calm=not event.alarmed)
-    - {do: [note_look, send("still")], description: There is no headway.}
+        - glance
+    - {do: [note_look, send("still"), glance], description: There is neither.}
   press:
     description: Press it, unless it is forbidden in this mode.
-    if: not (banned(event.button) or put_back or active("gave_up"))
-    do: emulator.press(event.button, event.hold)
+    if: not (put_back or active("gave_up") or any(banned(button) for button in split(lower(event.button), "+")))
+    do: ['emulator.press(event.button, event.hold)', merits.pressed(now), "pressed = pressed + [event.button]"]
+  controls:
+    description: Note who has the controls, and say what was pressed.
+    do:
+      - has_controls = event.held
+      - {if: pressed, do: ['emit("did", what=emulator.told(pressed))', "pressed = []"]}
 
 type: parallel
 states:
   rescue:
-    description: >-
-      Once asked, and after {stall} without headway: each written ladder, each nudge, the newest
-      checkpoint, older ones, and at most {max_resets} reset. Then it gives up until the alarm is over.
-      Healthy play gets a checkpoint every {checkpoint_every}, but not in a battle, a dialog or the like.
+    description: Buttons, then a checkpoint, then a reset.
     on:
       restart:
+        description: A new episode.
         if: not put_back
         to: healthy
         internal: true
         do: [checkpoints.clear(), played = 0.0, proven_at = 0.0, moved_at = now]
-        description: A new episode.
+      withdraw: {to: healthy, internal: true, description: It withdraws.}
     states:
       healthy:
-        description: The only state in which checkpoints are taken.
+        description: Take a checkpoint every {checkpoint_every}, and keep {keep}.
         entry: ["tried = []", forced = false, all_nudged = false]
         on:
-          moved: {if: event.calm and checkpoint_due, do: take_checkpoint, description: "Take one every {checkpoint_every}."}
+          moved: {if: checkpoint_due, do: ['checkpoints.take(played, keep)', emit("checkpoint")], description: One is due.}
           request:
-            - &forced {if: must_climb, to: climbing, do: force, description: "Forced, and a ladder is written."}
+            - &forced {if: insisted and has_ladders, to: climbing, do: [note_request, forced = true, "tried = []"], description: Forced.}
             - &insist {if: insisted, do: send("insist"), description: "Forced, with no ladder: nudge."}
             - {if: event.action in starts, to: checking_progress, do: note_request, description: A break-out is wanted.}
 
@@ -214,11 +245,12 @@ states:
             - {if: event.calm, to: healthy, description: The alarm is over.}
             - {do: "tried = []", description: Every ladder may be tried again.}
           still:
+            - {if: stalled and has_ladders and not may_start, do: send("hold_back"), description: Its help is held back.}
             - {if: stalled and same_trap and may_reset, to: falling_back, description: The same trap again.}
-            - {if: stalled and not same_trap, to: choosing, do: count_breakout, description: "No headway for {stall}."}
+            - {if: stalled and not same_trap, to: choosing, description: "No headway for {stall}."}
 
       choosing:
-        description: The gentlest promising ladder first; in the end, every ladder.
+        description: The gentlest ladder that works in this mode; in the end, every ladder.
         always:
           - {if: untried, to: climbing, description: One is left.}
           - {to: last_rungs, do: all_nudged = not can_nudge, description: None is left.}
@@ -226,10 +258,11 @@ states:
       climbing:
         description: A ladder presses its buttons.
         entry:
-          - strategy = preferred[0]
+          - strategy = odds.gentlest(untried, mode, called_for, rates) if adaptive else called_for
           - stuck_in = mode
-          - tried = tried + [key(strategy)]
+          - tried = tried + [f"{strategy}/{mode}"]
           - emit("ladder_started", strategy=strategy, mode=mode)
+          - send("ladder_took_over")
         invoke:
           machine: ladder
           private: [press]
@@ -241,19 +274,19 @@ states:
             enclosing: enclosing
             patience: stall
         done:
-          - {if: got_free, to: checking_progress, do: succeed, description: Freed.}
-          - {if: forced, to: healthy, do: fail, description: A forced one failed.}
-          - {to: choosing, do: fail, description: Failed.}
+          - {if: event.state == "freed", to: checking_progress, do: ['record(true, "freed")', moved_at = now, forced = false], description: Freed.}
+          - {if: forced, to: healthy, do: &fail 'record(false, "ladder_failed")', description: A forced one failed.}
+          - {to: choosing, do: *fail, description: Failed.}
 
       last_rungs:
-        description: Every nudge is tried before play is thrown away, and they go on until that is allowed.
+        description: Every nudge is tried before play is thrown away.
         on:
-          moved: {if: at_ease, to: healthy, description: The alarm is over.}
-          paid: {to: checking_progress, do: start_over, description: A nudge worked.}
+          moved: {if: event.calm and not has_controls, to: healthy, description: The alarm is over.}
+          paid: {to: checking_progress, do: ["tried = []", moved_at = now], description: A nudge worked.}
           all_tried: {do: all_nudged = true, description: Each nudge has had its turn.}
         always:
           description: All have failed, and the watchdog allows a reset.
-          if: all_nudged and may_reset
+          if: all_nudged and may_reset and not active("withdrawn")
           to: falling_back
           do: [dead_end = place, 'emit("ladders_exhausted", mode=mode)']
 
@@ -288,17 +321,46 @@ states:
         on:
           moved: {if: event.calm, to: healthy, description: The alarm is over.}
 
-  nudges:
-    description: Presses that suit any game. Where no ladder is written for the mode they come unasked, and elsewhere after the ladders.
-    initial: {pick: int(can_nudge)}
+  nudging:
+    description: Where no ladder is written for the mode, nudges come unasked. Elsewhere they follow the ladders.
+    invoke: {machine: nudge, private: [press, stalled, held_back, all_tried]}
+    on:
+      stalled: {do: [usual_stall = event.wait, merits.stalled()], description: Note the stall.}
+      held_back: {if: nudge_is_next and not may_start, do: send("hold_back"), description: Its help is held back.}
+
+  judgement:
+    description: Compare helped play with play alone, by reward, or else by the agent's own headway.
+    on:
+      hold_back: {do: merits.held_back(), description: What follows is play alone.}
+      restart: {do: 'merits.end_episode(now, event.reason)', description: The episode is over.}
     states:
-      without: {description: "They are switched off, or there are no buttons."}
-      ready:
-        invoke: {machine: nudge, private: [press, all_tried]}
+      helping:
         on:
-          moved: {do: glance(true), description: Tell nudge of the headway.}
-          still: {do: glance(false), description: Tell nudge that there is none.}
-          controls: {do: nudging = event.held and not active("climbing"), description: Note who has the controls.}
+          still: {if: merits.unchecked_time() >= rest * rests * merits.trust(active("eager")), to: standing_back, description: It is time to compare.}
+        states:
+          patient:
+            description: Help comes once a stall has outlasted those that end by themselves.
+            on:
+              still moved: {if: does_harm, to: withdrawn, do: [withdraw(false), rests *= 4], description: The agent does better alone.}
+              still: {if: merits.wasted_time() >= rest * restraint and may_nudge, to: eager, description: "Its stalls end, but waste much of its time."}
+          eager:
+            description: A nudge comes at every stall.
+            entry: merits.begin_trial()
+            on:
+              still moved: {if: does_harm, to: withdrawn, do: [withdraw(true), restraint *= 8], description: It earns no more for that.}
+      standing_back:
+        description: No new break-out begins.
+        on:
+          hold_back: {to: comparing, do: merits.held_back(), description: One would have begun.}
+      comparing:
+        description: The agent plays alone.
+        after:
+          rest * rests: {to: helping, do: [merits.checked(), rests *= 2], description: "{rest} at first, and twice as long each time."}
+      withdrawn:
+        description: Nothing is pressed, restored or reset.
+        entry: merits.begin_trial()
+        after:
+          rest * rests: {to: helping, do: emit("resumed"), description: "It tries again, ever more rarely."}
 
   monitoring:
     description: On request, the agent is checked twice as often for {close_watch}. Nothing is pressed.
@@ -318,6 +380,3 @@ promises:
   saves_no_trap:
     description: No checkpoint is taken in a battle, a dialog or the like.
     never: emitted("checkpoint") and mode in enclosing
-
-formerly:
-  states: {nudges: }

@@ -5,7 +5,7 @@ description: Press one rung's buttons, give the agent a turn, and go on until it
 params:
   mode: {default: DIALOG, description: The mode that the agent is stuck in.}
   rungs:
-    description: What to press. parts/breakout/ladders.yaml has the real ones, and explains the keys.
+    description: What to press. They come from the table ladders of breakout, which explains the keys.
     default: [{name: skip, press: b, times: 2}, {name: leave, press: a, then: down}]
     rows:
       name: str

@@ -1,26 +1,32 @@
 machine: nudge.yaml
-params: {first_wait: 2s, longest_wait: 8s, stays_out: 3s}
-stubs: {emulator.buttons: [a, b]}
+stubs: {emulator.sequence: [a]}
 
 scenarios:
-  it waits a stall out at first, and not again once that has failed:
-    params: {rungs: {wander: {times: 1}}}
+  it has patience with the first stall, and half as much with each that doesn't end:
+    params: {first_wait: 2s, patience: 8s}
     steps:
-      - {wait: 1s, send: &stuck {glance: {mode: FIELD, place: pit, headway: false}}, repeat: 7, emits: []}
-      - wait: 1s
-        send: *stuck
-        emits: [{nudged: {rung: wander, mode: FIELD}}, {controls: {held: true}}, press]
-        calls: [{odds.note: [wait after 2s/FIELD, false]}, {odds.note: [wait after 4s/FIELD, false]}]
-      - {wait: 1s, send: *stuck, emits: {controls: {held: false}}}
-      - {wait: 1s, send: *stuck, repeat: 2, states: pressing, calls: {odds.note: [wander/FIELD, false]}}
+      - {wait: 1s, send: &stuck {glance: {mode: FIELD, place: pit, headway: false}}, repeat: 7, emits: stalled}
+      - {wait: 1s, send: *stuck, emits: [{nudged: {rung: wander, mode: FIELD}}, {controls: {held: true}}, press]}
+      - {wait: 1s, send: &moving {glance: {mode: FIELD, place: road, headway: true}}, emits: {controls: {held: false}}}
+      - {wait: 1s, send: *stuck, repeat: 3, states: waiting}
+      - {wait: 1s, send: *stuck, states: pressing}
 
-  an agent whose pauses end by themselves is left alone:
-    - &pause {wait: 1s, send: *stuck, repeat: 7, emits: []}
-    - &resume {send: &moving {glance: {mode: FIELD, place: road, headway: true}}, calls: {odds.note: [wait after 4s/FIELD, true]}}
-    - *pause
-    - *resume
+  the wait grows for as long as stalls end by themselves:
+    params: &brief {first_wait: 2s, patience: 8s}
+    steps:
+      - {wait: 1s, send: *stuck, repeat: 7, emits_exclude: nudged}
+      - send: *moving
+      - {wait: 1s, send: *stuck, repeat: 15, emits_exclude: nudged}
+      - send: *moving
+      - {wait: 1s, send: *stuck, repeat: 31, emits_exclude: nudged}
+      - {wait: 1s, send: *stuck, states: pressing}
 
-  a rung has paid only when the agent itself makes headway:
+  a longest wait holds whatever has been learned:
+    params: {longest_wait: 10s}
+    steps:
+      - {wait: 1s, send: *stuck, repeat: 10, states: pressing}
+
+  a nudge has paid only when the agent itself makes headway:
     - send: [*stuck, insist]
     - {wait: 1s, send: *moving, emits: {controls: {held: false}}}
     - {send: *moving, emits: []}
@@ -28,18 +34,25 @@ scenarios:
 
   the button that ends a search gets the credit too:
     params: {rungs: {each in turn: {hope: 1}}}
-    stubs: {emulator.shuffle: [b, a]}
+    stubs: {emulator.sequence: [b, a, b]}
     steps:
       - send: [*stuck, insist]
-      - {wait: 1s, send: *stuck, repeat: 3, emits: [{press: {button: b}}, {press: {button: b}}, {press: {button: a}}]}
-      - {wait: 1s, send: *moving, repeat: 3, calls: [{odds.note: [each in turn/FIELD, true]}, {odds.note: [hold a/FIELD, true]}]}
+      - {wait: 1s, send: *stuck, emits: {press: {button: a}}}
+      - wait: 1s
+        send: *moving
+        repeat: 3
+        calls: [{odds.record_nudge: [each in turn, FIELD, true]}, {odds.record_nudge: [hold a, FIELD, true]}]
 
   without leave it stops at once, and starts nothing:
-    - send: [*stuck, insist]
-    - {send: &barred {glance: {mode: FIELD, place: pit, headway: false, may_press: false}}, emits: {controls: {held: false}}}
-    - {wait: 1s, send: [*barred, insist], repeat: 20, emits: []}
+    params: *brief
+    steps:
+      - send: [*stuck, insist]
+      - {send: &barred {glance: {mode: FIELD, place: pit, headway: false, may_press: false}}, emits: {controls: {held: false}}}
+      - {wait: 1s, send: [*barred, insist], repeat: 20, emits: [stalled, held_back]}
 
-  an episode that is cut off in a stall shows that waiting didn't pay:
-    - {wait: 1s, send: *stuck, repeat: 3}
-    - {send: {restart: {reason: interrupt}}, calls: {odds.note: [wait after 2s/FIELD, false]}}
-    - {send: [insist, restart], states: watching}
+  a nudge that loses the episode counts in favour of waiting:
+    params: *brief
+    steps:
+      - {wait: 1s, send: *stuck, repeat: 8, states: pressing}
+      - send: {restart: {reason: interrupt}}
+      - {wait: 1s, send: *stuck, repeat: 31, emits_exclude: nudged}

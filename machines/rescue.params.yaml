@@ -3,4 +3,5 @@ hands_on: true
 review_every: 5s  # nudges look at every step by themselves
 breakout:
   stall: 10s
-  nudge: {first_wait: 4s, longest_wait: 64s, stays_out: 8s}
+  rest: 128s
+  nudge: {first_wait: 4s, patience: 64s}

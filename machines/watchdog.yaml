@@ -296,6 +296,8 @@ states:
           monitoring: {description: Check more often or less., do: check_scale = event.scale}
           freed: {description: Log it., do: 'measures.log_attempt(now, event.strategy, event.mode, true)'}
           ladder_failed: {description: Log it., do: 'measures.log_attempt(now, event.strategy, event.mode, false)'}
+          withdrew: {description: Note why it keeps out., do: withdrawn = event.why}
+          resumed: {description: It helps again., do: withdrawn = ""}
           restored reset: {description: The game was put back., do: send("restart")}
 
 # The words used above.

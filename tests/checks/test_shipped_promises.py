@@ -32,7 +32,7 @@ BREAKAGES = {
     "ladder keeps_to_its_attempts": (r"attempt < attempts", "attempt <= attempts"),
     "breakout saves_no_trap": (r" and may_save", ""),
     "nudge presses_only_with_the_controls": (
-        r"entry: forget_stall",
+        r"entry: stall.clear\(\)",
         'entry: emit("press", button="a", hold=1)',
     ),
 }

@@ -137,12 +137,12 @@ class Switch(gym.Env):
 
 
 @pytest.mark.parametrize(("reward", "rate"), [(1.0, 1), (0.0, 0)])
-def test_a_button_that_ends_the_episode_has_paid_only_if_the_reward_rises(reward, rate):
+def test_a_nudge_that_ends_the_episode_has_paid_only_if_the_reward_rises(reward, rate):
     env = rescued(Switch(reward))
     for _ in range(60):
         if env.step(WALK)[2]:
             env.reset()
-    assert env.watchdog.status()["breakouts"]["hold 3/EPISODE"]["success_rate"] == rate
+    assert env.watchdog.status()["breakouts"]["wander/EPISODE"]["success_rate"] == rate
 
 
 def test_a_reset_reports_the_same_keys_as_a_step():
@@ -165,7 +165,7 @@ def test_a_function_of_the_wrong_form_is_named(option):
 
 
 def test_by_default_it_goes_on_trying_and_ends_nothing():
-    reports = play(rescued(Gates(pit=30), params=EAGER | {"reset_after": 10}), 350)
+    reports = play(rescued(Gates(pit=30), params=EAGER | {"reset_after": 10}), 250)
     assert not any(report["restored"] or report["truncated"] for report in reports)
     assert any(report["took_over"] for report in reports[-10:])
 

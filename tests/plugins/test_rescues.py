@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 QUICK = {"stall_after": "20s", "breakout.stall": "20s"}
 BRIEF_LADDERS = {
     "reset_after": "10s",
-    "breakout.shipped_ladders": False,
+    "breakout.nudges": False,
     "breakout.attempts": dict.fromkeys(["standard", "aggressive", "immediate", "force"], 1),
     "breakout.ladders": {
         name: {"MENU": [{"name": name, "press": button}]}
@@ -115,7 +115,7 @@ def test_no_checkpoint_is_restored_before_reset_after(reset_after, restored_at):
 
 def test_a_used_up_budget_presses_even_while_there_is_headway():
     game = Corridor()
-    tuning = {"cumulative_limit": "1min", "per_mode.OVERWORLD.ladder": [["mine", "up"]]}
+    tuning = {"cumulative_limit": "1min", "breakout.ladders.force.OVERWORLD": [["mine", "up"]]}
     assert "ladder_started" in game.play(Watchdog(tuning, emulator=game), 65)
     assert game.pressed == ["up"]
 
@@ -196,13 +196,13 @@ def test_a_wrong_rung_is_refused_at_the_start(rungs, message):
 @pytest.mark.parametrize(
     ("tuning", "first"),
     [
-        ({"breakout.pokemon": True}, ["b"] * 3),
-        ({"per_mode.MENU.ladder": [{"name": "mine", "press": "up left up"}]}, ["up", "left", "up"]),
+        ({}, ["b"] * 3),
+        ({"breakout.ladders.standard.MENU": [["close", "start b", 9]]}, ["start", "b", "start"]),
     ],
 )
-def test_a_written_ladder_comes_before_any_nudge(tuning, first):
+def test_the_games_rungs_or_the_users_come_before_any_nudge(tuning, first):
     game = Corridor()
-    game.key = "nothing"
+    game.key, game.tuning = "nothing", "pokemon_red"
     names = game.play(Watchdog(QUICK | tuning, emulator=game), 60)
     assert (game.pressed[:3], "nudged" in names) == (first, False)
 
@@ -220,10 +220,10 @@ def test_an_agent_that_goes_round_a_long_loop_is_nudged_soon_after_the_alarm():
     assert "nudged" in game.play(Watchdog(emulator=game), 300, until="nudged")
 
 
-def test_one_setting_leaves_only_the_users_own_ladders():
+def test_without_nudges_only_written_rungs_are_pressed():
     game = Corridor()
     game.key = "nothing"
-    own = {"pokemon": True, "shipped_ladders": False, "ladders.force.MENU": [["mine", "up"]]}
+    own = {"nudges": False, "ladders.force.MENU": [["mine", "up"]]}
     game.play(Watchdog(QUICK | {"breakout": own}, emulator=game), 200)
     assert game.pressed == ["up"]
 

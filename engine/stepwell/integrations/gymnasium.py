@@ -12,7 +12,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from functools import reduce
 from inspect import signature
-from math import inf
+from math import inf, isfinite
 from typing import TYPE_CHECKING, Any, SupportsFloat, TypeVar
 
 from stepwell.errors import StepwellError, TuningWarning
@@ -38,10 +38,11 @@ _Observation = TypeVar("_Observation")
 _Action = TypeVar("_Action")
 _Info = dict[str, Any]
 
+_RECORDERS = {"Monitor", "RecordEpisodeStatistics"}  # Stable-Baselines3's, and Gymnasium's
 _EPISODES_BEFORE_A_HINT = 3
 _SEEDS_FORGET = (
     "stuck episodes end before the first rescue, and each seed makes the watchdog forget that; "
-    "seed only the first reset, give profiles=, or lower breakout.nudge.longest_wait"
+    "seed only the first reset, give profiles=, or lower breakout.nudge.patience"
 )
 
 
@@ -76,6 +77,8 @@ class WatchdogWrapper(
             raise StepwellError("wrap each environment, as in make_vec(..., wrappers=[wrapper])")
         if not 0 < seconds_per_step < inf:
             raise StepwellError(f"seconds_per_step must be above 0, not {seconds_per_step!r}")
+        if truncate:
+            _refuse_recorders_inside(env)
         if checkpoints is not None:
             _check_checkpoints(checkpoints, rescue)
         gymnasium.utils.RecordConstructorArgs.__init__(
@@ -105,17 +108,23 @@ class WatchdogWrapper(
         self._ending = "manual"  # why the episode is over, if it is reset now
         self._reward = 0.0  # of the last step
         self._is_unaided = False  # whether the agent is stuck, and has had no help since the seed
-        self._has_helped = False
+        self._has_helped = self._has_harmed = False
+        self._seed: int | None = None
         self._forgotten = 0  # such episodes that a seed has followed
 
     def reset(
         self, *, seed: int | None = None, options: _Info | None = None
     ) -> tuple[_Observation, _Info]:
-        """What was learned is kept, unless there is a seed: that asks for a repeatable episode."""
+        """What was learned is kept, unless there is a seed: that asks for a repeatable episode.
+
+        Once a rescue has done harm, only the same seed again makes it forget. Otherwise a host
+        that seeds every episode would suffer that harm in each.
+        """
         observation, info = self.env.reset(seed=seed, options=options)
         self.watchdog.restart(self._ending)
-        if seed is not None:
+        if seed is not None and (seed == self._seed or not self._has_harmed):
             self._start_afresh(seed)
+        self._seed = self._seed if seed is None else seed
         self._ending, self._reward = "manual", 0.0
         report = _report(self._observe(observation, info, 0.0), truncated=False)
         if self._game:
@@ -135,12 +144,15 @@ class WatchdogWrapper(
         hopeless = "gave_up" in news if game else advice.stuck
         cut_short = bool(self._truncate and hopeless and not terminated)
         # A break-out must get no credit for a death. Only the reward can tell that from a win.
-        ends_well = terminated and (not game or float(reward) > self._reward)
+        stops_a_cost = float(reward) == self._reward < 0
+        ends_well = terminated and (not game or float(reward) > self._reward or stops_a_cost)
         self._ending = "natural" if ends_well else "interrupt"
         report = _report(advice, cut_short)
         if game:
             self._reward = float(reward)
             self._has_helped |= pressed is not None
+            is_fatal = pressed is not None and terminated and not ends_well
+            self._has_harmed |= is_fatal or "withdrew" in news
             self._is_unaided = advice.stuck and not self._has_helped
             restored = "restored" in news and not (terminated or truncated)
             report |= {"took_over": pressed is not None, "action": action, "restored": restored}
@@ -173,7 +185,7 @@ class WatchdogWrapper(
             self._forgotten += 1
             if self._forgotten == _EPISODES_BEFORE_A_HINT:
                 warnings.warn(TuningWarning(_SEEDS_FORGET), stacklevel=3)
-        self._is_unaided = self._has_helped = False
+        self._is_unaided = self._has_helped = self._has_harmed = False
 
     def _new_watchdog(self) -> Watchdog:
         return Watchdog(machine=self._machine, profiles=self._profiles, emulator=self._game)
@@ -185,13 +197,13 @@ class WatchdogWrapper(
             raise StepwellError(f"mode must give a name or a pair of names, not {mode!r:.60}")
         mode, sub_mode = names
         if self._game:
-            self._game.steps, self._game.pressed = self._steps, None
-            self._game.shown = observation, info
+            self._game.show(self._steps, observation, info)
         return self.watchdog.observe(
             mode.item() if isinstance(mode, np.generic) else mode,
             sub_mode,
             self._progress(observation, info, reward) if self._progress else observation,
             t=self._steps * self._seconds_per_step,
+            reward=float(reward) if self._game and isfinite(reward) else None,
         )
 
 
@@ -216,6 +228,19 @@ class _UserFunction:
         if self._by_name:
             return self._function(observation, info, reward=reward)
         return self._function(observation, info)
+
+
+def _refuse_recorders_inside(env: gymnasium.Env[Any, Any]) -> None:
+    """One that is inside never learns of an episode that this wrapper ends."""
+    while isinstance(env, gymnasium.Wrapper):
+        name = type(env).__name__
+        if _RECORDERS.intersection(kind.__name__ for kind in type(env).__mro__):
+            raise StepwellError(
+                f"{name} would miss every episode that the watchdog truncates. Put it outside: "
+                f"{name}(WatchdogWrapper(env, truncate=True)). Give Stable-Baselines3's "
+                "make_vec_env a function that makes the wrapped environment, not wrapper_class"
+            )
+        env = env.env
 
 
 def _check_checkpoints(checkpoints: object, rescue: bool) -> None:
@@ -252,4 +277,5 @@ def _report(advice: Advice, truncated: bool) -> _Info:
         "stuck": advice.stuck,
         "actions": list(advice.actions),
         "truncated": truncated,
+        "withdrawn": advice.withdrawn,
     }

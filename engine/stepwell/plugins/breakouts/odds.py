@@ -1,11 +1,17 @@
-"""The `odds` plugin: how often each break-out has worked in each mode, and so which to try."""
+"""The `odds` plugin: how often each break-out has worked in each mode, and so which to try.
+
+Doing nothing is one of the options. "wait after 8s" is the choice to leave a stall of that length
+alone, and it has worked if the stall then ended by itself.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from stepwell.errors import SnapshotError
+from stepwell.language.durations import format_duration
 
 VERSION = 1
 MOST_NAMES = 2000  # an agent that names each mode anew must not fill the memory
@@ -21,6 +27,8 @@ class Rates(NamedTuple):
     after: int = 5  # outcomes needed before a rate is believed
     good: float = 0.5  # the least rate of an option that works
     retry_every: int = 5  # one in so many of a mode's break-outs ignores the records
+    good_wait: float = 0.6  # the least share of stalls that end by themselves, to wait on
+    headway: float = 0.25  # what a nudge that brings only headway is worth, where there are rewards
 
 
 def with_outcome(outcomes: Outcomes, name: str, success: bool, window: int) -> Outcomes:
@@ -30,8 +38,19 @@ def with_outcome(outcomes: Outcomes, name: str, success: bool, window: int) -> O
     return dict([*copy.items()][-MOST_NAMES:]) if len(copy) > MOST_NAMES else copy
 
 
+def _doublings(length: float, longest: float) -> Iterator[float]:
+    while length <= longest:
+        yield length
+        length *= 2
+
+
+@lru_cache(maxsize=256)
+def _waiting(seconds: float) -> str:
+    return f"wait after {format_duration(seconds)}"
+
+
 class Odds:
-    """Only `record` changes anything. Its tables are replaced, and never changed in place."""
+    """Its tables are replaced, and never changed in place."""
 
     def __init__(self) -> None:
         self.outcomes: Outcomes = {}
@@ -73,21 +92,63 @@ class Odds:
                 return option
         return options[0]
 
+    def record_nudge(
+        self, option: str, mode: str, freed: bool, rewarded: bool | None, rates: Mapping[str, Any]
+    ) -> None:
+        """`rewarded` is None in a game without rewards."""
+        self.record(option, mode, freed or bool(rewarded), rates)
+        if rewarded is not None:
+            self.record(f"{option} for reward", mode, rewarded, rates)
+
+    def best(
+        self, options: list[dict[str, Any]], mode: str, rates: Mapping[str, Any]
+    ) -> list[dict[str, Any]]:
+        """Those that have paid best in this mode. Each has a `name`, and a `hope` worth one try."""
+        share = Rates(**rates).headway
+
+        def worth(option: dict[str, Any]) -> float:
+            freed = self.outcomes.get(f"{option['name']}/{mode}", ())
+            rewarded = self.outcomes.get(f"{option['name']} for reward/{mode}", freed)
+            paid = share * sum(freed) + (1 - share) * sum(rewarded)
+            return float(paid + option["hope"]) / (len(freed) + 1)
+
+        most = max(map(worth, options))
+        return [option for option in options if worth(option) == most]
+
+    def wait(self, mode: str, first: float, patience: float, rates: Mapping[str, Any]) -> float:
+        """The length of stall that is not worth waiting out: `first`, or a doubling of that.
+
+        A wait with no record is worth a try if it is within `patience`, or if the one before it
+        has ever worked. So there is no longest wait.
+        """
+        good, length, has_worked = Rates(**rates).good_wait, first, False
+        while True:
+            record = self.outcomes.get(f"{_waiting(length)}/{mode}", ())
+            hope = length < patience or has_worked
+            if sum(record) + hope < good * (len(record) + 1):
+                return patience if patience < length < 2 * patience and not has_worked else length
+            length, has_worked = 2 * length, any(record)
+
+    def stall_ended(
+        self, mode: str, first: float, seconds: float, rates: Mapping[str, Any]
+    ) -> None:
+        """A stall ended by itself, so every wait that it was given has worked."""
+        for length in _doublings(first, seconds):
+            self.record(_waiting(length), mode, True, rates)
+
+    def stall_lasted(
+        self, mode: str, first: float, seconds: float, rates: Mapping[str, Any]
+    ) -> None:
+        """A stall did not end. Only its last full wait has failed, so waits shrink by halves."""
+        for length in [*_doublings(first, seconds * 0.75)][-1:]:
+            self.record(_waiting(length), mode, False, rates)
+
     def summary(self) -> dict[str, dict[str, float]]:
         """The tries and the success rate of each "OPTION/MODE"."""
         return {
             name: {"tries": len(record), "success_rate": sum(record) / (len(record) or 1)}
             for name, record in sorted(self.outcomes.items())
         }
-
-    def note(self, name: str, success: bool, window: int) -> None:
-        self.record(*name.rsplit("/", 1), success, {"window": window})  # type: ignore[call-arg, arg-type]
-
-    def tries(self, name: str) -> int:
-        return len(self.outcomes.get(name, ()))
-
-    def success_rate(self, name: str) -> float:
-        return sum(self.outcomes.get(name, ())) / (self.tries(name) or 1)
 
     def savepoint(self) -> tuple[Any, ...]:
         return self.outcomes, self.unsaved, self._successes

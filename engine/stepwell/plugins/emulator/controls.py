@@ -8,6 +8,9 @@ from typing import Any
 from stepwell.errors import printable, suggest
 from stepwell.plugins.emulator.protocol import Emulator, EmulatorError
 
+USEFUL_BUTTONS = 3  # so many are expected to help, and they share the hope of a row
+MOST_TOLD = 6
+
 
 class Controls:
     """Without an emulator it does nothing, so that a machine can be tried dry.
@@ -38,40 +41,64 @@ class Controls:
         """In a fixed order, even if the emulator keeps them in a set."""
         return [] if self._emulator is None else sorted(self._emulator.buttons)
 
-    def game(self) -> str | None:
-        """The name of the emulator's memory map, or empty text. None without an emulator."""
-        if self._emulator is None:
-            return None
-        return str(getattr(self._emulator, "memory_map", None) or "")
+    def nudges(self, rungs: dict[str, Any], but: list[str]) -> list[dict[str, Any]]:
+        """The nudges that these rows stand for now, but for those named."""
+        buttons, options = self._allowed(), []
+        for rung, row in rungs.items():
+            is_for_each = row["press"] == "one"
+            share = min(1, USEFUL_BUTTONS / (len(self.buttons()) or 1)) if is_for_each else 1
+            for button in buttons if is_for_each else [""]:
+                name, hope = f"{rung} {button}".strip(), row["hope"] * share
+                if hope and name not in but:
+                    options.append({"name": name, "rung": rung, "button": button, "hope": hope})
+        return options
 
-    def random(self, key: str | float) -> float:
+    def sequence(self, row: dict[str, Any], button: str, key: float) -> list[str]:
+        """The presses of a nudge. `button` is for a row that presses only one."""
+        buttons, dice = self._allowed() or self.buttons(), self._dice(f"buttons {key}")
+        if row["press"] == "random":
+            drawn = dice.choices(buttons, k=row["times"])
+        else:
+            drawn = ([button] if button else dice.sample(buttons, len(buttons))) * row["times"]
+        return [each for each in drawn for _ in range(row["repeat"])]
+
+    def usable(self, button: str, key: float) -> str:
+        """This button, or another at random if the game rules it out just now."""
+        allowed = self._allowed() if hasattr(self._emulator, "allows") else ()
+        return button if button in allowed or not allowed else str(self.pick([*allowed], key))
+
+    def random(self, key: float) -> float:
         """A number from 0 up to 1."""
         return self._dice(key).random()
 
-    def draw(self, items: list[str], count: int, key: str | float) -> list[str]:
-        """So many of the items at random, with repeats."""
-        return self._dice(key).choices(items, k=count)
+    def pick(self, items: list[Any], key: float) -> Any:
+        return self._dice(f"pick {key}").choice(items)
 
-    def shuffle(self, items: list[str], key: str | float) -> list[str]:
-        return self._dice(key).sample(items, len(items))
+    def told(self, presses: list[str]) -> str:
+        """What was pressed, in a few words."""
+        buttons = list(dict.fromkeys(presses))
+        names = ", ".join(buttons[:MOST_TOLD]) + (" and others" if buttons[MOST_TOLD:] else "")
+        if len(presses) == len(buttons):
+            return f"pressed {names}"
+        return f"pressed {names}{',' if buttons[1:] else ''} {len(presses)} times"
 
-    def check(self, ladders: dict[str, Any], order: list[str], attempts: object = None) -> None:
-        """Fail now, and not in the middle of a rescue, if a rung names a button that isn't there.
-
-        `attempts` is ignored, and stays because users' copies of `breakout` pass it.
-        """
+    def check(self, ladders: dict[str, Any]) -> None:
+        """Fail now, and not in the middle of a rescue, if a rung names an unknown button."""
         known = self.buttons()
         faults = [
             f"ladders.{name}.{mode}, rung {number}: "
             f"there is no button '{button}'{suggest(button, known)}"
-            for name in order
-            for mode, rungs in ladders.get(name, {}).items()
+            for name, by_mode in ladders.items()
+            for mode, rungs in by_mode.items()
             for number, rung in enumerate(rungs, 1)
-            for button in dict.fromkeys(_buttons(f"{rung['press']} {rung.get('then', '')}"))
+            for button in dict.fromkeys(_buttons(f"{rung['press']} {rung['then']}"))
             if button not in known
         ]
         if faults and self._emulator is not None:
             raise EmulatorError(printable(". ".join(faults)))
+
+    def _allowed(self) -> list[str]:
+        return list(filter(getattr(self._emulator, "allows", bool), self.buttons()))
 
     def _dice(self, key: str | float) -> Random:
         return Random(f"{getattr(self._emulator, 'seed', 0)} {key}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 import weakref
 import zlib
+from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 from io import BytesIO
@@ -24,6 +25,7 @@ class GameBoy:
     """An `Emulator` for a ROM file, or around a `PyBoy` that you already have.
 
     `memory_map` is a YAML file or a shipped map's name; without one, the state is the screen.
+    `tuning` is the one that the map names, which a watchdog applies before your own params.
     `start` is the saved state that `reset` returns to: at first, the game as it was handed over.
     With `keep_saves`, going back to a state leaves the in-game saves as they are, since PyBoy
     writes those to the user's file as it stops.
@@ -42,6 +44,7 @@ class GameBoy:
 
         self._map = None if memory_map is None else read_memory_map(memory_map)
         self.memory_map = None if memory_map is None else Path(memory_map).stem
+        self.tuning = self._map.tuning if self._map else None
         self._always_draws = memory_map is None
         self._drawn: tuple[int, bytes] | None = None  # the screen when we last had it drawn
         self._keep_saves = keep_saves
@@ -73,19 +76,21 @@ class GameBoy:
         return self.pyboy.frame_count, self.pyboy.screen.ndarray.tobytes()
 
     def _redrawn(self) -> Any:
-        try:
-            self._spare.load_state(BytesIO(self._state()))
-        except Exception as error:  # the host's PyBoy has a colour mode or sound rate of its own
-            advice = "let time pass with GameBoy.tick before you ask for it"
-            raise EmulatorError(f"the screen may be stale ({error}); {advice}") from None
+        self._spare.load_state(BytesIO(self._state()))
         self._spare.tick(1, True)
         return self._spare
 
     @cached_property
     def _spare(self) -> Any:
-        spare = _console(BytesIO(cartridge.read_rom(self.pyboy.memory)))
-        weakref.finalize(self, spare.stop, save=False)
-        return spare
+        """A console like the host's. PyBoy doesn't tell its colour mode, but refuses the other."""
+        rom, rate = cartridge.read_rom(self.pyboy.memory), self.pyboy.sound.sample_rate
+        for is_colour in (False, True):
+            spare = _console(BytesIO(rom), cgb=is_colour, sound_sample_rate=rate)
+            weakref.finalize(self, spare.stop, save=False)
+            with suppress(Exception):
+                spare.load_state(BytesIO(self._state()))
+                return spare
+        raise EmulatorError("the screen may be stale; let time pass with GameBoy.tick first")
 
     def clock(self) -> float:
         return float(self.pyboy.frame_count * FRAME)
@@ -138,7 +143,7 @@ class GameBoy:
         self.load(self.start)
 
 
-def _console(rom: str | BytesIO) -> Any:
+def _console(rom: str | BytesIO, **options: Any) -> Any:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Using SDL2 binaries")
@@ -146,7 +151,7 @@ def _console(rom: str | BytesIO) -> Any:
     except ImportError:
         raise EmulatorError("a Game Boy needs PyBoy: pip install pyboy pillow") from None
     try:
-        return PyBoy(rom, window="null", sound_emulated=False, log_level="ERROR")
+        return PyBoy(rom, window="null", sound_emulated=False, log_level="ERROR", **options)
     except Exception as error:  # which kind depends on what is wrong, and on PyBoy's version
         raise EmulatorError(f"{rom} is not a Game Boy ROM that PyBoy can run: {error}") from None
 

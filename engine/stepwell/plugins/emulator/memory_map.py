@@ -55,6 +55,7 @@ class Value(_Section):
 class MemoryMap(_Section):
     version: Literal[1, 2]  # 2 only added keys
     description: str = ""
+    tuning: str | None = None
     characters: dict[int, str] = {}
     values: dict[str, Value]
     state: list[str]
@@ -111,7 +112,8 @@ def _from_number(value: Value, raw: Iterable[int]) -> int | str | None:
 def read_memory_map(name: str | PathLike[str]) -> MemoryMap:
     """Raises FileError, with all that is wrong with the file."""
     problems = Problems()
-    root = read_yaml(_locate(name), problems)
+    file = _locate(name)
+    root = read_yaml(file, problems)
     try:
         memory_map = MemoryMap.model_validate(to_value(root))
     except ValidationError as error:
@@ -121,7 +123,14 @@ def read_memory_map(name: str | PathLike[str]) -> MemoryMap:
         for path, message in _faults(memory_map):
             problems.add(_position(root, path), message)
     problems.raise_any()
-    return memory_map
+    return memory_map.model_copy(update={"tuning": _tuning(memory_map.tuning, file)})
+
+
+def _tuning(name: str | None, file: Path) -> str | None:
+    """A file beside the map, or a shipped name. A copy of a shipped map keeps that map's."""
+    if name is None:
+        return file.stem if (SHIPPED / f"{file.stem}.yaml").is_file() else None
+    return str(beside) if (beside := file.parent / name).is_file() else name
 
 
 def _locate(name: str | PathLike[str]) -> Path:

@@ -13,7 +13,11 @@ class EmulatorError(StepwellError):
 
 
 class Emulator(Protocol):
-    """A game that the host runs. No method may block, or let game time pass."""
+    """A game that the host runs. No method may block, or let game time pass.
+
+    It may also have a `seed` for random presses, a `tuning` for the watchdog, and a method
+    `allows(button)`, if some buttons must not be pressed at times.
+    """
 
     @property
     def buttons(self) -> Collection[str]:

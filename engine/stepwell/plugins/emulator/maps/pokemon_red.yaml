@@ -3,6 +3,7 @@
 # which was written from the same documents. Yellow's addresses differ.
 version: 2
 description: Pokémon Red and Blue, English releases.
+tuning: pokemon_red  # its rungs
 
 characters:  # a tile's number, and the characters from there on; any other tile is a space
   0x80: ABCDEFGHIJKLMNOPQRSTUVWXYZ

@@ -1,0 +1,19 @@
+"""Runs of `breakout` that were stored before it could withdraw. They go on with patient help."""
+
+from __future__ import annotations
+
+from stepwell.migrations._odds import move_outcomes
+from stepwell.runtime.migrating import Stored
+
+
+def migrate(stored: Stored) -> None:
+    run = stored.run
+    move_outcomes(stored.plugins)
+    kept = [path for path in run["states"] if not path.startswith("nudges")]
+    run["states"] = [*kept, "nudging", "judgement.helping.patient"]
+    if "nudges.ready" in run["children"]:
+        run["children"]["nudging"] = run["children"].pop("nudges.ready")
+    children = run["children"].values()
+    pressing = [path for child in children for path in child["states"] if "pressing" in path]
+    run["context"]["has_controls"] = bool(pressing)
+    run["context"]["full_mode"] = ""  # so that the next look finds out which ladders it has

@@ -1,0 +1,227 @@
+"""The `merits` plugin: what the agent gains with help, and what it gains without.
+
+Play that follows a stall is worse than play in general, so like is compared with like. The tally
+`helped` has what follows a press, and `alone` what follows a moment when one was held back. The
+stall that led up to a press is play alone too: it has the reward of standing still. Eager help
+comes at every stall, so it is compared with `unaided`, which has what follows any stall.
+"""
+
+from __future__ import annotations
+
+from math import inf, sqrt
+from typing import Any, NamedTuple, Self
+
+_NOISE = 1e-9  # a variance below this share of the squares is only rounding
+_LONGEST_LOOK = 1 / 8  # of a rest: a silence is not play
+
+
+class Weighing(NamedTuple):
+    """The constants of the comparison. Spans of time are in multiples of the machine's `rest`."""
+
+    follows: float = 2.5  # for how long play is put down to a press, or to a stall
+    verdict: float = 4.0  # by then the allowance for chance has shrunk ...
+    least_allowance: float = 0.3  # ... to this share
+    hopeless: float = 2.0  # eager help that has earned nothing in this span ...
+    lost_episodes: int = 2  # ... or in so many episodes is no better
+    forgiven: float = 0.25  # the share of other play that is taken off the time wasted in stalls
+    early_rewards: int = 5  # so many under help call for a first look at play alone ...
+    missed_rewards: float = 3.0  # ... unless it has gone without so many that help would bring
+    trust_unproven: float = 2.0  # how long help lasts between two rests: if it gains nothing,
+    trust_headway: float = 8.0  # ... if it gains headway,
+    trust_reward: float = 24.0  # ... and if it gains reward
+
+
+_USUAL = Weighing()
+
+
+class Tally(NamedTuple):
+    looks: int = 0
+    seconds: float = 0.0
+    reward: float = 0.0
+    squares: float = 0.0  # of the rewards
+    rewards: int = 0  # looks with a reward above 0
+    headway: int = 0  # looks at which the agent itself reached new ground
+
+    def plus(self, other: Tally) -> Self:
+        return self._make([mine + theirs for mine, theirs in zip(self, other, strict=True)])
+
+    def each_look(self, total: float) -> float:
+        return total / (self.looks or 1)
+
+
+class _Notes:
+    """Times are the run's. A value is replaced, and never changed in place."""
+
+    helped = alone = unaided = stall = Tally()
+    helped_until = alone_until = unaided_until = -1.0
+    is_stalled = is_held_back = is_checked = has_reward = False
+    lost_episodes = 0
+    seen_at = dry = unchecked = wasted = 0.0
+    rest = 1.0
+
+
+class Merits:
+    def __init__(self) -> None:
+        self._notes, self._weighing = _Notes(), _USUAL
+
+    def see(
+        self, now: float, reward: float | None, headway: bool, rest: float, changes: dict[str, Any]
+    ) -> None:
+        """Take one observation. `headway` is the agent's own, and not a rung's."""
+        notes, pay = self._notes, reward or 0.0
+        self._weighing = Weighing(**changes) if changes else _USUAL
+        seconds = min(now - notes.seen_at, rest * _LONGEST_LOOK)
+        notes.seen_at, notes.rest = now, rest
+        notes.dry += seconds
+        notes.has_reward |= reward is not None
+        if notes.is_stalled:
+            notes.unaided_until = self._a_while_after(now)
+            if notes.is_held_back:
+                notes.alone_until = notes.unaided_until
+        look = Tally(1, seconds, pay, pay * pay, pay > 0, headway)
+        if now <= notes.helped_until:
+            notes.helped = notes.helped.plus(look)
+            notes.unchecked += seconds
+        elif now <= notes.unaided_until:
+            notes.unaided = notes.unaided.plus(look)
+            if now <= notes.alone_until:
+                notes.alone = notes.alone.plus(look)
+            elif notes.is_stalled:
+                notes.stall = notes.stall.plus(look)
+        if headway or pay > 0:
+            is_wasted = notes.is_stalled and pay <= 0
+            change = notes.dry if is_wasted else -self._weighing.forgiven * notes.dry
+            notes.wasted = max(0.0, notes.wasted + change)
+            self._end_stall()
+
+    def stalled(self) -> None:
+        self._notes.is_stalled = True
+
+    def held_back(self) -> None:
+        """Help would have been given now, and was not."""
+        notes = self._notes
+        notes.is_stalled = notes.is_held_back = True
+        notes.helped_until = -1.0
+
+    def pressed(self, now: float) -> None:
+        notes = self._notes
+        notes.alone, notes.wasted = notes.alone.plus(notes.stall), 0.0
+        notes.helped_until, notes.alone_until = self._a_while_after(now), -1.0
+        self._end_stall()
+
+    def end_episode(self, now: float, reason: str) -> None:
+        notes = self._notes
+        notes.lost_episodes += reason == "interrupt" and now <= notes.helped_until
+        notes.wasted *= reason != "natural"
+        notes.helped_until = notes.alone_until = notes.unaided_until = -1.0
+        self._end_stall()
+
+    def begin_trial(self) -> None:
+        """Judge help afresh. What is known of play alone is kept."""
+        notes = self._notes
+        notes.helped, notes.helped_until, notes.lost_episodes = Tally(), -1.0, 0
+        notes.unchecked = notes.wasted = 0.0
+
+    def checked(self) -> None:
+        """The agent has been watched alone."""
+        self._notes.unchecked, self._notes.is_checked = 0.0, True
+
+    def unchecked_time(self) -> float:
+        """Seconds of helped play since then."""
+        return self._notes.unchecked
+
+    def wasted_time(self) -> float:
+        """Seconds in stalls that ended unrewarded, since a win or a press; 0 without rewards."""
+        return self._notes.wasted if self._notes.has_reward else 0.0
+
+    def shortfall(self, is_eager: bool) -> float:
+        """By how many standard errors helped play is behind. They count for more as time passes."""
+        notes, weighing = self._notes, self._weighing
+        if not notes.helped.looks:
+            return 0.0
+        alone = notes.unaided if is_eager else notes.alone
+        lead, age = _reward_lead(notes.helped, alone), notes.helped.seconds / notes.rest
+        if is_eager and lead <= 0:  # it is a guess, so it must show a gain
+            is_hopeless = age >= weighing.hopeless and not lead
+            if is_hopeless or notes.lost_episodes >= weighing.lost_episodes:
+                return inf
+        if not lead and age >= weighing.verdict:
+            lead = _headway_lead(notes.helped, alone)
+        return -lead / max(weighing.least_allowance, 1 - age / weighing.verdict)
+
+    def trust(self, is_eager: bool) -> float:
+        """For how many times the length of a rest help may go on, on the evidence so far."""
+        notes, weighing = self._notes, self._weighing
+        helped, alone = notes.helped, notes.unaided if is_eager else notes.alone
+        missed = helped.each_look(helped.rewards) * alone.looks
+        is_known = notes.is_checked or missed >= weighing.missed_rewards
+        if helped.rewards >= weighing.early_rewards and not is_known:
+            return weighing.trust_unproven
+        if _reward_lead(helped, alone) > 0:
+            return weighing.trust_reward
+        if helped.each_look(helped.headway) > alone.each_look(alone.headway):
+            return weighing.trust_headway
+        return weighing.trust_unproven
+
+    def evidence(self, is_eager: bool) -> str:
+        """The comparison, in words."""
+        notes = self._notes
+        both = notes.helped, notes.unaided if is_eager else notes.alone
+        by_reward = is_eager or _reward_lead(*both)
+        helped, alone = (
+            round(100 * each.each_look(each.reward if by_reward else each.headway), 2) + 0.0
+            for each in both
+        )
+        merit = "a reward of" if by_reward else "headway in"
+        return (
+            f"in 100 observations the agent had {merit} {helped:g} with help, and {alone:g} alone"
+        )
+
+    def savepoint(self) -> tuple[dict[str, Any], Weighing]:
+        return vars(self._notes).copy(), self._weighing
+
+    def rollback(self, token: tuple[dict[str, Any], Weighing]) -> None:
+        self._notes.__dict__, self._weighing = token[0].copy(), token[1]
+
+    def snapshot(self) -> dict[str, Any]:
+        notes = vars(self._notes).items()
+        return {
+            "notes": {name: [*value] if type(value) is Tally else value for name, value in notes},
+            "weighing": self._weighing._asdict(),
+        }
+
+    def restore(self, data: dict[str, Any]) -> None:
+        saved = data["notes"].items()
+        notes = {name: Tally(*value) if type(value) is list else value for name, value in saved}
+        self.rollback((notes, Weighing(**data["weighing"])))
+
+    def _a_while_after(self, now: float) -> float:
+        return now + self._weighing.follows * self._notes.rest
+
+    def _end_stall(self) -> None:
+        notes = self._notes
+        notes.stall, notes.dry = Tally(), 0.0
+        notes.is_stalled = notes.is_held_back = False
+
+
+def _reward_lead(helped: Tally, alone: Tally) -> float:
+    """By how many standard errors helped play has more reward; 0 if the reward never varies.
+
+    The error is the larger of what either tally suggests, so one odd reward is worth at most 1.
+    """
+    usual = alone.each_look(alone.reward)
+    spread = helped.squares - 2 * usual * helped.reward + usual * usual * helped.looks
+    spread_alone = (alone.each_look(alone.squares) - usual * usual) * helped.looks
+    noise = _NOISE * (helped.squares + usual * usual * helped.looks)
+    variance = max(spread, spread_alone)
+    if variance <= noise:
+        return 0.0
+    if spread_alone > noise:  # so the usual reward is itself uncertain
+        variance *= 1 + helped.looks / alone.looks
+    return (helped.reward - usual * helped.looks) / sqrt(variance)
+
+
+def _headway_lead(helped: Tally, alone: Tally) -> float:
+    """The same, with each new place for a reward of 1."""
+    helped, alone = (t._replace(reward=t.headway, squares=t.headway) for t in (helped, alone))
+    return _reward_lead(helped, alone)

@@ -104,6 +104,14 @@ def test_a_rule_fits_a_bare_or_a_qualified_name(rule, ran):
     assert (agent.run().answer, len(agent.ran)) == ("done", ran)
 
 
+def test_a_rule_fits_the_bare_name_of_a_servers_tool():
+    script, calls = turns([("mcp_orders__lookup", {})]), count()
+    agent = OpenAIAgents(script, {"denied": [{"tool": "lookup"}]})
+    agent.agent.mcp_servers = [Server(calls)]
+    agent.agent.mcp_config = {"include_server_in_tool_names": True}
+    assert (agent.run().answer, next(calls)) == ("done", 0)
+
+
 def test_a_tool_with_a_namespace_waits_for_approval():
     agent = OpenAIAgents(turns([("crm.deploy", {})]), {"gated": [{"tool": "crm.deploy"}]})
     agent.agent.tools = agents.tool_namespace(name="crm", description="A", tools=agent.agent.tools)

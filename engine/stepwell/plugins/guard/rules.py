@@ -57,8 +57,9 @@ def _matcher(globs: tuple[str, ...]) -> Callable[[str], object]:
 def _answers_to(tool: str, name: str) -> bool:
     """`crm.delete` is also `delete`, and `mcp__crm__delete` is both that and `mcp__crm`."""
     names = {tool, tool.rpartition(".")[2]}
-    if tool.startswith("mcp__") and len(parts := tool.split("__", 2)) == 3:
-        names |= {f"mcp__{parts[1]}", f"{parts[1]}.{parts[2]}", parts[2]}
+    server, _, bare = tool.removeprefix("mcp_").removeprefix("_").partition("__")
+    if tool.startswith("mcp_") and bare:  # OpenAI's SDK writes `mcp_crm__delete`.
+        names |= {f"mcp__{server}", f"{server}.{bare}", bare}
     return any(is_named(each, [name]) for each in names)
 
 

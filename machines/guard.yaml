@@ -111,7 +111,7 @@ define:
 
   # A call is judged by a summary, which has none of its text and so can wait at the gate.
   summary: calls.summary(denied + gated + caps, event.tool, event.args)
-  fitting(rules): calls.fitting(rules, event.call)
+  fitting(rules): rules and calls.fitting(rules, event.call)
   spent_caps: '[cap for cap in fitting(caps) if get(used, cap["key"], 0) >= cap["most"]]'
   tools_of(name): phases[name].tools + keys(phases[name].next)
   is_outside(name): len(phases) > 0 and name not in tools_of(current)

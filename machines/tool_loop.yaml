@@ -79,7 +79,7 @@ emits:
 
 define:
   is_among(tools): calls.listed_as(event.tool, tools) != null
-  fits(rules): calls.why(rules, event.tool, event.args) != null
+  fits(rules): rules and calls.why(rules, event.tool, event.args) != null
   failed: calls.shows("failure")
   not_ready: calls.shows("running") and not calls.shows("nothing")
   paused: pause != null and calls.gap() >= pause

@@ -11,7 +11,7 @@ from stepwell import SnapshotError
 from stepwell.plugins.digest import digest, hashed
 from stepwell.plugins.guard import rules, wording
 from stepwell.plugins.guard.earlier import recognised, upgraded
-from stepwell.plugins.guard.news import DIGEST_BYTES, History, NewsConstants, Reading
+from stepwell.plugins.guard.news import DIGEST_BYTES, RecentCalls, NewsConstants, Reading
 from stepwell.plugins.guard.phrases import Checksums
 from stepwell.plugins.guard.repeats import Repeats
 from stepwell.plugins.guard.results import heeded, read_result
@@ -43,7 +43,7 @@ class _Counts(NamedTuple):
 class _Memory(NamedTuple):
     """It never changes, so that a savepoint costs nothing."""
 
-    history: History = History()
+    history: RecentCalls = RecentCalls()
     repeats: Repeats = Repeats()
     counts: _Counts = _Counts()
     called_at: float = 0.0
@@ -235,7 +235,7 @@ class Calls:
         fields = upgraded(fields) if version == 1 else fields
         saved = fields["history"]
         readings = tuple(Reading(*each) for each in saved["readings"])
-        fields["history"] = History(readings, Checksums.unpacked(saved["seen"]), saved["turn"])
+        fields["history"] = RecentCalls(readings, Checksums.unpacked(saved["seen"]), saved["turn"])
         fields["repeats"] = Repeats(**_with_tuples(fields["repeats"]))
         fields["counts"] = _Counts(**fields["counts"])
         self._memory = _Memory(**_with_tuples(fields))

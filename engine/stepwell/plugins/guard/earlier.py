@@ -10,7 +10,7 @@ import json
 from typing import Any
 
 from stepwell.plugins.digest import digest, hashed, spelt
-from stepwell.plugins.guard.news import DIGEST_BYTES, History, names_of
+from stepwell.plugins.guard.news import DIGEST_BYTES, RecentCalls, names_of
 from stepwell.plugins.guard.results import Result
 
 
@@ -35,8 +35,8 @@ def upgraded(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def recognised(
-    history: History, call: tuple[str, Any, Any, Any], args: Any, read: Result
-) -> History:
+    history: RecentCalls, call: tuple[str, Any, Any, Any], args: Any, read: Result
+) -> RecentCalls:
     """With today's digests for the stored calls that are the same as this one."""
     tool, raw_args, result, error = call
     parts = (tool, raw_args, bool(error)), (tool, result, error or None)

@@ -36,7 +36,7 @@ class Reading(NamedTuple):
     new_turn: bool
 
 
-class History(NamedTuple):
+class RecentCalls(NamedTuple):
     """The latest calls. It never changes.
 
     Two calls are *the same* when request and reply are. Two failures of one tool are *alike* when
@@ -49,7 +49,7 @@ class History(NamedTuple):
 
     def plus(
         self, tool: str, args: Any, result: Result, turn: str | None, constants: NewsConstants
-    ) -> tuple[History, bool]:
+    ) -> tuple[RecentCalls, bool]:
         """With this call, and whether it is news."""
         asked, reply = names_of(tool, args, result)
         same_args = asked in map(_ASKED, self.readings)
@@ -59,7 +59,7 @@ class History(NamedTuple):
         is_new_turn = turn is None or turn != self.turn
         reading = Reading(asked, reply, result.signs["failure"], new_args, is_new_turn)
         phrases, shape = phrases_of(result.gist), {shape_of(result.gist)}
-        later = History(
+        later = RecentCalls(
             (reading, *self.readings[: constants.calls]),
             self.seen.plus(phrases.union(words, values, shape), constants.phrases),
             turn,
@@ -75,12 +75,12 @@ class History(NamedTuple):
                 return later, new_args > 0 or (result.signs["done"] and not same_args)
             return later, new_args > constants.reworded and is_brief
         # Another answer is news, unless only idle numbers moved, or it pieces old text together.
-        share = 1.0 if result.is_cut else self.seen.share_new(phrases)
-        if share >= constants.least_share:
+        if result.is_cut:
             return later, True
-        if same_args:
-            return later, bool(self.seen.new(shape)) or result.signs["progress"]
-        return later, share > 0 or is_brief
+        if not same_args:
+            return later, is_brief or self.seen.has_new(phrases)
+        has_moved = self.seen.has_new(shape) or result.signs["progress"]
+        return later, has_moved or self.seen.share_new(phrases) >= constants.least_share
 
     def same_ago(self) -> int:
         return _ago([*map(_WHOLE, self.readings)])

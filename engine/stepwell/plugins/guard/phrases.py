@@ -24,6 +24,9 @@ class Checksums(NamedTuple):
     def new(self, sums: set[int]) -> set[int]:
         return sums.difference(*map(sums.intersection, self.generations))
 
+    def has_new(self, sums: set[int]) -> bool:
+        return any(all(each not in old for old in self.generations) for each in sums)
+
     def share_new(self, sums: set[int]) -> float:
         return len(self.new(sums)) / len(sums) if sums else 0.0
 

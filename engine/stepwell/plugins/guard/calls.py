@@ -11,7 +11,7 @@ from stepwell import SnapshotError
 from stepwell.plugins.digest import digest, hashed
 from stepwell.plugins.guard import rules, wording
 from stepwell.plugins.guard.earlier import recognised, upgraded
-from stepwell.plugins.guard.news import DIGEST_BYTES, RecentCalls, NewsConstants, Reading
+from stepwell.plugins.guard.news import DIGEST_BYTES, NewsConstants, Reading, RecentCalls
 from stepwell.plugins.guard.phrases import Checksums
 from stepwell.plugins.guard.repeats import Repeats
 from stepwell.plugins.guard.results import heeded, read_result

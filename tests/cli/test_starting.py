@@ -41,7 +41,7 @@ def test_params_fits_a_screen(cli, monkeypatch, name):
 def test_params_finds_an_action_in_a_table_however_it_is_spaced(cli):
     out = cli("params", "escalation", "Full reset")[1]
     assert ("RESET_CONDITION" in out, "EMERGENCY_PROTOCOL:" in out) == (True, False)
-    assert "0 to 100" in out
+    assert "check_every: at least 1ms" in out
 
 
 @pytest.mark.parametrize("options", [[], ["--all"]])

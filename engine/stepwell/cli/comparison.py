@@ -133,9 +133,11 @@ def _totals_lines(found: Comparison, shown: Sequence[str], show_all: bool) -> It
 
 
 def _outward(states: list[str], old: SideTotals, new: SideTotals) -> list[str]:
-    """Of many states, those that a host is told of by name, as it is of tiers; if there are any."""
+    """Of many states, those of regions that tell a host of each by name, as tiers do; if any do."""
     told = {word for _, word in old.emits | new.emits}
-    named = [state for state in states if state.rpartition(".")[2] in told]
+    untold = (state for state in old.time_in | new.time_in if state.rpartition(".")[2] not in told)
+    inner = {state.partition(".")[0] for state in untold}
+    named = [state for state in states if state.partition(".")[0] not in inner]
     return named if named and len(states) > _FEW_STATES else states
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from stepwell.language.durations import DURATION
-from stepwell.language.fields import Field
+from stepwell.language.fields import WANTED, Field
 from stepwell.language.nodes import Scalar, to_value
 from stepwell.language.params import is_within
 from stepwell.language.shipped import SCHEMAS, shipped_names
@@ -27,8 +27,8 @@ Schema = dict[str, Any]
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _TYPES = {
     "str": ["string", "number", "boolean"],  # a file's `404` is text where text is wanted
-    "int": ["integer"],
-    "float": ["number"],
+    "int": ["integer", "string"],  # and its `10min` is a number
+    "float": ["number", "string"],
     "bool": ["boolean"],
     "duration": ["string", "number"],
     "list": ["array"],
@@ -183,8 +183,10 @@ def _laid_out(value: Any, margin: str) -> str:
 
 def _bounds(field: Field, takes_null: bool) -> Schema:
     schema: Schema = {"minimum": field.min, "maximum": field.max}
+    if field.type in ("int", "float", "duration"):
+        schema |= {"pattern": _DURATION, "patternErrorMessage": f"Must be {WANTED[field.type]}."}
     if field.type == "duration":
-        schema |= {"pattern": _DURATION, "minimum": field.min or 0}
+        schema["minimum"] = field.min or 0
     elif field.choices is not None:
         as_typed = [to_value(Scalar(each)) for each in field.choices if isinstance(each, str)]
         spellings = [each for each in as_typed if type(each) in (int, float, bool)]

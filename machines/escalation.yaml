@@ -55,11 +55,11 @@ define:
 initial: {pick: start or 0}
 on:
   assess:
-    - description: ↑ Up at once, if confidence is below the tier's range or the severity is a higher tier's.
+    - description: Up at once, if confidence is below the tier's range or the severity is a higher tier's.
       if: wanted(0) > level
       pick: wanted(0)
       internal: true
-    - description: ↓ Down after {hold} with confidence {hysteresis} points above the range, and a milder severity.
+    - description: Down after {hold} with confidence {hysteresis} points above the range, and a milder severity.
       if: wanted(hysteresis) < level
       for: hold
       pick: wanted(hysteresis)
@@ -69,7 +69,7 @@ states:
   tier:
     each: tiers
     order: -tier.floor
-    description: Confidence {tier.floor} to {tier.previous.floor or 100}. Check every {tier.check_every}.
+    description: '{tier.floor} ≤ confidence < {tier.previous.floor or ∞}'
     entry:
       - level = tier.place
       - emit("tier", name=tier.name, level=level, check_every=tier.check_every, actions=tier.actions)

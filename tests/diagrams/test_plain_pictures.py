@@ -173,6 +173,18 @@ def test_an_overview_follows_the_events_and_not_the_file(draw, write):
     assert re.findall(r'id="box:(\w+)"', dot) == ["first", "second", "out"]
 
 
+def test_a_busy_overview_has_arrows_for_its_main_line_and_lists_the_rest(draw, write):
+    write("states: {a: }", "part.yaml")
+    regions = "".join(
+        f"  p{n}: {{use: part.yaml, on: {{e{n}: {{do: send('e{n + 1}')}}, halt: {{}}}}}}\n"
+        for n in range(5)
+    )
+    last = "  end: {use: part.yaml, on: {e5: {do: send('halt')}}}"
+    dot = draw(f"type: parallel\nstates:\n{regions}{last}", "--collapse")
+    assert list(edges(dot).values()) == ["e1", "e2", "e3", "e4", "e5"]
+    assert words(dot).count("also hears: halt from end") == 5
+
+
 def test_a_machine_of_parts_is_an_overview_with_the_events_between_them(draw, write):
     write(TALLY, "tally.yaml")
     dot = draw(RACE, "--collapse", "--set", "hare.most=21")

@@ -78,10 +78,10 @@ def test_whatever_is_retuned_is_drawn(draw):
     )
 
 
-def test_a_long_table_is_cut_unless_the_detail_is_full(draw):
+def test_a_long_table_is_cut_but_not_where_it_was_retuned(draw):
     machine = f"main_params: [t]\nparams: {{t: {[{'n': n} for n in range(100, 150)]}}}"
-    assert "131 Fingerprint" not in words(draw(machine))
-    assert "131 … and 18 more rows" in words(draw(machine))
+    assert "48. 147 … and 2 more rows" in words(draw(machine))
+    assert "47. 146 50. 7 … and 2 more rows" in words(draw(machine, "--set", "t.49.n=7"))
     assert "50. 149" in words(draw(machine, "--detail", "full"))
 
 
@@ -103,6 +103,18 @@ def test_a_pick_goes_up_or_down_only_if_its_guard_says_so(draw):
     }
     assert edges(dot)["/#any", "/#table"] == "jump pick event.n"
     assert beside(draw(BY_PICKS.replace("= gear.place", "= -gear.place"))) == {}
+
+
+def test_a_way_out_of_every_row_is_drawn_once(draw):
+    dot = draw("""
+        states:
+          trying:
+            initial: {pick: 1}
+            states: {rung: {each: [a, b, c], on: {fail: rung.next, work: free}}}
+          free:
+    """)
+    assert (edges(dot)["trying#table", "free"], beside(dot)) == ("work", {"up": "fail one row up"})
+    assert "It starts in b." in words(dot)
 
 
 def test_a_row_that_is_entered_by_name_keeps_its_own_box(draw):

@@ -80,4 +80,4 @@ params:
         cost: {default: 0.0, min: 0, max: 100, description: Confidence is at most 100 less the costs of all anomalies.}
         break_out: {default: null, type: str, choices: {of: break_outs}, description: The one to start from.}
         forced: {default: false, description: Ask for the break-out even while the agent makes headway.}
-        actions: {default: [], each: str, description: "Any names, for the host. `notify` tells a person."}
+        actions: {default: [], each: str, description: "Any names, for the host. Of them, notify tells a person."}

@@ -12,7 +12,7 @@ from stepwell.diagrams.diff.cells import mark_rows
 from stepwell.diagrams.diff.changes import OLD_WORDS, Diff, Edit
 from stepwell.diagrams.diff.values import NONE, Difference, EntryDifference, alike
 from stepwell.diagrams.drawing.captions import ROOM_IN_FULL, Detail, clipped
-from stepwell.diagrams.drawing.figure import Arrow, Box, Figure, Line, Note
+from stepwell.diagrams.drawing.figure import Arrow, Box, Figure, Line, Note, Sheet
 from stepwell.diagrams.drawing.members import FamilyMember
 from stepwell.diagrams.drawing.sheets import is_table, of_param
 from stepwell.diagrams.drawing.sketch import sketch
@@ -34,7 +34,9 @@ def overlay(old: Machine, new: Machine, diff: Diff, detail: Detail) -> Figure:
     partners = diff.partners
     old_frames = _frames(old, {edit.old_key for edit in diff.found})
     frames = {_as_now(key, partners) for key in old_frames}
-    frames.update(_frames(new, {*(edit.new_key for edit in diff.found), *diff.retuned}))
+    sheets = _edited_tables(old, new, diff, detail)
+    retuned = [key for key, told in diff.retuned.items() if any(p not in sheets for p, _ in told)]
+    frames.update(_frames(new, {*(edit.new_key for edit in diff.found), *retuned}))
     draw = partial(sketch, detail=detail, outline=True, collapsed=True, footer=False)
     before = draw(old, opened=lambda key: _as_now(key, partners) in frames)
     figure = draw(new, opened=frames.__contains__)
@@ -43,10 +45,24 @@ def overlay(old: Machine, new: Machine, diff: Diff, detail: Detail) -> Figure:
     figure.is_diff = True
     marker = _Marker(figure, diff, detail)
     marker.merge_boxes(before)
-    marker.add_sheets(FamilyMember.top(old), FamilyMember.top(new))
+    drawn = {sheet.key for sheet in figure.all_sheets()}
+    figure.sheets = [sheet for key, sheet in sheets.items() if key not in drawn]
     marker.merge_arrows(before)
     figure.notes = marker.notes()
     return figure
+
+
+def _edited_tables(old: Machine, new: Machine, diff: Diff, detail: Detail) -> dict[str, Sheet]:
+    params, sheets = [FamilyMember.top(machine).family_params for machine in (old, new)], {}
+    for name in (edit.name for edit in diff.edits if edit.kind == "param"):
+        sides = [each[name] for each in params if name in each]
+        values = [member.values[own] for member, own in sides]
+        if len(sides) == 2 and all(is_table(value) or value in (None, [], {}) for value in values):
+            was, sheet = (of_param(*side, detail) for side in sides)
+            mark_rows(sheet, was)
+            if any(row.mark for row in sheet.rows):
+                sheets[name] = sheet if detail == "full" else sheet.shortened(_MOST_ROWS)
+    return sheets
 
 
 def _frames(machine: Machine, changed: Container[str | None]) -> Iterator[str]:
@@ -99,20 +115,6 @@ class _Marker:
         for key, box in old.items():
             if key not in boxes:
                 boxes[key] = replace(box, key=key, parent=self.as_now(box.parent), mark="removed")
-
-    def add_sheets(self, old: FamilyMember, new: FamilyMember) -> None:
-        """The tables that have changed, unless they are in the picture as states."""
-        drawn = {sheet.key for sheet in self.figure.all_sheets()}
-        for name in (edit.name for edit in self.diff.edits if edit.kind == "param"):
-            sides = [top.family_params[name] for top in (old, new) if name in top.family_params]
-            values = [member.values[own] for member, own in sides]
-            are_tables = all(is_table(value) or value in (None, [], {}) for value in values)
-            if len(sides) == 2 and are_tables and name not in drawn:
-                was, sheet = (of_param(*side, self.detail) for side in sides)
-                mark_rows(sheet, was)
-                if any(row.mark for row in sheet.rows):
-                    is_whole = self.detail == "full"
-                    self.figure.sheets.append(sheet if is_whole else sheet.shortened(_MOST_ROWS))
 
     def merge_arrows(self, before: Figure) -> None:
         partners, left_over = self.diff.partners, {}

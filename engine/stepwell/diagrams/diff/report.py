@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from stepwell.diagrams.diff.changes import Diff, Edit, differences_between
 from stepwell.diagrams.diff.values import Difference, listed
-from stepwell.diagrams.drawing.captions import code_line, one_line
+from stepwell.diagrams.drawing.captions import one_line
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
 from stepwell.errors import FileError
 from stepwell.language.params import Member
@@ -68,7 +68,8 @@ def _rows(before: FamilyMember, after: FamilyMember) -> Iterator[Edit]:
         if place not in olds or table.source is None:
             continue
         was, now = ({row.name: row for row in t.states} for t in (olds[place][1], table))
-        told = f"made from its row in {member.prefix}{code_line(table.source.text)}"
+        params = table.source.params()
+        told = f"made from its row in {listed(member.prefix + p for p in params) or 'its table'}"
         for name, row in now.items():
             if name not in was:
                 why = Difference("note", None, told + _neighbours(row, table))

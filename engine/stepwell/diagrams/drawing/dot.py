@@ -21,6 +21,7 @@ _FONT = {"fontname": "Helvetica", "fontsize": str(TEXT_SIZE)}
 # The characters in a line of each kind of label.
 _STATE, _FRAME, _PART, _PAGE, _ARROW = 36, 54, 72, 120, 24
 _SHEET, _LADDER = 140, 100  # and in a row of a table, in all
+_COLUMN = 470  # points
 _SIGNS = {
     "start": {"shape": "circle", "width": "0.16", "height": "0.16"},
     "choice": {"shape": "diamond", "width": "0.34", "height": "0.34"},
@@ -207,9 +208,9 @@ class _Writer:
             return
         if box.kind == "final":
             look["peripheries"] = "2"
-        if box.parent in self.roomy and not box.is_sign:
-            look["width"] = "6.4"  # inches; boxes of one width read as a column
-        graph.node(box.key, table(self.cells(box), self.columns(box), 4, paint.line), **look)
+        is_in_line = box.parent in self.roomy and bool(box.lines)  # then one width makes a column
+        text = table(self.cells(box), self.columns(box), 4, paint.line, width=_COLUMN * is_in_line)
+        graph.node(box.key, text, **look)
 
     def add_table(self, graph: Digraph, box: Box) -> None:
         """With the arrows that go up on its left, and those that go down on its right."""

@@ -47,6 +47,7 @@ class SheetRow:
     mark: Mark | None = None
     count: int | None = None
     was: dict[Column, str] = field(default_factory=dict)  # the cells that have changed
+    is_retuned: bool = False
     alike: list[str] = field(default_factory=list)  # the states that it is drawn once for
 
     @property
@@ -77,9 +78,9 @@ class Sheet:
         return sorted(found, key=lambda column: (column.depth, not column.is_key))
 
     def shortened(self, most: int) -> Sheet:
-        """Marked rows and states stay, and then the first."""
-        kept = {row for row in self.rows if row.mark or row.state}
-        kept.update([row for row in self.rows if row not in kept][: max(most - len(kept), 0)])
+        """The marked rows stay, and then the retuned ones and the first."""
+        ranked = sorted(self.rows, key=lambda row: (not row.mark, not row.is_retuned))
+        kept = {row for place, row in enumerate(ranked) if place < most or row.mark}
         if not (more := len(self.rows) - len(kept)):
             return self
         told = f"… and {counted(more, 'more row')}; --detail full has all."

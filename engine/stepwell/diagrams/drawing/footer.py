@@ -37,7 +37,11 @@ def add_sheets(figure: Figure, top: FamilyMember, centre: str, detail: Detail) -
         for term in code.terms
         if term.op == "param" and state.contains(owner)
     }
-    params = {name: at for name, at in _notable_params(top) if centre == TOP or name in read}
+    params = {
+        full: (owner, name)
+        for full, (owner, name) in _notable_params(top)
+        if centre == TOP or (full in read and not _is_usual_table(owner, name))
+    }
     of_states = [sheets.of_states(owner, table, detail) for owner, table in tables]
     of_states = [sheet for sheet in of_states if len(sheet.columns()) > 1]
     drawn = {box.sheet.key for box in figure.boxes.values() if box.sheet}
@@ -62,6 +66,11 @@ def add_notes(figure: Figure, deciders: Deciders, detail: Detail) -> None:
         shown |= {sheet.key, *(str(row.keys[0]) for row in sheet.rows if sheet.key == "#params")}
     notes = (Captions(member, detail).notes(found, shown) for member, found in drawn.items())
     figure.notes += dict.fromkeys(note for each in notes for note in each)
+
+
+def _is_usual_table(member: FamilyMember, name: str) -> bool:
+    """It would bury one part's picture, and the machine's has it."""
+    return sheets.is_table(member.values[name]) and name not in member.tuned.get(member.prefix, ())
 
 
 def _notable_params(top: FamilyMember) -> Iterator[tuple[str, tuple[FamilyMember, str]]]:

@@ -51,12 +51,19 @@ class Cell(NamedTuple):
 
 
 def table(
-    cells: Sequence[Cell], columns: int, padding: int, rule: str = "", *, ground: str = ""
+    cells: Sequence[Cell],
+    columns: int,
+    padding: int,
+    rule: str = "",
+    *,
+    ground: str = "",
+    width: int = 0,
 ) -> str:
     """One cell below another, with lines between them if `rule` gives a colour."""
+    size = {"cellpadding": padding} | ({"width": width} if width else {})
     body = "".join(
         "\n<hr/>" * bool(rule and place and cell.is_ruled)
-        + f"\n<tr>{td(cell.texts, columns, cell.svg_id, cellpadding=padding)}</tr>"
+        + f"\n<tr>{td(cell.texts, columns, cell.svg_id, **size)}</tr>"
         for place, cell in enumerate(cell for cell in cells if cell.texts)
     )
     look = f' color="{rule}"' * bool(rule) + f' bgcolor="{ground}"' * bool(ground)

@@ -18,13 +18,13 @@ class Climb(NamedTuple):
     """A transition as it was written, which a table makes once for each row."""
 
     ways: list[Transition]
-    slope: Slope | None  # None if it stays in its row
+    slope: Slope | None  # None if it stays in its row, or leaves the table
 
 
 def table_of(state: State) -> StateTable | None:
-    """The table of which all its children are rows, if there are several."""
-    first, *others = state.children or [state]
-    return first.table if others and all(other.table is first.table for other in others) else None
+    """The table of which all its children are rows."""
+    tables = {child.table for child in state.children}
+    return tables.pop() if len(tables) == 1 else None
 
 
 def climbs_of(state: State, chart: Chart) -> list[Climb] | None:
@@ -43,11 +43,16 @@ def climbs_of(state: State, chart: Chart) -> list[Climb] | None:
         written[way.at, way.key].append(way)
     climbs = []
     for ways in written.values():
+        if len({way.targets for way in ways}) == 1 and not any(
+            map(state.contains, ways[0].targets)
+        ):
+            climbs.append(Climb(ways, None))
+            continue
         moves = {(t.parent, t.index - way.source.index) for way in ways for t in way.targets}
         moves -= {(state, 0)} if len(moves) > 1 else set()  # a row at an end leads to itself
-        if moves and moves not in ({(state, 1)}, {(state, -1)}):
+        if moves not in ({(state, 1)}, {(state, -1)}):
             return None
-        climbs.append(Climb(ways, _SLOPES[moves.pop()[1]] if moves else None))
+        climbs.append(Climb(ways, _SLOPES[moves.pop()[1]]))
     slopes = {climb.slope for climb in climbs} - {None}
     is_long = len(rows) > _MOST_BOXES or state.initial_pick
     is_picked = any(way.pick for way in state.transitions)

@@ -68,6 +68,9 @@ class Layout:
     def is_level(self, tail: str, head: str) -> bool:
         return self._drop(tail, head) == 0
 
+    def is_next(self, tail: str, head: str) -> bool:
+        return abs(self._drop(tail, head)) == 1
+
     def load(self) -> int:
         """Roughly, the nodes that dot must place: it adds one wherever an arrow passes a rank."""
         drops = (abs(self._drop(*ends)) for ends in self._figure.bundles())

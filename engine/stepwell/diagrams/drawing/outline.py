@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 from typing import TYPE_CHECKING
 
 from stepwell.diagrams.drawing.captions import Captions, Detail, clipped, one_line
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
     from stepwell.diagrams.drawing.members import FamilyMember
 
 _MOST_TRANSITIONS = 20  # in regions that are drawn side by side
-_MOST_MESSAGE_ARROWS = 24  # with more, each box lists its events
-_MOST_JOINED_PARTS = 12  # likewise
+_MOST_MESSAGE_ARROWS = 6  # with more, only the main line has arrows, and the boxes list the rest
+_MOST_JOINED_PARTS = 12  # with more, they list all
 _MOST_OPEN_PARTS = 6
 _PAGE, _BOX_OR_ARROW = 8500, 40  # characters that fill a page, and that each shape counts for
-_ROOM, _LEAST_ROOM, _ROOM_OF_ALL = 88, 36, 4500  # characters
+_ROOM, _LEAST_ROOM, _ROOM_OF_ALL = 140, 36, 4500  # characters
 
 Messages = dict[tuple[State, State], list[str]]  # by sender and hearer
 
@@ -143,25 +143,38 @@ def _listing(title: str, names: Collection[str]) -> list[Line]:
 
 def _connect(figure: Figure, member: FamilyMember, frame: State) -> None:
     messages, outer = _between(member, frame), _outer_events(member.chart)
-    is_crowded = len(messages) > _MOST_MESSAGE_ARROWS or len(frame.children) > _MOST_JOINED_PARTS
-    for region in frame.children:
-        lines = figure.boxes[member.key(region)].lines
-        lines += _with_neighbours(region, messages) if is_crowded else []
-        lines += _reads(member, region, frame) + _with_outside(member, region, outer)
-    for key in map(member.key, _in_order_of_flow(frame, messages, member)):
-        figure.boxes[key] = figure.boxes.pop(key)
-    if is_crowded or not messages:
-        return
+    order = [*_in_order_of_flow(frame, messages, member)]
+    drawn = _main_line(messages, [frame, *order]) if len(order) <= _MOST_JOINED_PARTS else {}
+    for region in order:
+        box = figure.boxes[member.key(region)] = figure.boxes.pop(member.key(region))
+        if drawn:
+            heard = [
+                f"{' and '.join(names)} from {by.name or member.chart.name}"
+                for (by, to), names in messages.items()
+                if to is region and (by, to) not in drawn
+            ]
+            box.lines += _listing("also hears", heard)
+        else:
+            box.lines += _with_neighbours(region, messages)
+        box.lines += _reads(member, region, frame) + _with_outside(member, region, outer)
     key = "The parts run side by side. An arrow shows the events that one sends to another."
-    figure.boxes[member.key(frame)].lines.append(Line(key, "fact"))
-    for (sender, hearer), names in messages.items():
+    figure.boxes[member.key(frame)].lines += [Line(key, "fact")] * bool(drawn)
+    for (sender, hearer), names in drawn.items():
         tail, head = member.key(sender), member.key(hearer)
         if sender is frame:
             tail = figure.add_sign("any", tail, f"{figure.boxes[tail].title} itself")
         lines = [Line(clipped(one_line(", ".join(names)), _ROOM), "event")]
-        if (hearer, sender) in messages:
+        if (hearer, sender) in drawn:
             lines.insert(0, Line(f"to {figure.boxes[head].title}:", "fact"))
         figure.arrows.append(Arrow(f"{tail}>{head}", tail, head, "message", lines))
+
+
+def _main_line(messages: Messages, order: list[State]) -> Messages:
+    """All, if they are few; or else what each part hears from the nearest one before it."""
+    if len(messages) <= _MOST_MESSAGE_ARROWS:
+        return messages
+    nearest = {to: by for by, to in combinations(order, 2) if (by, to) in messages}
+    return {(by, to): messages[by, to] for to, by in nearest.items()}
 
 
 def _in_order_of_flow(frame: State, messages: Messages, member: FamilyMember) -> Iterator[State]:

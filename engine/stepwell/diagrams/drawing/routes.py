@@ -76,6 +76,9 @@ class Routes:
             legs[0].attributes["weight"] = "4"
             if not label and layout.has_room_beside(start, head):
                 legs[0].attributes["minlen"] = "0"
+        if start.parent in layout.flows and layout.is_next(tail, head):
+            for leg in legs:
+                leg.attributes["weight"] = "20"  # which keeps the column straight
         if upper in layout.children:
             legs[0].attributes.update(ltail=f"cluster_{upper}", minlen="2")
         if lower in layout.children:
@@ -118,7 +121,7 @@ class Routes:
                     continue
                 if {upper[0].key, lower[0].key} in self._joined:
                     continue  # a second edge would bend that arrow
-                weight = "0" if self._rails(frame) else "1"
+                weight = "20" if frame in self._layout.flows else "0" if self._rails(frame) else "1"
                 floors = [node for box in upper for node in self._floor(box.key)]
                 tops = [node for box in lower for node in self._tops(box.key)]
                 yield from (Leg(*ends, {"weight": weight}) for ends in product(floors, tops))

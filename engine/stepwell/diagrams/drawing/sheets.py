@@ -31,15 +31,21 @@ def of_param(member: FamilyMember, name: str, detail: Detail) -> Sheet:
     param, key = member.chart.params[name], member.prefix + name
     about = one_line(filled(param.description, member, member.chart.root))
     sheet = _Tabulator(detail).sheet(key, member.values.get(name) or {}, param)
+    if name in member.tuned.get(member.prefix, ()):
+        usual = _Tabulator(detail).sheet(key, param.default or {}, param).rows
+        cells = {row.keys: row.cells for row in usual}
+        for row in sheet.rows:
+            row.is_retuned = cells.get(row.keys) != row.cells
     sheet.about = clipped(about, ROOM_IN_FULL)
     return sheet
 
 
 def of_states(member: FamilyMember, table: StateTable, detail: Detail) -> Sheet:
     """With the rows in the order of their states, each of which its first line stands for."""
-    source, first = table.source and table.source.term, table.states[0]
-    if source and source.op == "param" and is_table(member.values.get(source.value)):
-        sheet = of_param(member, source.value, detail)
+    first, value = table.states[0], table.source and member.settled(table.source)
+    params = [name for name in table.params() if member.values.get(name) == value]
+    if params and is_table(value):
+        sheet = of_param(member, params[0], detail)
     else:
         rows = {s.name: table.cells.get(s.name, {}) | row_of(s, member) for s in table.states}
         key = f"{member.key(first.parent or first)}#{table.name}"
@@ -96,7 +102,7 @@ class _Tabulator:
             text = self.cell(label or '""') if isinstance(label, str) else f"{label + 1}."
             row, own = table[key], field.entry(key) or _UNTYPED
             line = cells | {Column(title, depth, is_key=True): text}
-            if isinstance(row, dict) and (own.fields or not (own.each or _has_rows(row))):
+            if _is_record(row, own):
                 yield from self.record(row, own, (*keys, label), line)
             elif _has_rows(row):
                 yield from self.rows(row, own, (*keys, label), line, "")
@@ -110,18 +116,31 @@ class _Tabulator:
     ) -> Iterator[SheetRow]:
         inner = next((name for name, value in row.items() if _has_rows(value)), None)
         for name, value in row.items():
-            column = Column(self.cell(str(name)), len(keys) - 1)
-            self.meanings[column] = (field.entry(name) or _UNTYPED).description
             if name != inner:
-                cells[column] = self.cell(value)
+                cells |= self.cells(str(name), value, field.entry(name) or _UNTYPED, len(keys) - 1)
         if inner is None:
             yield SheetRow(keys, cells)
         else:
             own = field.entry(inner) or _UNTYPED
             yield from self.rows(row[inner], own, keys, cells, self.cell(str(inner)))
 
+    def cells(self, name: str, value: Any, field: Field, depth: int) -> Cells:
+        """A value with fields of its own gets a column for each."""
+        if value and field.fields:
+            return {Column(self.cell(f"{name} {k}"), depth): self.cell(v) for k, v in value.items()}
+        column = Column(self.cell(name), depth)
+        self.meanings[column] = field.description
+        return {column: self.cell(value)}
+
     def cell(self, value: Any) -> str:
         return "" if value in (None, [], {}) else clipped(one_line(in_words(value)), self.room)
+
+
+def _is_record(row: Any, field: Field) -> bool:
+    """Whether its keys head columns. Otherwise it is a value, or a table in its turn."""
+    if not isinstance(row, dict) or field.each:
+        return False
+    return bool(field.fields) or not all(isinstance(v, dict) or _has_rows(v) for v in row.values())
 
 
 def _has_rows(value: Any) -> bool:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _KINDS: dict[str, BoxKind] = {"parallel": "parallel", "final": "final", "history": "history"}
 _LONGEST_TITLE = 200
-_MOST_ROWS = 32
+_MOST_ROWS = 48
 
 
 def sketch(
@@ -120,7 +120,7 @@ class _Sketcher:
             self.lead(member, Arrow(f"{key}#default", key, None, "start"), state.initial)
 
     def add_ladder(self, member: FamilyMember, state: State, climbs: list[Climb]) -> None:
-        """One table, with its first row at the bottom. What its rows do is told once."""
+        """One table, which a run climbs from the bottom. What its rows do is told once."""
         rows, key = state.children, f"{member.key(state)}#table"
         assert rows[0].table is not None
         sheet = sheets.of_states(member, rows[0].table, self.detail)
@@ -128,8 +128,9 @@ class _Sketcher:
         boxes = [Box(member.key(row), "state", None, lines=captions.state(row)) for row in rows]
         table = Box(key, "table", member.key(state), alike=[box.key for box in boxes], sheet=sheet)
         self.figure.boxes[key], table.lines = table, tabulated(sheet, boxes)
-        places = {row.name: place for place, row in enumerate(rows)}
-        sheet.rows.sort(key=lambda row: -places[str(row.keys[0])])
+        if any(climb.slope for climb in climbs) or any(map(slope_of, state.transitions)):
+            places = {row.name: place for place, row in enumerate(rows)}
+            sheet.rows.sort(key=lambda row: -places[str(row.keys[0])])
         if first := _settled_start(member, state):
             table.lines.insert(0, Line(one_line(f"● It starts in {first.name}."), "description"))
         else:
@@ -143,7 +144,10 @@ class _Sketcher:
                 arrow.lines.append(Line(f"one row {slope}", "code"))
             arrow.alike = [member.transition_key(way) for way in ways]
             arrow.rank = _rank_among(ways[0], climbs) if self.detail != "brief" else None
-            self.figure.arrows.append(arrow)
+            if ways[0].targets and not slope:
+                self.lead(member, arrow, ways[0].targets, state)
+            else:
+                self.figure.arrows.append(arrow)
 
     def add_start(self, member: FamilyMember, state: State) -> None:
         key = member.key(state)

@@ -32,19 +32,19 @@ class Window(NamedTuple):
         return whole + partial * (1 - gone * SLICES / self.length)
 
 
-class Tally(NamedTuple):
+class StayTally(NamedTuple):
     """A value: the count, sum and longest of the stays that ended in each slice of a window."""
 
     length: float
     slices: dict[int, dict[str, list[float]]]
 
-    def plus(self, name: str, seconds: float, end: float) -> Tally:
+    def plus(self, name: str, seconds: float, end: float) -> StayTally:
         last = int(end * SLICES // self.length)
         slices = {index: part for index, part in self.slices.items() if index > last - SLICES}
         old = slices.get(last, {})
         count, total, longest = old.get(name, (0, 0.0, 0.0))
         slices[last] = newest(old, name, [count + 1, total + seconds, max(longest, seconds)])
-        return Tally(self.length, slices)
+        return StayTally(self.length, slices)
 
     def figures(self, now: float) -> dict[str, dict[str, float]]:
         found: dict[str, list[list[float]]] = {}

@@ -9,7 +9,7 @@ from itertools import pairwise
 from math import log, sqrt
 from typing import Any, NamedTuple
 
-from stepwell.plugins.watchdog.ledger import Ledger, Tally
+from stepwell.plugins.watchdog.ledger import Ledger, StayTally
 from stepwell.plugins.watchdog.state import check_version, newest, rounded, stamped
 
 
@@ -29,7 +29,7 @@ class _Record(NamedTuple):
     losing_since: float | None = None
     history: int = 100
     exits: dict[str, int] = {}  # noqa: RUF012 (never changed in place)
-    tallies: dict[str, Tally] = {}  # noqa: RUF012
+    tallies: dict[str, StayTally] = {}  # noqa: RUF012
 
 
 class Stays:
@@ -48,7 +48,7 @@ class Stays:
             tallies={
                 title: old
                 if (old := record.tallies.get(title)) and old.length == length
-                else Tally(length, {})
+                else StayTally(length, {})
                 for title, length in windows.items()
             },
         )
@@ -214,7 +214,7 @@ class Stays:
             data["losing_since"],
             data["history"],
             dict(data["exits"]),
-            {title: Tally(a, dict(b)) for title, (a, b) in data.get("tallies", {}).items()},
+            {title: StayTally(a, dict(b)) for title, (a, b) in data.get("tallies", {}).items()},
         )
 
     def _finish(self, now: float, reason: str) -> tuple[Stay, ...]:

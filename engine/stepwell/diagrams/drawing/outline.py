@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _MOST_TRANSITIONS = 20  # in regions that are drawn side by side
 _MOST_MESSAGE_ARROWS = 6  # with more, only the main line has arrows, and the boxes list the rest
 _MOST_JOINED_PARTS = 12  # with more, they list all
-_MOST_OPEN_PARTS = 6
+_MOST_OPEN_PARTS, _MOST_OPEN_ARROWS = 6, 30
 _PAGE, _BOX_OR_ARROW = 8500, 40  # characters that fill a page, and that each shape counts for
 _ROOM, _LEAST_ROOM, _ROOM_OF_ALL = 140, 36, 4500  # characters
 
@@ -79,7 +79,9 @@ def _fits_a_page(figure: Figure, centre: str, parts: list[str]) -> bool:
     rows = sum(len(sheet.rows) for key in inside if (sheet := figure.boxes[key].sheet))
     texts = sum(len(line.text) for item in items for line in item.lines)
     size = texts + _BOX_OR_ARROW * (len(items) + 2 * rows)
-    return size <= _PAGE and len(inside.intersection(parts)) <= _MOST_OPEN_PARTS
+    arrows = sum(tail in inside for tail, _ in figure.bundles())
+    are_few = len(inside.intersection(parts)) <= _MOST_OPEN_PARTS and arrows <= _MOST_OPEN_ARROWS
+    return are_few and size <= _PAGE
 
 
 def _box_in(

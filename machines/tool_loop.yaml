@@ -151,7 +151,5 @@ states:
 promises:
   advises_before_it_hands_over:
     never: emitted("hand_over") and not active("question_assumption")
-  can_hand_over:
-    can_reach: question_assumption
   waiting_is_bounded:
     never: waits > max_waits

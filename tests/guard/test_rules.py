@@ -1,6 +1,8 @@
 """A rule holds: it finds its argument, means what it seems to, and outlasts further tunings."""
 
+import datetime
 import enum
+import ipaddress
 import json
 import types
 from collections import deque, namedtuple
@@ -81,10 +83,12 @@ def test_a_rule_finds_its_argument_in(shape):
         ({"steps[*].run": "rm"}, {"steps": [{"run": "ls"}, {"run": "rm"}]}, "deny"),
         ({"steps.*.run": "rm"}, {"steps": [{"run": "rm"}]}, "deny"),
         ({"url": "^https://evil"}, Request(url="https://evil.example"), "deny"),
+        ({"net": "/8$"}, {"net": ipaddress.ip_network("10.0.0.0/8")}, "deny"),
+        ({"day": "^2030-"}, {"day": datetime.date(2030, 1, 1)}, "deny"),
         ({"command": "^$"}, None, "allow"),
         ({"*": "^(a+)+$"}, "a" * 50_000 + "!", "allow"),  # Backtracking would never end.
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_each_pattern_is_sought_in_its_own_argument(wanted, args, verdict):
     assert action({"args": wanted}, args=args) == verdict

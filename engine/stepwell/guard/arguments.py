@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping, Set
+from dataclasses import is_dataclass
 from enum import Enum
 from numbers import Number
 from types import ModuleType
@@ -55,21 +56,21 @@ def _contents(value: Any) -> Any:
         return dict(value)
     if hasattr(value, "tolist"):  # arrays and their scalars
         return value.tolist()
-    if isinstance(value, Set):
-        return sorted(value, key=repr)
-    if isinstance(value, Collection) and not hasattr(value, "__dict__"):
-        return list(value)
-    if isinstance(value, list | tuple):
-        return list(value)
+    if hasattr(value, "__array__") or hasattr(value, "tobytes"):  # tables and pictures
+        return plain(value)
+    if isinstance(value, Collection):
+        return sorted(value, key=repr) if isinstance(value, Set) else list(value)
     return _attributes(value)
 
 
 def _attributes(value: Any) -> Any:
-    """An object's fields. One that only has a text to show, such as a URL or a date, is that."""
-    slots = [name for kind in type(value).__mro__ for name in getattr(kind, "__slots__", ())]
-    fields = {name: getattr(value, name, None) for name in slots if not name.startswith("__")}
-    own = {**getattr(value, "__dict__", {}), **(getattr(value, "model_extra", None) or {})}
-    if type(value).__str__ is object.__str__:
-        return {name.lstrip("_"): item for name, item in (fields | own).items()} or plain(value)
-    public = {name: item for name, item in own.items() if not name.startswith("_")}
-    return public or str(value)
+    """An object's fields. One that says how to show it, such as a URL or a secret, is that text."""
+    state: Any = object.__getstate__(value)
+    own, slots = state if isinstance(state, tuple) else (state, {})
+    fields = {**(own or {}), **slots}
+    if hasattr(value, "model_fields_set"):  # pydantic's
+        return dict(value)
+    if is_dataclass(value) or not any("__str__" in vars(kind) for kind in type(value).__mro__[:-1]):
+        return {name.lstrip("_"): item for name, item in fields.items()} or plain(value)
+    public = {name: item for name, item in (own or {}).items() if not name.startswith("_")}
+    return public | {"": str(value)} if public else str(value)

@@ -202,12 +202,22 @@ def test_a_store_of_the_last_release_goes_on_without_its_text(client):
         database.executescript((RELEASED / "hook-store.sql").read_text())
     Path("hook.db").chmod(0o644)
     client.tune(max_calls=4)
-    with Store("hook.db") as store:  # That release's note of a question.
-        store.open("claude/s/main/asked/q", stepwell.load("guard"))
     assert client.call(session_id="s") == "ran"
     assert (b"MARKER" in on_disk(), b"0.txt" in on_disk()) == (False, False)
     assert {path.stat().st_mode & 0o777 for path in Path().glob("hook.db*")} == {0o600}
     assert client.call("ls", session_id="s") == "stop"
+
+
+@only("claude")
+def test_a_question_that_the_last_release_noted_as_an_empty_run_is_answered(client):
+    client.tune(gated=GATED)
+    machine = stepwell.load("guard", "tuning.json")
+    with Store("hook.db") as store:
+        guard = stepwell.Guard(run=store.open("claude/one/main", machine))
+        guard.before("shell", {"command": "deploy"}, id="q")
+        store.open("claude/one/main/asked/q", machine)
+    client.send("after", "deploy", tool_use_id="q")
+    assert client.stored()["made"] == 1
 
 
 @only("claude")

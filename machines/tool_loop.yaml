@@ -138,7 +138,7 @@ states:
     description: '{stage.means}'
     on:
       fruitless:
-        description: a count reaches its limit for {stage.limit}
+        description: a count reaches its limit for the next stage
         if: stage.name != stage.limit and stuck(stage.limit)
         to: stage.next
         do: doubt(stage.place + 1, stage.limit)

@@ -152,7 +152,8 @@ define:
   rank(ladder): sum(index for index, each in enumerate(order) if each == ladder)
   called_for: ([name for name in untried if rank(name) >= rank(asked)] + untried)[0]
   stalled: now - moved_at >= max(stall, usual_stall) and not has_controls
-  may_start: active("helping") or len(tried) > 0 and not active("withdrawn")
+  is_under_way: len(tried) > 0 and (may_reset or not active("last_rungs"))
+  may_start: active("helping") or is_under_way and not active("withdrawn")
   insisted: event.forced and event.action in starts and not (has_controls or active("withdrawn"))
   note_request: ["asked = starts[event.action]"]
   record(success, news): ['odds.record(strategy, stuck_in, success, rates)', 'emit(news, strategy=strategy, mode=stuck_in)']

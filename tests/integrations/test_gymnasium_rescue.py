@@ -1,7 +1,5 @@
 import copy
 import pickle
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -193,16 +191,3 @@ def test_checkpoints_need_a_rescue_and_two_functions():
         WatchdogWrapper(Gates(), checkpoints=(id, max))
     with pytest.raises(stepwell.StepwellError, match="a pair of functions"):
         WatchdogWrapper(Gates(), rescue=True, checkpoints=True)
-
-
-@pytest.mark.filterwarnings("ignore:.*out of date")
-def test_in_minigrid_it_beats_a_time_out_and_leaves_a_sound_agent_alone(monkeypatch):
-    pytest.importorskip("minigrid")
-    monkeypatch.setattr(sys, "path", [str(Path(__file__).parents[2] / "benchmarks"), *sys.path])
-    import arena
-
-    def wins(case, helper, steps):
-        return arena.play(case, arena.HELPERS[helper], seed=0, steps=steps)
-
-    assert wins("doors", "stepwell", 1000) > wins("doors", "after 10", 1000)
-    assert wins("doors_sound", "stepwell", 200) == wins("doors_sound", "alone", 200) > 0

@@ -108,6 +108,18 @@ def test_without_a_map_the_state_is_the_screen_and_is_never_stale(game):
     assert screen() == menu
 
 
+@pytest.mark.parametrize("options", [{"cgb": True}, {"sound_sample_rate": 24_000}])
+def test_a_hosts_own_console_of_any_kind_gives_its_screen(options):
+    from pyboy import PyBoy
+
+    with trapland.ROM.open("rb") as rom:
+        console = PyBoy(rom, window="null", log_level="ERROR", **options)
+    game = GameBoy(console)
+    console.tick(130)
+    assert (game.frame() == console.screen.ndarray[..., :3]).all()
+    console.stop(save=False)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [(None, "cannot read"), (b"", "not a Game Boy ROM"), (bytes(0x8000), "that PyBoy can run")],

@@ -1,5 +1,7 @@
 """Memory maps: the shipped one on made-up memory, and what a wrong file is told."""
 
+from pathlib import Path
+
 import pytest
 
 import stepwell
@@ -142,3 +144,18 @@ def test_a_wrong_file_is_explained(tmp_path, text, message):
 def test_an_unknown_name_gets_a_suggestion():
     with pytest.raises(FileError, match="did you mean 'pokemon_red'"):
         read_memory_map("pokemon-red")
+
+
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_a_released_map_opens_and_keeps_the_rungs_that_its_name_gave_it(release, tmp_path):
+    released = Path(__file__).parents[1] / "released" / release / "memory_map.yaml"
+    copy = tmp_path / "pokemon_red.yaml"
+    copy.write_bytes(released.read_bytes())
+    assert (read_memory_map(released).tuning, read_memory_map(copy).tuning) == (None, "pokemon_red")
+    assert "progress" in read_memory_map(released).observe(bytes(0x10000))
+
+
+def test_a_map_finds_its_tuning_beside_it(tmp_path):
+    (tmp_path / "rungs.yaml").write_text("breakout.stall: 1min")
+    (tmp_path / "map.yaml").write_text("{version: 2, tuning: rungs.yaml, values: {}, state: []}")
+    assert read_memory_map(tmp_path / "map.yaml").tuning == str(tmp_path / "rungs.yaml")

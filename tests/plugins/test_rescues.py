@@ -255,3 +255,29 @@ def test_buttons_free_every_trap_on_the_cartridge_but_the_soft_lock(trap, varian
             agent.act()
         game.tick(trapland.FRAMES_A_TURN)
     assert (names.count("freed"), game.trap) == (1, None)
+
+
+class Cinema(Corridor):
+    """At every tenth step a film of 5 min holds the walker. Any press starts it again."""
+
+    ends_at = 0
+
+    def press(self, button, seconds):
+        super().press(button, seconds)
+        self.ends_at = self.t + 300
+
+    def play(self, dog, seconds):
+        for self.t in range(self.t, self.t + seconds, 2):
+            if not dog.observe(self.state()).hands_off and self.t >= self.ends_at:
+                self.x += 1
+                self.ends_at = 0 if self.x % 10 else self.t + 300
+
+
+@pytest.mark.parametrize("ladders", [{}, {"force": {"OTHER": [["skip", "b"]]}}])
+def test_without_rewards_it_learns_to_sit_out_stalls_that_end_by_themselves(ladders):
+    game, tuning = Cinema(), {"reset_after": None, "breakout.ladders": ladders}
+    dog = Watchdog(tuning, emulator=game, machine=watchdog())
+    game.play(dog, 3000)
+    game.pressed, start = [], game.x
+    game.play(dog, 700)
+    assert (game.pressed, game.x - start >= 20) == ([], True)

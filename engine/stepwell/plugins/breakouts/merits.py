@@ -141,13 +141,13 @@ class Merits:
             return 0.0
         alone = notes.unaided if is_eager else notes.alone
         lead, age = _reward_lead(notes.helped, alone), notes.helped.seconds / notes.rest
-        if is_eager and lead <= 0:  # it is a guess, so it must show a gain
-            is_hopeless = age >= weighing.hopeless and not lead
+        if is_eager and (lead or 0) <= 0:  # it is a guess, so it must show a gain
+            is_hopeless = lead is None and age >= weighing.hopeless
             if is_hopeless or notes.lost_episodes >= weighing.lost_episodes:
                 return inf
-        if not lead and age >= weighing.verdict:
+        if lead is None and age >= weighing.verdict:
             lead = _headway_lead(notes.helped, alone)
-        return -lead / max(weighing.least_allowance, 1 - age / weighing.verdict)
+        return -(lead or 0.0) / max(weighing.least_allowance, 1 - age / weighing.verdict)
 
     def trust(self, is_eager: bool) -> float:
         """For how many times the length of a rest help may go on, on the evidence so far."""
@@ -157,7 +157,7 @@ class Merits:
         is_known = notes.is_checked or missed >= weighing.missed_rewards
         if helped.rewards >= weighing.early_rewards and not is_known:
             return weighing.trust_unproven
-        if _reward_lead(helped, alone) > 0:
+        if (_reward_lead(helped, alone) or 0) > 0:
             return weighing.trust_reward
         if helped.each_look(helped.headway) > alone.each_look(alone.headway):
             return weighing.trust_headway
@@ -167,7 +167,7 @@ class Merits:
         """The comparison, in words."""
         notes = self._notes
         both = notes.helped, notes.unaided if is_eager else notes.alone
-        by_reward = is_eager or _reward_lead(*both)
+        by_reward = is_eager or _reward_lead(*both) is not None
         helped, alone = (
             round(100 * each.each_look(each.reward if by_reward else each.headway), 2) + 0.0
             for each in both
@@ -204,8 +204,8 @@ class Merits:
         notes.is_stalled = notes.is_held_back = False
 
 
-def _reward_lead(helped: Tally, alone: Tally) -> float:
-    """By how many standard errors helped play has more reward; 0 if the reward never varies.
+def _reward_lead(helped: Tally, alone: Tally) -> float | None:
+    """By how many standard errors helped play has more reward; None if it never varies.
 
     The error is the larger of what either tally suggests, so one odd reward is worth at most 1.
     """
@@ -215,13 +215,13 @@ def _reward_lead(helped: Tally, alone: Tally) -> float:
     noise = _NOISE * (helped.squares + usual * usual * helped.looks)
     variance = max(spread, spread_alone)
     if variance <= noise:
-        return 0.0
+        return None
     if spread_alone > noise:  # so the usual reward is itself uncertain
         variance *= 1 + helped.looks / alone.looks
     return (helped.reward - usual * helped.looks) / sqrt(variance)
 
 
-def _headway_lead(helped: Tally, alone: Tally) -> float:
+def _headway_lead(helped: Tally, alone: Tally) -> float | None:
     """The same, with each new place for a reward of 1."""
     helped, alone = (t._replace(reward=t.headway, squares=t.headway) for t in (helped, alone))
     return _reward_lead(helped, alone)

@@ -156,7 +156,8 @@ define:
   may_start: active("helping") or is_under_way and not active("withdrawn")
   insisted: event.forced and event.action in starts and not (has_controls or active("withdrawn"))
   note_request: ["asked = starts[event.action]"]
-  record(success, news): ['odds.record(strategy, stuck_in, success, rates)', 'emit(news, strategy=strategy, mode=stuck_in)']
+  succeed: ['odds.record(strategy, stuck_in, true, rates)', 'emit("freed", strategy=strategy, mode=stuck_in)']
+  fail: ['odds.record(strategy, stuck_in, false, rates)', 'emit("ladder_failed", strategy=strategy, mode=stuck_in)']
   banned(button): any(button in get(never_press, name, []) for name in [mode, full_mode, "ANY"])
 
   # Nudges
@@ -275,9 +276,9 @@ states:
             enclosing: enclosing
             patience: stall
         done:
-          - {if: event.state == "freed", to: checking_progress, do: ['record(true, "freed")', moved_at = now, forced = false], description: Freed.}
-          - {if: forced, to: healthy, do: &fail 'record(false, "ladder_failed")', description: A forced one failed.}
-          - {to: choosing, do: *fail, description: Failed.}
+          - {if: event.state == "freed", to: checking_progress, do: [succeed, moved_at = now, forced = false], description: Freed.}
+          - {if: forced, to: healthy, do: fail, description: A forced one failed.}
+          - {to: choosing, do: fail, description: Failed.}
 
       last_rungs:
         description: Every nudge is tried before play is thrown away.

@@ -267,7 +267,8 @@ class Cinema(Corridor):
         self.ends_at = self.t + 300
 
     def play(self, dog, seconds):
-        for self.t in range(self.t, self.t + seconds, 2):
+        for _ in range(seconds // 2):
+            self.t += 2
             if not dog.observe(self.state()).hands_off and self.t >= self.ends_at:
                 self.x += 1
                 self.ends_at = 0 if self.x % 10 else self.t + 300

@@ -10,7 +10,9 @@ import pytest
 
 import stepwell
 from stepwell.diagrams.diff import changes, meaning, values
+from stepwell.diagrams.diff.fingerprint import stamp
 from stepwell.diagrams.diff.report import compare
+from stepwell.diagrams.drawing.figure import Figure
 
 # It has something of every kind in which order, or the spelling of a number, decides.
 MACHINE = {
@@ -135,6 +137,13 @@ def test_versions_that_behave_differently_never_get_the_same_report(versions):
     assert len({json.dumps(does) for _, does in versions}) > 20
     assert compare(versions[0][0], versions[0][0]).changes == []
     assert not confused(versions)
+
+
+def test_versions_that_behave_differently_never_get_the_same_fingerprint(versions):
+    seen = {}
+    for machine, does in versions:
+        stamp(figure := Figure(), machine)
+        assert seen.setdefault(figure.notes[0], does) == does
 
 
 @pytest.mark.parametrize(

@@ -184,6 +184,12 @@ def test_an_edit_of_the_code_is_not_lost_among_new_rows_and_is_told_once(cli, wr
     assert out.endswith("1 added, 2 changed.\n")
 
 
+def test_two_tunings_are_compared(cli, write):
+    machine, setting = write(RUNGS), "ladders.menu.1.times="
+    _, out, _ = cli("diff", machine, machine, "--before-set", f"{setting}7", "--set", f"{setting}8")
+    assert out == "~ param ladders\n    menu[1].times: 7 -> 8\n1 changed.\n"
+
+
 def test_a_replaced_rung_shows_the_old_one(retuned):
     rungs = [("x", 1), ("b", 3), ("select", 9), ("a", 2)]
     ladder = [{"press": press, "times": times} for press, times in rungs]

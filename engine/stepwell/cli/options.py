@@ -25,6 +25,12 @@ ParamsOption = Annotated[
         "--params", metavar="FILE", help="A tuning file, with lines such as `name: value`."
     ),
 ]
+BeforeSetOption = Annotated[
+    list[str] | None, typer.Option("--before-set", metavar="NAME=VALUE", help="A param before.")
+]
+BeforeParamsOption = Annotated[
+    list[Path] | None, typer.Option("--before-params", metavar="FILE", help="The tuning before.")
+]
 PluginOption = Annotated[
     list[str] | None,
     typer.Option(

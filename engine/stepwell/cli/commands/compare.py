@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from stepwell.cli.options import JsonOption, PluginOption
+from stepwell.cli.options import BeforeParamsOption, BeforeSetOption, JsonOption, PluginOption
 from stepwell.cli.recordings import (
     AlarmOption,
     EventOption,
@@ -49,12 +49,8 @@ def command(
     ],
     settings: Annotated[list[str] | None, _option("--set", "NAME=VALUE", "A param after.")] = None,
     tunings: Annotated[list[Path] | None, _option("--params", "FILE", "The tuning after.")] = None,
-    old_settings: Annotated[
-        list[str] | None, _option("--before-set", "NAME=VALUE", "A param before.")
-    ] = None,
-    old_tunings: Annotated[
-        list[Path] | None, _option("--before-params", "FILE", "The tuning before.")
-    ] = None,
+    old_settings: BeforeSetOption = None,
+    old_tunings: BeforeParamsOption = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show each side's reasons where they first part.")
     ] = False,

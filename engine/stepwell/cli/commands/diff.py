@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stepwell.cli.options import JsonOption, ParamsOption, PluginOption, SetOption
+from stepwell.cli.options import (
+    BeforeParamsOption,
+    BeforeSetOption,
+    JsonOption,
+    ParamsOption,
+    PluginOption,
+    SetOption,
+)
 from stepwell.cli.pictures import DarkOption, Detail, DetailOption, DirectionOption
 from stepwell.cli.streams import Output
 from stepwell.runtime.loading import load_machine
@@ -38,6 +45,8 @@ def command(
     direction: DirectionOption = None,
     settings: SetOption = None,
     tunings: ParamsOption = None,
+    old_settings: BeforeSetOption = None,
+    old_tunings: BeforeParamsOption = None,
     plugins: PluginOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -50,7 +59,7 @@ def command(
 
     form = output and format_of(output)
     load = partial(load_machine, plugins=plugins, assume_plugins=True)
-    before = load_version(old, load)
+    before = load_version(old, partial(load, settings=old_settings, tunings=old_tunings))
     after = load_version(new, partial(load, settings=settings, tunings=tunings))
     comparison = compare(before, after)
     if output and form:

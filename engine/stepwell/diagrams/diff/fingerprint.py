@@ -5,7 +5,7 @@ from __future__ import annotations
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from stepwell.diagrams.diff.meaning import Facts, Meaning
+from stepwell.diagrams.diff.meaning import Meaning
 from stepwell.diagrams.drawing.figure import Figure, Note
 from stepwell.diagrams.drawing.members import FamilyMember
 
@@ -26,7 +26,7 @@ def stamp(figure: Figure, machine: Machine) -> None:
     figure.notes.append(Note(told, is_small=True))
 
 
-def _spelt(value: Facts | object) -> object:
+def _spelt(value: object) -> object:
     """With sets in an order that is the same in every process."""
     if isinstance(value, dict):
         return [(what, _spelt(fact.gist)) for what, fact in value.items()]

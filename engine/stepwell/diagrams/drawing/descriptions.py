@@ -97,7 +97,7 @@ def in_words(value: Any) -> str:
     if value in (None, [], {}):
         return "not set" if value is None else "none"
     if isinstance(value, dict):
-        return ", ".join(f"{key} {_nested(item)}" for key, item in value.items())
+        return ", ".join(f"{key}: {_nested(item)}" for key, item in value.items())
     if isinstance(value, list):
         return ", ".join(map(_nested, value))
     return value if isinstance(value, str) else show(value).removesuffix(".0")

@@ -78,8 +78,12 @@ class Sheet:
         return sorted(found, key=lambda column: (column.depth, not column.is_key))
 
     def shortened(self, most: int) -> Sheet:
-        """The marked rows stay, and then the retuned ones and the first."""
-        ranked = sorted(self.rows, key=lambda row: (not row.mark, not row.is_retuned))
+        """The marked rows stay, and then those of their tables, the retuned ones and the first."""
+        tables = {row.keys[:-1] for row in self.rows if row.mark}
+        ranked = sorted(
+            self.rows,
+            key=lambda row: (not row.mark, row.keys[:-1] not in tables, not row.is_retuned),
+        )
         kept = {row for place, row in enumerate(ranked) if place < most or row.mark}
         if not (more := len(self.rows) - len(kept)):
             return self

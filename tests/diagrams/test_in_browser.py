@@ -1,9 +1,9 @@
-"""The review page and the shipped pictures, in a real Chromium."""
+"""The review page, opened from disk in a real Chromium."""
 
 import json
 
 import pytest
-from drawn import HOSTILE, PLAYER, RETRY, RETRY_ROWS, hostile_machine
+from drawn import DIAGRAMS, HOSTILE, PLAYER, RETRY, RETRY_ROWS, hostile_machine
 
 from stepwell.diagrams.review import recording
 
@@ -15,7 +15,9 @@ def review(tab, cli, write, tmp_path):
     listeners = {
         "pageerror": lambda error: trouble.append(error),
         "console": lambda message: trouble.append(message.text),
-        "request": lambda request: request.url == path.as_uri() or trouble.append(request.url),
+        "request": lambda request: (
+            request.url.startswith(path.as_uri()) or trouble.append(request.url)
+        ),
     }
     for event, listener in listeners.items():
         tab.on(event, listener)
@@ -28,6 +30,7 @@ def review(tab, cli, write, tmp_path):
         assert str(tmp_path) not in path.read_text(encoding="utf-8")
         tab.emulate_media(color_scheme="light")
         tab.set_viewport_size(size)
+        tab.goto("about:blank")
         tab.goto(path.as_uri())
         assert tab.evaluate(TAB_STOPS) == walked(tab)
         return tab
@@ -38,10 +41,11 @@ def review(tab, cli, write, tmp_path):
     assert trouble == []
 
 
+STUCK_AGENT = DIAGRAMS.parent / "examples" / "stuck_agent.csv"
 DESK, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 740}
 TAB_STOPS = """() => {
     window.stops = [...document.querySelectorAll("button, select, input, summary, [tabindex='0']")]
-        .filter(each => each.checkVisibility() && !each.closest("svg[hidden]"));
+        .filter(each => each.checkVisibility() && !each.disabled);
     window.reached = new Set();
     addEventListener("focusin", event => reached.add(event.target));
     return stops.length;
@@ -54,7 +58,7 @@ def walked(page):
         page.keyboard.press("Tab")
     return page.evaluate("""() => {
         document.activeElement.blur();
-        for (const each of document.querySelectorAll("html, main, aside")) each.scrollTo(0, 0);
+        for (const each of document.querySelectorAll("html, main, #panel")) each.scrollTo(0, 0);
         return stops.filter(each => reached.has(each)).length;
     }""")
 
@@ -75,27 +79,38 @@ def is_on_screen(page, key):
     )
 
 
+def marked(page):
+    return "".join(page.locator("#yaml mark").all_text_contents())
+
+
 def test_a_state_is_chosen_by_a_click_or_with_the_keys(review):
     machine = RETRY + "      once: {never: attempts > 1}\n"
     machine = machine.replace("    promises:", "      island: {on: {start: idle}}\n    promises:")
     page = review(machine, "--set", "max_attempts=4")
-    state(page, "trying").click()
-    yaml = page.inner_text("#yaml")
-    assert yaml.startswith("# The work is done here.\ntrying:\n  description:")
-    assert yaml.endswith("- to: gave_up")
-    assert page.inner_text("#at") == "machine.yaml:13"
+    assert page.inner_text(".param").split()[:2] == ["max_attempts", "4"]
+    assert page.inner_text(".param .note") == "The default is 3."
     assert not page.is_visible("#slider")
 
+    state(page, "trying").click(position={"x": 15, "y": 8})
+    assert marked(page).startswith("  # The work is done here.\n  trying:\n    description:")
+    assert marked(page).endswith("- to: gave_up\n")
+    assert page.inner_text("#at") == "machine.yaml:12"
     state(page, "finished").press("Space")
-    assert page.inner_text("#yaml") == "finished: {type: final}"
+    assert marked(page) == "  finished: {type: final}\n"
     for key in ("ArrowUp", "Enter"):
         page.keyboard.press(key)
     above = state(page, page.inner_text("#path"))
     assert above.bounding_box()["y"] < state(page, "finished").bounding_box()["y"]
     page.keyboard.press("Escape")
-    assert page.evaluate("document.activeElement.tagName") == "ASIDE"
+    assert page.evaluate("document.activeElement.id") == "panel"
 
-    assert page.inner_text("#params tr").split("\n")[1:3] == ["4", "The default is 3."]
+    page.locator("svg text", has_text="succeeded").click()
+    assert (page.inner_text("#at"), marked(page).strip()) == (
+        "machine.yaml:17",
+        "succeeded: finished",
+    )
+
+    page.click("#tab-checks")
     assert page.locator("#proofs .badge").all_inner_texts() == ["proved", "broken"]
     assert "bounded\nnever: attempts > max_attempts" in page.inner_text("#proofs")
     assert '"event": "failed"' in page.text_content("#proofs pre")
@@ -118,7 +133,7 @@ def test_the_diagram_zooms_moves_and_follows_a_dark_theme(review):
     page.mouse.move(400, 350, steps=2)
     page.mouse.up()
     assert box()["y"] == pytest.approx(top + 50, abs=2)
-    assert not page.is_visible("#chosen")
+    assert not page.is_visible("#source")
     page.click("#zoom-fit")
     assert box()["width"] <= fitted + 1
 
@@ -130,12 +145,12 @@ def test_the_diagram_zooms_moves_and_follows_a_dark_theme(review):
 
 def test_each_step_is_lit_up_and_explained(review):
     page = review(RETRY, "--no-proofs", rows=RETRY_ROWS)
-    assert page.locator("#proofs .badge").all_inner_texts() == ["not tried"]
+    assert page.locator("#proofs .badge").all_text_contents() == ["not tried"]
     page.focus("#slider")
     seen = []
     for key in ("Home", "ArrowRight", "ArrowRight", "ArrowRight", "End", "Home", "ArrowRight"):
         page.keyboard.press(key)
-        seen.append((*lit(page), page.inner_text("#event"), page.inner_text("#context td")))
+        seen.append((*lit(page), page.inner_text("#event"), page.inner_text("#context dd")))
     assert seen[:5] == [
         ("idle", "start", "0"),
         ("trying", "start", "1"),
@@ -143,7 +158,7 @@ def test_each_step_is_lit_up_and_explained(review):
         ("trying", "timer", "2"),
         ("finished", "succeeded", "2"),
     ]
-    assert "".join(page.locator("svg:visible .taken text").all_text_contents()) == "start"
+    assert {*page.locator("svg .taken text").all_text_contents()} == {"start"}
     assert page.inner_text("#emitted") == "attempt"
     fill = "g => getComputedStyle(g.querySelector('path')).fill"
     assert state(page, "trying").evaluate(fill) != state(page, "idle").evaluate(fill)
@@ -153,11 +168,37 @@ def test_each_step_is_lit_up_and_explained(review):
     page.check("#counted")
     assert lit(page) == ["waiting"]
     assert "(never)" in state(page, "gave_up").text_content()
-    page.set_viewport_size({"width": 1280, "height": 400})
-    state(page, "trying").press("Enter")
-    assert page.locator("#event").bounding_box()["y"] < page.locator("aside").bounding_box()["y"]
-    page.press("#slider", "Home")
-    assert page.locator("#event").bounding_box()["y"] > page.locator("aside").bounding_box()["y"]
+
+    for key in ("ArrowRight", "ArrowLeft"):
+        state(page, "trying").press("Enter")
+        assert not page.is_visible("#lead")
+        page.press("#slider", key)
+        assert page.is_visible("#lead")
+
+    assert page.locator(".strip.states div").all_inner_texts()[:3] == [
+        "trying",
+        "waiting",
+        "trying",
+    ]
+    page.locator(".strip.states div").nth(2).click()
+    assert page.inner_text("#position") == "step 3 of 4, at 3s"
+    page.wait_for_url("**step=3")
+    page.goto("about:blank")
+    page.go_back()
+    assert (page.input_value("#slider"), page.inner_text("#event")) == ("3", "timer")
+
+
+def test_next_change_stops_at_a_state_that_is_entered_again_but_not_at_a_heartbeat(review):
+    machine = """
+        type: parallel
+        states:
+          pulse: {states: {beating: {after: {1s: beating}}}}
+          help: {states: {trying: {on: {failed: {to: trying, description: Try once more.}}}}}
+    """
+    page = review(machine, rows='{"t": 30.5, "event": "failed"}\n{"t": 60}')
+    page.click("#next-change")
+    assert page.inner_text("#position") == "step 31 of 61, at 30.5s, line 1"
+    assert page.inner_text("#lead") == "Try once more."
 
 
 def test_what_a_replay_leaves_out_is_said_and_what_is_cut_opens(review, write, monkeypatch):
@@ -165,6 +206,7 @@ def test_what_a_replay_leaves_out_is_said_and_what_is_cut_opens(review, write, m
     words = [f"word{n}" for n in range(60)]
     child = f"""
         params: {{words: {words}}}
+        context: {{stock: {{apples: {{kept: a cellar, n: 12}}, pears: {{kept: a loft, n: 345}}}}}}
         states:
           a: {{on: {{say: [{{if: event.word not in words, to: a}}, {{to: b}}]}}}}
           b:
@@ -175,84 +217,75 @@ def test_what_a_replay_leaves_out_is_said_and_what_is_cut_opens(review, write, m
     rows = rows.replace('"ann", "event": "say", "word": "?"', '"ann", "t": 1')
     options = ("--all-fields", "--by", "who", "--keep-going", "--set", "child.words.59=last")
     page = review("states: {job: {invoke: child}}", *options, rows=rows)
-    assert "first 3 steps. The counts include 1 more." in page.inner_text("#caveats")
-    assert "Skipped 1 bad row of the trace.line 3: " in page.text_content("#caveats")
-    assert 'words[59]: "word59" -> "last"' in page.inner_text("#params")
+    assert "first 3 steps. The timeline and the counts include 1 more." in page.inner_text(
+        "#caveats"
+    )
+    assert "Skipped 1 bad row" in page.inner_text("#caveats")
+    assert "line 3: " in page.text_content("#caveats")
 
-    page.select_option("#run", "bob")
+    page.select_option("#run", "recording bob")
     page.click("#forward")
-    assert sorted(lit(page)) == ["job", "job/", "job/b"]
+    assert sorted(lit(page)) == ["job", "job/b"]
     assert (page.inner_text("#left"), page.inner_text("#entered")) == ("job.a", "job.b")
+    assert page.locator("#context tr").last.inner_text() == 'pears\t"a loft"\t345'
     page.click("text=Not taken (1)")
     assert '"word7" not in ["word0", ' in page.inner_text("#refused")
-    for place in ("#refused", "#params"):
-        assert '"word58", "last"]' not in page.inner_text(place)
+    for tab, place in (("step", "#refused"), ("params", "#params")):
+        page.click(f"#tab-{tab}")
+        assert "word58" not in page.inner_text(place)
+        start = page.inner_text(f"{place} .value summary")
         page.press(f"{place} .value summary", "Enter")
-        assert '"word58", "last"]' in page.inner_text(place)
+        assert "word58" in page.inner_text(place)
+        assert start not in page.inner_text(place)
+    assert '"word59" -> "last"' in page.inner_text("#params")
 
 
-PLANT = """
-    type: parallel
-    states:
-      sensors:
-        type: parallel
-        states:
-          gauge:
-            each: [heat, damp]
-            states:
-              quiet: {on: {read: {if: 'event[gauge.name] > 50', to: raised}}}
-              raised: {entry: 'send("alarm", level=event[gauge.name])', on: {mend: quiet}}
-      concern: {use: concern.yaml}
-"""
-CONCERN = """
-    states:
-      scoring:
-        invoke: escalation
-        on: {alarm: {do: 'send("assess", confidence=100 - event.level)'}}
-"""
-
-
-def test_a_reviewer_on_a_phone_is_led_into_parts_and_sees_why_the_tier_rose(review, write):
-    write(CONCERN, "concern.yaml")
-    rows = '{"event": "read", "heat": 0, "damp": 95}\n{"event": "mend"}\n{"event": "mend"}'
-    page = review(PLANT, "--no-proofs", rows=rows, size=PHONE)
-    page.click("#next-change")
-    tier = "concern.scoring/RESET_CONDITION"
-    assert page.input_value("#picture") == "concern.scoring"
-    assert tier in lit(page)
-    assert is_on_screen(page, tier)
-    why, before = page.locator("#taken li").all_inner_texts()
-    assert "Up at once" in why
-    assert 'assess confidence=5 severity="NONE"' in why
-    assert "wanted(0) > level\n4 > 0" in why
-    assert "event[gauge.name] > 50\n95 > 50" in before
-
+def test_a_reviewer_on_a_phone_is_led_through_the_watchdog(review):
+    page = review("watchdog", "--no-proofs", "--trace", STUCK_AGENT, size=PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    page.locator(".strip.emits div", has_text="no_headway").first.click(position={"x": 1, "y": 5})
+    assert page.inner_text("#lead").startswith("No headway for ")
+    assert page.input_value("#picture") == "escalation"
+    [tier] = lit(page)
+    assert tier != "escalation.NONE"
+    assert is_on_screen(page, tier)
     assert state(page, tier).evaluate("box => box.getScreenCTM().a") > 0.99
 
-    page.press("#slider", "End")
-    assert page.input_value("#picture") == "sensors.damp"
-    assert is_on_screen(page, "sensors.damp.quiet")
-    state(page, "sensors.damp.raised").press("Enter")
-    page.click("#next-entry")
-    assert page.inner_text("#position").startswith("step 1 of 3")
-    page.select_option("#picture", "sensors.damp")
-    state(page, "sensors.damp").press("Enter")
-    assert page.inner_text("#yaml").startswith("gauge:\n  each: [heat, damp]")
-    page.keyboard.press("ArrowDown")
+    step = page.inner_text("#position")
+    page.click("#up")
+    assert "no_headway raised" in page.locator(".pill").all_text_contents()
+    state(page, "anomalies").click()
+    assert page.input_value("#picture") == "anomalies"
+    fill = "g => getComputedStyle(g.querySelector('polygon')).fill"
+    raised, quiet = (state(page, f"anomalies.{rule}") for rule in ("no_headway", "duration"))
+    assert raised.evaluate(fill) != quiet.evaluate(fill)
+    page.go_back()
+    page.wait_for_function("picture.value === '/'")
+    assert page.inner_text("#position") == step
+
+    page.click("#tab-source")
+    page.evaluate("scrollTo(0, 9999)")
+    page.click("#open")
+    assert page.input_value("#picture") == "anomalies"
     assert page.locator("main").bounding_box()["y"] > -1
+
+    page.click("#up")
+    page.locator("svg text", has_text="measured").first.click()
+    assert " on measured" in page.inner_text("#path")
+    assert page.locator("#yaml mark").bounding_box()["y"] < PHONE["height"]
 
 
 def test_hostile_text_stays_text_on_the_page(review):
     text = " ".join(HOSTILE)
     row = json.dumps({"event": "<b>go</b>", "text": text, "who": text})
     page = review(hostile_machine(text), "--by", "who", "--no-proofs", "--all-fields", rows=row)
-    state(page, "__proto__").click()
+    state(page, "__proto__").press("Enter")
     assert page.text_content("#emitted").endswith(text)
     page.click("#forward")
-    places = ("h1", "header p", "#description", "#params p", "#proofs strong", "#run option")
-    for place in (*places, "#taken li p"):
-        assert page.text_content(place) == text
+    places = ("h1", "header p", "#description", "#params p", "#proofs strong")
+    for place in (*places, "#taken li:last-child p"):
+        assert page.text_content(place) == text, place
+    assert page.text_content("#run option").endswith(text)
     assert json.dumps(text) in page.text_content("#context")
     assert page.evaluate("window.hacked") is None
     assert page.locator("img, b, i, a").count() == 0

@@ -17,7 +17,7 @@ def page(need, cli, write, tmp_path):
         asked = ("--trace", trace, "-o", path, "--no-proofs", "--keep-going", *options)
         status, _, err = cli("review", machine, *asked)
         assert status == 0, err
-        return path.read_text(encoding="utf-8").split('id="caveats"')[1]
+        return path.read_text(encoding="utf-8").split(',"trace":')[1].split(',"counts":')[0]
 
     return page
 

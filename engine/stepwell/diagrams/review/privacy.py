@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _NAME = re.compile(r"[^\W\d][\w.:-]{0,63}( \w{1,16})?")  # a tool's, a mode's: `crm.find`, `Route 1`
 _MOST_DIGITS = 3  # with more, a word is a key or an id
 _ANY = "*"  # the field or emit whose name is computed
+_MEASURES = ("int", "float", "bool", "duration")
 _VERDICTS = frozenset({"not", "==", "!=", "<", "<=", ">", ">=", "in"})
 
 
@@ -79,6 +80,16 @@ class Privacy:
                 self._openings += (show(text[:16])[1:-1] for text in texts)
         if step.error and self.fields:
             self._withhold("message")  # of the event `error`, which may quote any value
+
+    def hear_anything(self) -> None:
+        """For a run whose events are not known: each field that could be free-form is."""
+        events = self._machine.chart.events
+        for event in (events or {}).values():
+            for name, field in event.fields.items():
+                if field.choices is None and field.type not in _MEASURES:
+                    self._withhold(name)
+        if events is None or self.fields:
+            self._withhold(_ANY if events is None else "message")
 
     def event(self, data: Mapping[str, Any]) -> dict[str, Any]:
         return self._data("field", data)

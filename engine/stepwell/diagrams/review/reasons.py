@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepwell.diagrams.drawing.captions import code_line, legible
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
+from stepwell.diagrams.review.tables import Shown, shown
 from stepwell.language.values import show
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ class Reason(NamedTuple):
     turn: int  # among those that the step took, from 1; 0 if it was not taken
     cause: str  # the internal event, with its fields
     why: str
-    values: dict[str, str]  # each expression that decided, and the same with its values
+    values: dict[str, Shown]  # each expression that decided, and the same with its values
 
 
 class Reasons:
@@ -66,15 +67,15 @@ def _worth_showing(decision: Decision, is_idle: bool) -> Iterator[Considered]:
             yield each
 
 
-def _values(considered: Considered, privacy: Privacy) -> dict[str, str]:
+def _values(considered: Considered, privacy: Privacy) -> dict[str, Shown]:
     """A value that was cut to fit into its expression follows in full."""
-    found: dict[str, str] = {}
+    found: dict[str, Shown] = {}
     for lead, noted in (("", considered.notes), ("pick ", considered.pick_notes)):
         notes = privacy.notes(noted)
         for text, filled in considered.filled_in(notes).items():
-            if found.get(text) != filled:
-                found[lead + text] = filled
+            if found.get(text) != legible(filled):
+                found[lead + text] = legible(filled)
         for span, value in notes.items():
-            if (whole := show(value, None)) != show(value, 40):
-                found.setdefault(span.text[span.start : span.end], whole)
-    return {code_line(text): legible(filled) for text, filled in found.items()}
+            if show(value, None) != show(value, 40):
+                found.setdefault(span.text[span.start : span.end], shown(value))
+    return {code_line(text): filled for text, filled in found.items()}

@@ -1,131 +1,137 @@
-"""What stands beside the diagram: proofs, findings, params, and what the replay leaves out."""
+"""What stands beside the diagram: proofs, findings and params."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
-from xml.etree.ElementTree import Element
+from typing import TYPE_CHECKING, Any
 
+from stepwell.checks.lint import lint
 from stepwell.diagrams.diff.values import changed_entries
 from stepwell.diagrams.drawing.captions import code_line, legible, one_line
-from stepwell.errors import Position, StepError
-from stepwell.language.values import show
-from stepwell.wording import counted
+from stepwell.diagrams.drawing.members import FamilyMember
+from stepwell.diagrams.review.tables import ITSELF, UNTYPED, Table, table_of
+from stepwell.runtime.origins import Param, allowed, effective_params
+from stepwell.tuning.writing import spelt
 
 if TYPE_CHECKING:
-    from stepwell.checks.lint import Finding
+    from stepwell import Machine
     from stepwell.checks.proofs import PromiseVerdict
-    from stepwell.diagrams.drawing.members import FamilyMember
-    from stepwell.diagrams.review.recording import PlayedTrace
-    from stepwell.replay import Update
+    from stepwell.errors import Position
+    from stepwell.language.fields import Field
 
 
-def caveats(recording: PlayedTrace) -> Element:
-    section = tag("section", *(tag("p", f"Note: {text}") for text in recording.notices))
-    section.set("id", "caveats")
-    if names := ", ".join(sorted(recording.privacy.fields)):
-        told = f"Free-form fields ({names}) are left out, with all that is made from them."
-        section.append(tag("p", f"{told} --all-fields keeps them."))
-    if recording.left_out:
-        kept = f"The slider has the first {recording.kept:,} steps."
-        section.append(tag("p", f"{kept} The counts include {recording.left_out:,} more."))
-    if count := recording.skipped:
-        causes = [_cause(row, recording.privacy.all_fields) for row in recording.bad_rows]
-        causes += [f"and {count - len(causes):,} more"] * (count > len(causes))
-        summary = tag("summary", f"Skipped {counted(count, 'bad row')} of the trace.")
-        section.append(tag("details", summary, *(tag("p", cause) for cause in causes)))
-    if not len(section):
-        section.set("hidden", "")
-    return section
-
-
-def _cause(row: Update, all_fields: bool) -> str:
-    """A message may quote any part of its row."""
-    error = row.error
-    if isinstance(error, StepError) and error.at:  # its problem would reveal the folder
-        told = error.message if all_fields else "its step failed"
-        return f"line {row.line}: {told} (at {place(error.at)})"
-    told = row.problem.message if row.problem and all_fields else "`stepwell run` says why"
-    return f"line {row.line}: {told}"
-
-
-def proofs(top: FamilyMember, verdicts: Sequence[PromiseVerdict] | None) -> Element:
-    if not top.chart.promises:
-        return tag("p", "This machine makes no promises.", kind="quiet")
+def proofs(
+    machine: Machine, verdicts: Sequence[PromiseVerdict] | None, lacking: str = "not tried"
+) -> list[dict[str, str]]:
     results = {verdict.promise.name: verdict for verdict in verdicts or ()}
-    items = []
-    for promise in top.chart.promises:
+    found = []
+    for promise in machine.chart.promises:
         verdict = results.get(promise.name)
-        result = verdict.result if verdict else "not tried"
         goal = promise.state and promise.state.path
         about = promise.expression.text if promise.expression else goal
-        item = tag(
-            "li",
-            tag("span", result, kind=f"badge {result}"),
-            tag("strong", promise.name),
-            tag("p", one_line(promise.description)),
-            tag("code", code_line(f"{promise.kind}: {about or 'true'}")),
-            tag("p", verdict.reason if verdict else "", kind="quiet"),
+        found.append(
+            {
+                "name": legible(promise.name),
+                "description": one_line(promise.description),
+                "code": code_line(f"{promise.kind}: {about or 'true'}"),
+                "result": verdict.result if verdict else lacking,
+                "reason": legible(verdict.reason) if verdict else "",
+                "rows": "\n".join(map(json.dumps, verdict.trace)) if verdict else "",
+            }
         )
-        if verdict and verdict.trace:
-            rows = Element("pre")
-            rows.text = "\n".join(map(json.dumps, verdict.trace))
-            item.append(tag("details", tag("summary", "Rows for stepwell run"), rows))
-        items.append(item)
-    return tag("ul", *items)
+    return found
 
 
-def findings(top: FamilyMember, found: Sequence[Finding]) -> Element:
-    keys = {state: key for key, (_, state) in reversed(top.states().items())}
-    items = []
-    for finding in found:
-        where = tag("button" if finding.state in keys else "span", place(finding.at), kind="place")
-        if finding.state in keys:
-            where.set("data-show", keys[finding.state])
-        badge = tag("span", finding.code, kind="badge undecided")
-        items.append(tag("li", badge, where, tag("p", finding.message)))
-    return tag("ul", *items) if items else tag("p", "stepwell check finds nothing.", kind="quiet")
+def findings(machine: Machine) -> list[dict[str, str]]:
+    keys = {state: key for key, (_, state) in reversed(FamilyMember.top(machine).states().items())}
+    idle = [
+        {
+            "code": "tuning",
+            "at": place(each.at) if each.at else "",
+            "message": legible(each.message),
+        }
+        for each in machine.warnings
+    ]
+    return idle + [
+        {
+            "code": finding.code,
+            "at": place(finding.at),
+            "state": keys.get(finding.state, "") if finding.state else "",
+            "message": legible(finding.message),
+        }
+        for finding in lint(machine)
+    ]
 
 
-def params(top: FamilyMember) -> Element:
-    """Those that were retuned come first. If the machine has main params, the rest are folded."""
-    groups: list[dict[tuple[str, str], Element]] = [{}, {}, {}]
-    retuned, main, rest = groups
-    for member in top.family():
-        for name in member.chart.params:
-            full, row = member.prefix + name, _param(member, name)
-            is_main = full in top.chart.main_params or not top.chart.main_params
-            is_retuned = name in member.tuned.get(member.prefix, ())
-            group = retuned if is_retuned else main if is_main else rest
-            group[full, "".join(row.itertext())] = row
-    if not any(groups):
-        return tag("p", "It has none.", kind="quiet")
-    more = tag("details", tag("summary", f"{len(rest):,} more"), tag("table", *rest.values()))
-    return tag("div", tag("table", *retuned.values(), *main.values()), more)
+def params(machine: Machine, before: Machine | None = None) -> list[dict[str, Any]]:
+    """The main ones first. A value that differs from that of `before` has what it `was`."""
+    main, found = list(machine.chart.main_params), effective_params(machine)
+    olds = effective_params(before) if before else {}
+    names = [*filter(found.__contains__, main), *(name for name in found if name not in main)]
+    return [
+        _param(found[name], olds.get(name, found[name]))
+        | {"main": name in main or not main or found[name].source == "tuning"}
+        for name in names
+    ]
 
 
-def _param(member: FamilyMember, name: str) -> Element:
-    param, cell = member.chart.params[name], Element("td")
-    if name not in member.values:
-        cell.append(tag("p", "Set by the parent in a run."))
-    else:
-        value = member.values[name]
-        cell.append(tag("code", show(value, None), kind="value"))
-        for keys, change in changed_entries(name, param.default, value, lambda _: True):
-            is_whole = not keys and change.what == name
-            told = f"The default is {change.old}." if is_whole else str(change)
-            cell.append(tag("div", tag("code", told, kind="value"), kind="fresh"))
-    cell.append(tag("p", one_line(param.description), kind="quiet"))
-    return tag("tr", tag("th", tag("code", member.prefix + name)), cell)
+def _param(param: Param, old: Param) -> dict[str, Any]:
+    declared, notes = param.declared, []
+    if param.source == "run":
+        notes.append("Set by the parent in a run.")
+    elif param.source == "tuning" and (old is param or old.value != declared.default):
+        entries = changed_entries(param.name, declared.default, param.value, lambda _: True)
+        for keys, change in entries:
+            is_whole = not keys and change.what == param.name
+            notes.append(f"The default is {change.old}." if is_whole else str(change))
+    told: dict[str, Any] = {"name": param.name, "about": about(declared), "notes": notes}
+    told["locked"] = param.source == "run" or param.origin == "--set"
+    if table := table_of(param.value, declared):
+        return told | _table(table, table_of(old.value, declared) or table, declared)
+    return told | _cell(param.value, old.value) | {"choices": choices(declared)}
 
 
-def tag(name: str, *content: str | Element, kind: str = "") -> Element:
-    element = Element(name, {"class": kind} if kind else {})
-    element.text = legible("".join(part for part in content if isinstance(part, str)))
-    element.extend(part for part in content if isinstance(part, Element))
-    return element
+def _table(table: Table, old: Table, declared: Field) -> dict[str, Any]:
+    """A request to edit a row names it by its number, since not every key is JSON."""
+    row = declared
+    for _ in range(table.depth):
+        row = row.each or UNTYPED
+    fields = [row if c is ITSELF else row.entry(c) or UNTYPED for c in table.columns]
+    columns = [
+        {"name": legible("" if c is ITSELF else str(c)), "about": about(f), "choices": choices(f)}
+        for c, f in zip(table.columns, fields, strict=True)
+    ]
+    rows = [
+        {
+            "keys": [legible(str(key)) for key in keys],
+            "cells": [_cell(cells.get(c), old.rows.get(keys, cells).get(c)) for c in table.columns],
+            "added": keys not in old.rows,
+        }
+        for keys, cells in table.rows.items()
+    ]
+    gone = [legible(" ".join(map(str, keys))) for keys in old.rows if keys not in table.rows]
+    shape = {"depth": table.depth, "list": declared.type == "list", "fixed": bool(declared.fields)}
+    return shape | {"columns": columns, "rows": rows, "gone": gone}
+
+
+def _cell(value: Any, old: Any) -> dict[str, Any]:
+    return {"text": typed(value)} | ({"was": typed(old) or "none"} if old != value else {})
+
+
+def typed(value: Any) -> str:
+    """As one would type it into a cell."""
+    return "" if value is None else legible(spelt(value))
+
+
+def about(field: Field) -> str:
+    bounds = "" if field.choices else allowed(field)
+    return one_line(f"{field.description} ({bounds})" if bounds else field.description)
+
+
+def choices(field: Field) -> list[str]:
+    return [*map(typed, field.choices or ([True, False] if field.type == "bool" else []))]
 
 
 def place(at: Position) -> str:

@@ -1,0 +1,256 @@
+"""Keeps the page's parts current, the most wanted first.
+
+One thread does the slow work, in small pieces. Between two of them it looks at the files and the
+edits, and begins again if there is a newer machine. So the picture never waits for a long replay.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event, RLock, Thread
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+from stepwell.diagrams.drawing.figure import TOP
+from stepwell.diagrams.review import sections
+from stepwell.diagrams.review.drawings import Drawings
+from stepwell.diagrams.review.index import index_of
+from stepwell.diagrams.review.live.agent import AgentWatch
+from stepwell.diagrams.review.live.news import News
+from stepwell.diagrams.review.live.proving import start_proving
+from stepwell.diagrams.review.live.scenario import add_scenario, scenario_file
+from stepwell.diagrams.review.live.trial import HandMove, Trial
+from stepwell.diagrams.review.live.workbench import Stamps, Workbench, stamps_of
+from stepwell.diagrams.review.recording import PlayedTrace
+from stepwell.errors import FileError, StepwellError
+from stepwell.tuning.writing import tuning_file
+
+if TYPE_CHECKING:
+    from multiprocessing.pool import Pool
+
+    from stepwell import Machine
+
+_LOOK_EVERY = 0.1  # seconds
+_LOOK_AT_STORE_EVERY = 0.25
+
+
+@dataclass(frozen=True)
+class LiveOptions:
+    """`play` fills a PlayedTrace from the `trace` as it is iterated, with reasons if told so."""
+
+    trace: Path | None
+    play: Callable[[PlayedTrace, bool], Iterator[object]]
+    store: Path | None
+    scenarios: Path | None
+    all_fields: bool
+    proofs: bool
+    plugins: Sequence[str]
+
+
+class LiveSession:
+    """Parts that depend on the machine say which `edition` of it they are of."""
+
+    def __init__(self, bench: Workbench, options: LiveOptions) -> None:
+        self.news = News()
+        self.picture = TOP  # the one that was last looked at
+        self._bench, self._options = bench, options
+        self._turn, self._woken, self._ended = RLock(), Event(), Event()
+        self._shown, self._edition = bench.machine, 0
+        self._before = bench.machine  # what the timelines compare with
+        self._played_before: PlayedTrace | None = None
+        self._played_stamps: Stamps = {}  # of the trace that it was played from
+        self._mistake = ""
+        self._trial: Trial | None = None
+        self._prover: Pool | None = None
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        jobs = [self._keep_current] + [self._watch_store] * bool(self._options.store)
+        for job in jobs:
+            Thread(target=job, daemon=True).start()
+        try:
+            yield None
+        finally:
+            self._ended.set()
+            self._stop_proving()
+
+    def ask(self, request: Mapping[str, Any]) -> dict[str, str]:
+        """Do what the page asks. The answer may have a `message`, or a `file` with its `text`."""
+        with self._turn:
+            if "param" in request:
+                self._edit(request)
+            elif "trial" in request:
+                return self._try(request)
+            answer = self._command(request.get("do"))
+            self._post_params()
+            self._woken.set()
+            return answer
+
+    def _edit(self, request: Mapping[str, Any]) -> None:
+        match request:
+            case {"param": str(name), "row": int(row), "column": int(column), "text": str(text)}:
+                self._bench.set_cell(name, row, column, text)
+            case {"param": str(name), "text": str(text)}:
+                self._bench.set(name, text)
+            case {"param": str(name), "names": list(names), "texts": list(texts)}:
+                self._bench.add_row(name, names, texts)
+            case {"param": str(name), "remove": int(row)}:
+                self._bench.remove_row(name, row)
+
+    def _command(self, name: object) -> dict[str, str]:
+        bench = self._bench
+        if name == "discard":
+            bench.discard()
+        elif name == "compare":
+            self._before, self._played_before = bench.machine, None
+        elif name == "save" and bench.target:
+            bench.save()
+            return {"message": f"Saved in {bench.target}."}
+        elif name == "save":
+            text = tuning_file(bench.machine, [f"A tuning of {bench.machine.name}."]).decode()
+            return {"file": f"{bench.machine.name}.params.yaml", "text": text}
+        return {}
+
+    def _try(self, request: Mapping[str, Any]) -> dict[str, str]:
+        trial = self._trial = self._trial or Trial(self._shown)
+        match request:
+            case {"trial": "send", "event": str(event), "fields": dict(texts)}:
+                self._move(trial, trial.sent(event, texts))
+            case {"trial": "wait", "text": str(text)}:
+                self._move(trial, trial.waited(text))
+            case {"trial": "undo"}:
+                trial = Trial(self._shown, trial.moves[:-1])
+            case {"trial": "restart"}:
+                trial = Trial(self._shown)
+            case {"trial": "save", "name": str(name)} if self._options.scenarios:
+                add_scenario(trial, name, self._options.scenarios)
+                return {"message": f"Added to {self._options.scenarios}."}
+            case {"trial": "save", "name": str(name)}:
+                text = scenario_file(trial, name, trial.machine.chart.home.parent)
+                return {"file": f"{trial.machine.name}.test.yaml", "text": text}
+        self._post_trial(trial)
+        return {}
+
+    def _move(self, trial: Trial, move: HandMove) -> None:
+        try:
+            trial.play(move)
+        except StepwellError:
+            self._trial = Trial(trial.machine, trial.moves)
+            raise
+
+    # The slow work
+
+    def _keep_current(self) -> None:
+        work: Generator[object, None, None] | None = None
+        wanted, next_look = None, 0.0
+        while not self._ended.is_set():
+            if self._woken.is_set() or monotonic() >= next_look:
+                self._woken.clear()
+                if wanted != (wanted := self._look()):
+                    if work:
+                        work.close()
+                    work = self._refreshing(*wanted[:2])
+                next_look = monotonic() + _LOOK_EVERY
+            try:
+                next(work) if work else self._woken.wait(_LOOK_EVERY)
+            except StopIteration:
+                work = None
+            except StepwellError as error:
+                self.news.post(failure=str(error), busy=False)
+
+    def _look(self) -> tuple[Machine, Machine, object]:
+        """All that the slow work depends on."""
+        with self._turn:
+            if self._bench.is_stale():
+                with suppress(FileError):
+                    self._bench.reload()
+            if self._mistake != self._bench.mistake:
+                self._mistake = self._bench.mistake
+                self.news.post(mistake=self._mistake)
+            trace = stamps_of(filter(None, [self._options.trace]))
+            return self._bench.machine, self._before, trace
+
+    def _refreshing(self, machine: Machine, before: Machine) -> Generator[object, None, None]:
+        self._stop_proving()
+        drawings = Drawings(machine)
+        svgs = drawings.svgs(first=self.picture)
+        pictures, index = dict([next(svgs)]), index_of(machine, drawings)
+        with self._turn:
+            self._shown, self._edition = machine, self._edition + 1
+            proofs = sections.proofs(
+                machine, None, "waiting" if self._options.proofs else "not tried"
+            )
+            index["edition"], busy = self._edition, bool(self._options.trace)
+            self.news.post(machine=index, pictures=pictures, proofs=proofs, busy=busy, failure="")
+            self._post_params()
+            if self._trial:
+                self._post_trial(Trial(machine, self._trial.moves))
+        for key, svg in svgs:
+            pictures[key] = svg
+            yield None
+        self.news.post(pictures=pictures)
+        if self._options.trace:
+            trace = yield from self._replaying(machine, before)
+            counts = {}
+            for key, svg in drawings.svgs(usage=trace.usage):
+                counts[key] = svg
+                yield None
+            self.news.post(counts=counts)
+        if self._options.proofs and machine.chart.promises:
+            self._prove(machine)
+
+    def _replaying(self, machine: Machine, before: Machine) -> Generator[object, None, PlayedTrace]:
+        options, old = self._options, self._played_before
+        stamps = stamps_of(filter(None, [options.trace]))
+        trace = PlayedTrace(machine, all_fields=options.all_fields)
+        try:
+            yield from options.play(trace, True)
+            if machine is before:
+                old = trace
+            elif not old or old.machine is not before or stamps != self._played_stamps:
+                old = PlayedTrace(before, all_fields=options.all_fields, steps=False)
+                yield from options.play(old, False)
+        except FileError as error:
+            print(error, file=sys.stderr)
+            at = error.problems[0].at
+            told = f"The replay stopped{f' at {sections.place(at)}' if at else ''}"
+            hidden = StepwellError(f"{told}. The terminal says why.")  # It may quote the row.
+            raise error if options.all_fields else hidden from None
+        self._played_before, self._played_stamps = old, stamps
+        told_of = trace.as_data(old) | {"edited": machine is not before, "edition": self._edition}
+        self.news.post(trace=told_of, busy=False)
+        return trace
+
+    def _prove(self, machine: Machine) -> None:
+        self._prover = start_proving(
+            machine, self._options.plugins, lambda proofs: self.news.post(proofs=proofs)
+        )
+
+    def _stop_proving(self) -> None:
+        if prover := self._prover:
+            self._prover = None
+            prover.terminate()
+
+    def _watch_store(self) -> None:
+        assert self._options.store is not None
+        watch, posted = AgentWatch(self._options.store, all_fields=self._options.all_fields), 0
+        while not self._ended.wait(_LOOK_AT_STORE_EVERY):
+            with self._turn:
+                machine, edition = self._shown, self._edition
+            if edition and (watch.look() or edition != posted):
+                self.news.post(agent=watch.as_data(machine) | {"edition": edition})
+                posted = edition
+
+    def _post_trial(self, trial: Trial) -> None:
+        self._trial = trial
+        self.news.post(trial=trial.as_data() | {"edition": self._edition})
+
+    def _post_params(self) -> None:
+        bench, scenarios = self._bench, self._options.scenarios
+        files = {"target": bench.target and bench.target.name, "scenarios": bool(scenarios)}
+        params = sections.params(bench.machine, self._before)
+        self.news.post(params={"all": params, "unsaved": [*bench.edits], **files})

@@ -3,7 +3,7 @@ machine: breakout
 description: Free a stuck game by the gentlest means that works - buttons, a checkpoint, a reset. Withdraw if the agent does better alone.
 plugins: [emulator, checkpoints, odds, merits]
 
-main_params: [ladders, nudges, stall, keep, max_resets, rest]
+main_params: [ladders, nudge.rungs, nudges, stall, keep, max_resets, rest]
 params:
   ladders:
     description: >-
@@ -189,6 +189,8 @@ define:
     - go_back_to(0.0)
 
   does_harm: merits.shortfall(active("eager")) >= tolerance
+  is_wasteful: merits.wasted_time() >= rest * restraint and can_nudge and not has_ladders
+  check_is_due: merits.unchecked_time() >= rest * rests * merits.trust(active("eager"))
   withdraw(was_eager): ['emit("withdrew", why=merits.evidence(was_eager))', send("withdraw")]
   scale_checks(share): [scale = share, 'emit("monitoring", scale=scale)']
 
@@ -293,10 +295,11 @@ states:
           do: [dead_end = place, 'emit("ladders_exhausted", mode=mode)']
 
       falling_back:
+        description: Buttons have failed.
         always:
           - {if: checkpoints.count() == 0, to: last_resort, description: There is no checkpoint.}
           - {if: on_trial, to: passing_over, description: The newest led back into the trap.}
-          - to: restoring
+          - {to: restoring, description: Try the newest.}
 
       restoring:
         description: Load the newest checkpoint.
@@ -310,12 +313,13 @@ states:
         entry: [checkpoints.drop(), emit("passed_over")]
         always:
           - {if: checkpoints.count() > 0, to: restoring, description: There is an older one.}
-          - to: last_resort
+          - {to: last_resort, description: None is left.}
 
       last_resort:
+        description: No checkpoint can help.
         always:
           - {if: resets < max_resets, to: checking_progress, do: reset, description: "Reset the game, at most {max_resets} in a run."}
-          - to: gave_up
+          - {to: gave_up, description: No reset is left.}
 
       gave_up:
         description: Nothing more is pressed. Detection goes on.
@@ -337,27 +341,29 @@ states:
       restart: {do: 'merits.end_episode(now, event.reason)', description: The episode is over.}
     states:
       helping:
-        on:
-          still: {if: merits.unchecked_time() >= rest * rests * merits.trust(active("eager")), to: standing_back, description: It is time to compare.}
         states:
           patient:
             description: Help comes once a stall has outlasted those that end by themselves.
             on:
               still moved: {if: does_harm, to: withdrawn, do: [withdraw(false), rests *= 4], description: The agent does better alone.}
-              still: {if: merits.wasted_time() >= rest * restraint and may_nudge, to: eager, description: "Its stalls end, but waste much of its time."}
+              still:
+                - &wasteful {if: is_wasteful, to: eager, do: merits.begin_trial(), description: "Its stalls end, but waste much of its time."}
+                - {if: check_is_due, to: standing_back, description: It is time to compare.}
           eager:
             description: A nudge comes at every stall.
-            entry: merits.begin_trial()
             on:
               still moved: {if: does_harm, to: withdrawn, do: [withdraw(true), restraint *= 8], description: It earns no more for that.}
+              still: {if: check_is_due, to: comparing, do: merits.held_back(), description: It is time to compare.}
+          as_before: {type: history}
       standing_back:
         description: No new break-out begins.
         on:
           hold_back: {to: comparing, do: merits.held_back(), description: One would have begun.}
+          still: *wasteful
       comparing:
         description: The agent plays alone.
         after:
-          rest * rests: {to: helping, do: [merits.checked(), rests *= 2], description: "{rest} at first, and twice as long each time."}
+          rest * rests: {to: as_before, do: [merits.checked(), rests *= 2], description: "{rest} at first, and twice as long each time."}
       withdrawn:
         description: Nothing is pressed, restored or reset.
         entry: merits.begin_trial()

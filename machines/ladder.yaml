@@ -2,6 +2,7 @@
 machine: ladder
 description: Press one rung's buttons, give the agent a turn, and go on until it gets somewhere.
 
+main_params: [rungs]
 params:
   mode: {default: DIALOG, description: The mode that the agent is stuck in.}
   rungs:

@@ -3,7 +3,7 @@ machine: nudge
 description: Presses that suit any game. Wait while waiting pays, and then try the nudge that has paid best in this mode.
 plugins: [emulator, odds, stall]
 
-main_params: [first_wait, patience]
+main_params: [rungs, first_wait, patience]
 params:
   first_wait: {default: 8s, min: 100ms, description: The shortest stall that gets a nudge. Longer waits are its doublings.}
   patience: {default: 2min, min: 0s, description: The wait in a mode of which nothing is known yet.}

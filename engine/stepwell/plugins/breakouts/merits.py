@@ -154,7 +154,7 @@ class Merits:
         notes, weighing = self._notes, self._weighing
         helped, alone = notes.helped, notes.unaided if is_eager else notes.alone
         missed = helped.each_look(helped.rewards) * alone.looks
-        is_known = notes.is_checked or missed >= weighing.missed_rewards
+        is_known = notes.is_checked or is_eager or missed >= weighing.missed_rewards
         if helped.rewards >= weighing.early_rewards and not is_known:
             return weighing.trust_unproven
         if (_reward_lead(helped, alone) or 0) > 0:

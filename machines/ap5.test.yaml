@@ -38,3 +38,11 @@ scenarios:
     - send: [*up, *down]
       states: observing
       emits: [signal, {judged: {profit: -60}}, {deactivated: {reason: loss}}]
+
+  a lower `strong` takes a weaker block:
+    params: {strong: 60}
+    steps: [{send: [*up, *up, *down, *down, *down], emits: {activated: {reason: strong}}}]
+
+  a lower `total` takes a smaller sum:
+    params: {total: 60}
+    steps: [{send: [*up, *up, *down, *down, *down], emits: {activated: {reason: total}}}]

@@ -110,3 +110,21 @@ scenarios:
     params: {known: {subject: drawer 3, action: adjust the angle, belief: it sags}}
     steps:
       - emits: {attempt: {action: adjust the angle, belief: it sags}}
+
+  a wider tolerance takes a near miss:
+    params: {tolerance: 0.5}
+    steps: [{send: *halfway, states: succeeded}]
+
+  fewer retries end stage 1 sooner:
+    params: {max_retries: 1}
+    steps: [{send: *halfway, states: logical_variation}]
+
+  a lower safety limit caps the usual force:
+    params: {force_limit: 10}
+    steps: [{emits: {attempt: {force: 10}}}]
+
+  a row adds a failure mode:
+    params: {failure_modes.frozen: {signs: [cold], advice: Thaw it.}}
+    steps:
+      - *to_the_audit
+      - {send: {uncertain: {symptoms: [cold]}}, context: {learned: "drawer 3: frozen. Thaw it."}}

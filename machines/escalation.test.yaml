@@ -38,3 +38,15 @@ scenarios:
     params: {start: PLAN_SIMPLIFICATION}
     steps:
       - {states: PLAN_SIMPLIFICATION, context: {level: 2}}
+
+  a row says what leads to its tier, and what the tier asks for:
+    params:
+      tiers: {NONE: {floor: 90}, ENHANCED_MONITORING: {check_every: 1min, actions: [look]}, PLAN_SIMPLIFICATION: {severities: []}}
+    steps:
+      - {send: {assess: {confidence: 85}}, emits: {tier: {name: ENHANCED_MONITORING, check_every: 1min, actions: [look]}}}
+      - {send: {assess: {confidence: 85, severity: MEDIUM}}, emits: []}
+
+  with no hysteresis and no hold, it follows each assessment:
+    params: {hysteresis: 0, hold: 0s}
+    steps:
+      - {send: [*bad, {assess: {confidence: 80}}], states: NONE}

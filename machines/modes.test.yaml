@@ -81,3 +81,17 @@ scenarios:
     - send: {game_state: {mode: " Compiling", sub_mode: tests, is_battle: true}}
       states: named_by_host
       context: {mode: COMPILING, sub_mode: TESTS}
+
+  a host's flags and its count of lines tell dialogs apart too:
+    - {send: {game_state: {has_dialog: true, is_tutorial: true, is_quest: true}}, states: DIALOG.TUTORIAL}
+    - {send: {game_state: {has_dialog: true, is_quest: true, is_shop: true}}, states: DIALOG.QUEST}
+    - {send: {game_state: {has_dialog: true, line_count: 11}}, states: DIALOG.NPC_LONG}
+    - {send: {game_state: {has_dialog: true, line_count: 10}}, states: DIALOG.NPC_SHORT}
+
+  it can be tuned to another game:
+    params: {level_gap: 2, long_dialog: 3, words.QUEST: [mission], doubts.screen: 0.5}
+    steps:
+      - {send: {game_state: {is_battle: true, enemy_level: 8, party_level: 10}}, states: BATTLE.WILD_EASY}
+      - {send: {game_state: {has_dialog: true, line_count: 4}}, states: DIALOG.NPC_LONG}
+      - {send: {game_state: {has_dialog: true, dialog_text: Your mission}}, states: DIALOG.QUEST}
+      - {send: {game_state: {is_battle: true, screen_type: menu}}, context: {confidence: 0.5}}

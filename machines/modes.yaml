@@ -2,6 +2,7 @@
 machine: modes
 description: Names the mode and sub-mode that a game is in, and says how sure that is.
 include: [parts/game_state.yaml, parts/vision.yaml]
+main_params: [level_gap, long_dialog, words, doubts]
 
 params:
   level_gap: {default: 5, min: 1, description: Levels that make a wild battle easy or hard.}

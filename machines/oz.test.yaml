@@ -41,3 +41,11 @@ scenarios:
     - send: [*up, *up]
       states: observing
       emits: [signal, {judged: {profit: -60}}, {deactivated: {reason: loss}}]
+
+  a lower `strong` takes a weaker block:
+    params: {strong: 60}
+    steps: [{send: [*up, *down, *down, *down], emits: {activated: {reason: strong}}}]
+
+  a lower `total` takes a smaller sum:
+    params: {total: 60}
+    steps: [{send: [*up, *down, *down, *down], emits: {activated: {reason: total}}}]

@@ -27,3 +27,8 @@ scenarios:
   a block out of range is refused:
     - send: {block: {direction: up, pct: 101}}
       error: must be at most 100
+
+  one total serves all four:
+    params: {strong: 90, total: 80}
+    steps:
+      - {send: [*up, *down, *down], emits: {activated: {pattern: pp, reason: total}}}

@@ -44,3 +44,11 @@ scenarios:
     - send: *down
       states: observing
       emits: {deactivated: {reason: break}}
+
+  a lower `strong` takes a weaker block:
+    params: {strong: 60}
+    steps: [{send: [*up, *down, *down], emits: {activated: {reason: strong}}}]
+
+  a lower `total` takes a smaller sum:
+    params: {total: 60}
+    steps: [{send: [*up, *down, *down], emits: {activated: {reason: total}}}]

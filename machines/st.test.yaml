@@ -51,3 +51,11 @@ scenarios:
       states: indicated
       context: {indicator: true}
       emits: {deactivated: {reason: break}}
+
+  a lower `strong` takes a weaker block:
+    params: {strong: 60}
+    steps: [{send: [*up, *up, *up, *down, *down], emits: {activated: {reason: strong}}}]
+
+  a lower `total` takes a smaller sum:
+    params: {total: 60}
+    steps: [{send: [*up, *up, *up, *down, *down], emits: {activated: {reason: total}}}]

@@ -5,7 +5,7 @@ stall_after: 20s
 ladder_wait: 10s
 reset_after: 100s
 drain: 60
-recovery: 120
+recovery: 300
 escalation.hold: 10s
 
 rules:

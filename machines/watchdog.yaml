@@ -7,7 +7,7 @@ include:
   - parts/watchdog/rarely_changed.yaml
   - parts/game_state.yaml               # `escalation.tiers`, the third table, is in escalation.yaml
 plugins: [measures, odds]
-main_params: [stall_after, ladder_wait, reset_after, drain, recovery, same_within, rules, escalation.tiers, per_mode]
+main_params: [stall_after, ladder_wait, reset_after, drain, recovery, same_within, rules, per_mode]
 
 params:
   stall_after:
@@ -21,7 +21,7 @@ params:
     nullable: true
     description: The time stuck before a reset and the last tier; null is never. Every break-out must have failed too.
   drain: {default: 10.0, min: 0, max: 1_000_000, description: Confidence lost for each minute stuck. Less puts off every tier.}
-  recovery: {default: 20.0, min: 0.001, max: 1_000_000, description: Confidence regained each minute when not stuck.}
+  recovery: {default: 100.0, min: 0.001, max: 1_000_000, description: Confidence regained each minute when not stuck.}
   same_within: {default: 0.0, min: 0, description: Numbers in progress values that are this close are one place.}
 
   review_every: {default: 15s, min: 100ms, max: 1d, description: How often the rules are tried.}
@@ -45,6 +45,7 @@ params:
 context:
   mode: ""
   sub_mode: ""
+  spelt: ["", ""]     # those two as the host writes them, which is quicker to compare
   mode_confidence: 1.0
   reward: null
   measured: {}        # each measure that applies now, with its value
@@ -61,6 +62,8 @@ context:
   hands_off: false
   check_scale: 1.0
   withdrawn: ""
+
+entry: configure
 
 # A review passes through these from top to bottom.
 type: parallel
@@ -83,19 +86,23 @@ states:
         on:
           observe: {description: A stay begins., to: in_a_stay, do: begin_stay}
       in_a_stay:
+        description: Its length is learned when it ends.
+        exit:
+          - let seconds = measures.end_stay(now, event.reason)
+          - emit("stay", mode=mode, sub_mode=sub_mode, seconds=seconds, reason=event.reason)
         on:
           observe:
             - description: Another mode.
-              if: measures.is_another_stay(event.mode, event.sub_mode)
+              if: is_another_stay
               to: in_a_stay
-              do: [end_stay, begin_stay]
+              do: begin_stay
             - description: The same mode.
               do: [hear, 'let is_news = measures.see(now, event.progress, review_every)', {if: is_news, do: send("news")}]
           news: {description: Review at once., to: reporting, internal: true, do: review}
           restart:
             description: Known ground is new again.
             to: between_stays
-            do: [end_stay, 'measures.restart(now, event.reason)', review]
+            do: ['measures.restart(now, event.reason)', review]
         after:
           measures.budget_left(now): {description: The mode's budget is spent., do: review}
         states:
@@ -119,7 +126,6 @@ states:
         do:
           - measured = measures.read(now, active("advancing"), active("stalled"))
           - send("measured")
-          - send("judged")
     states:
       unknown:
         description: There are no progress values to go by.
@@ -147,9 +153,10 @@ states:
     type: parallel
     on:
       measure:
-        description: A reload may have removed a rule.
-        if: standing
-        do: {for: name in standing, if: 'standing[name]["severity"] not in get(rules, name, {})', do: clear(name)}
+        description: Drop any rule that a reload has removed, and judge what the others find.
+        do:
+          - {for: name in standing, if: 'standing[name]["severity"] not in get(rules, name, {})', do: clear(name)}
+          - send("judged")
     states:
       rule:
         each: rules
@@ -158,9 +165,10 @@ states:
             on:
               measured:
                 description: A measure is at a limit.
-                if: any(reaches(row, 1) for row in values(rules[rule.name]))
+                if: any(reaches(rules[rule.name][severity], 1) for severity in rules[rule.name])
                 to: raised
           raised:
+            description: Report it, and ask for its actions.
             entry:
               - let report = measures.report(now, worst_reached, rules[rule.name][worst_reached])
               - standing[rule.name] = report
@@ -172,14 +180,13 @@ states:
                 do: send("wanted", action=limit(rule.name)["break_out"], cause=rule.name, forced=true)
             on:
               measured:
-                - {description: Its limit was removed., if: rule.name not in standing, to: quiet}
+                - description: It falls below {release} of the limit.
+                  if: rule.name not in standing or not reaches(limit(rule.name), release)
+                  to: quiet
+                  do: {if: rule.name in standing, do: clear(rule.name)}
                 - description: It is at a higher limit.
                   if: escalation.rank[worst_reached] > escalation.rank[standing[rule.name]["severity"]]
                   to: raised
-                - description: It falls below {release} of the limit.
-                  if: not reaches(limit(rule.name), release)
-                  to: quiet
-                  do: clear(rule.name)
 
   response:
     description: Ask for a stronger break-out every {ladder_wait}. A reset comes last.
@@ -206,6 +213,7 @@ states:
             states:
               break_out:
                 each: break_outs
+                description: Ask for it.
                 entry: [asked = break_out.name, asked_in = mode, 'ask([asked], "stuck")', measures.trying(now)]
                 always: {description: It makes headway again., if: headway, to: calm, do: record(true)}
                 on:
@@ -229,12 +237,17 @@ states:
     on:
       score:
         description: Drain or recover, then count the anomalies and the host's own score.
+        if: standing or confidence < 100 or measures.host_score(now) < 100
         do:
+          - let drifted = confidence + (-drain if active("stuck") else recovery) * (now - max(scored_at, stuck_at)) / 1min
+          - let cost = 0 if headway else sum(limit(name)["cost"] for name in standing)
+          - let worst = max([0] + [escalation.rank[standing[name]["severity"]] for name in standing])
+          - let by_the_rules = max(min(drifted, 100 - cost), min(confidence, escalation.bottom[worst]))
+          - let by_the_host = max(measures.host_score(now), escalation.bottom[escalation.rank["HIGH"]])
           - deserved = 0 if active("resetting") else min(by_the_rules, by_the_host)
           - confidence = clamp(deserved, 0, 100)
           - scored_at = now
-          - send("scored")
-      judged: {description: Score next., do: send("score")}
+      judged: {description: Score it now., do: [send("score"), send("scored")]}
       restart: {description: Full confidence., do: confidence = 100}
 
   escalation:
@@ -259,7 +272,7 @@ states:
       restart: {description: Back to the calmest., if: escalation.level > 0, pick: 0, internal: true}
 
   actions:
-    description: What is wanted goes to the host. Resets wait for the state `resetting`, whoever wants them.
+    description: What is wanted goes to the host. Resets wait for the state resetting, whoever wants them.
     on:
       wanted:
         - description: Too soon for a reset.
@@ -273,7 +286,7 @@ states:
         - {description: The trouble is over., if: held_back and not active("stuck"), do: "held_back = {}"}
 
   rescue:
-    description: With an emulator, the machine `breakout` carries out what is asked for.
+    description: With an emulator, the machine breakout carries out what is asked for.
     initial: {pick: int(hands_on)}
     states:
       advising: {description: There is no emulator.}
@@ -303,6 +316,9 @@ states:
 # The words used above.
 define:
   # Observations
+  is_another_stay: >-
+    (event.mode != spelt[0] or event.sub_mode != spelt[1])
+    and (upper(strip(event.mode)) != mode or upper(strip(event.sub_mode)) != sub_mode)
   hear:
     - if: event.confidence != null or event.action != null or event.action_ok != null
       do: measures.hear(now, event.confidence, event.action, event.action_ok)
@@ -310,18 +326,17 @@ define:
     - >-
       measures.configure(now, stall_after=stall_after, same_within=same_within, cumulative_limit=cumulative_limit,
       learning=learning, adaptive_thresholds=adaptive_thresholds, sequence_check=sequence_check,
-      normal_sequences=normal_sequences, grinding=grinding, loop_visits=loop_visits, fit=fit, estimator=estimator)
+      loop_visits=loop_visits, fit=fit, estimator=estimator)
+  with_norms: '{upper(name): row for name, row in items(per_mode) if row["norm"]}'
   begin_stay:
     - mode = upper(strip(event.mode))
     - sub_mode = upper(strip(event.sub_mode))
-    - configure
-    - measures.begin_stay(now, mode, sub_mode, event.reason, per_mode)
+    - spelt = [event.mode, event.sub_mode]
+    - let row = get(with_norms, f"{mode}/{sub_mode}", get(with_norms, mode, with_norms["ANY"]))
+    - measures.begin_stay(now, mode, sub_mode, event.reason, row, normal_sequences, grinding)
     - hear
     - measures.see(now, event.progress, review_every)
     - review
-  end_stay:
-    - let seconds = measures.end_stay(now, event.reason)
-    - emit("stay", mode=mode, sub_mode=sub_mode, seconds=seconds, reason=event.reason)
   review:
     - configure
     - {for: hint in measures.update(now), do: 'emit("notice", message=hint)'}
@@ -331,9 +346,8 @@ define:
 
   # Anomalies
   reaches(row, share): row["when"] in measured and measured[row["when"]] >= share * row["at"]
-  worst_reached: max([[0, "NONE"]] + [[escalation.rank[each], each] for each, row in items(rules[rule.name]) if reaches(row, 1)])[1]
+  worst_reached: max([[0, "NONE"]] + [[escalation.rank[each], each] for each in rules[rule.name] if reaches(rules[rule.name][each], 1)])[1]
   limit(name): rules[name][standing[name]["severity"]]
-  worst_standing: max([0] + [escalation.rank[standing[name]["severity"]] for name in standing])
   clear(name):
     - let report = standing[name]
     - >-
@@ -353,12 +367,6 @@ define:
       do: ['odds.record(break_out.name, asked_in, freed)', 'measures.log_attempt(now, break_out.name, asked_in, freed)']
   reset_is_due: reset_after != null and now - stuck_at >= reset_after and not measures.on_its_way(now)
   checkpoints_in: '{upper(name): row["checkpoints"] for name, row in items(per_mode) if row["checkpoints"] != null}'
-
-  # Confidence
-  drifted: confidence + (-drain if active("stuck") else recovery) * (now - scored_at) / 1min
-  cost: 0 if headway else sum(limit(name)["cost"] for name in standing)
-  by_the_rules: max(min(drifted, 100 - cost), min(confidence, escalation.bottom[worst_standing]))
-  by_the_host: max(measures.host_score(now), escalation.bottom[escalation.rank["HIGH"]])
 
 events:
   observe:

@@ -50,12 +50,12 @@ for line in sys.stdin:
 
 
 def targets(options):
-    """The four speed targets, beside Stepwell 0.1 in the environment of another interpreter."""
+    """Speeds, beside a release in the environment of another interpreter."""
     observe(options)
     day = _day(options)
     turns = [[_watch(day, python=it) for it in (options.release, sys.executable)] for _ in range(5)]
     old, new = map(statistics.median, zip(*turns, strict=True))
-    print(f"{len(day):,} rows: {new:.2f} s, in 0.1 {old:.2f} s: {new / old:.2f} (target 2)")
+    print(f"{len(day):,} rows: {new:.2f} s, in the release {old:.2f} s: {new / old:.2f}")
     keeping(options)
 
 
@@ -73,7 +73,7 @@ def observe(options, turn=500):
             print(first, first + turn, file=process.stdin, flush=True)
             spent[place] += float(process.stdout.readline())
     old, new = (seconds / len(day) for seconds in spent)
-    print(f"observe: {new * 1e6:.0f} us, in 0.1 {old * 1e6:.0f} us: {new / old:.2f} (target 0.5)")
+    print(f"observe: {new * 1e6:.0f} us, in the release {old * 1e6:.0f} us: {new / old:.2f}")
 
 
 def _day(options):
@@ -214,7 +214,7 @@ def main():
     parser.add_argument("part", choices=parts)
     parser.add_argument("--events", type=int, default=10_000_000)
     parser.add_argument("--beside", metavar="COMMAND", help="another detector; it gets the trace")
-    parser.add_argument("--release", metavar="PYTHON", help="an interpreter with Stepwell 0.1")
+    parser.add_argument("--release", metavar="PYTHON", help="an interpreter with another Stepwell")
     parser.add_argument("--hours", type=float, default=24)
     options = parser.parse_args()
     if options.part in ("targets", "observe") and not options.release:

@@ -160,3 +160,14 @@ def test_a_mode_and_its_sub_mode_may_be_a_list():
 def test_a_missing_progress_value_is_not_a_frozen_one(value, stuck):
     env = WatchdogWrapper(Corridor(), progress=lambda *_: value, params=QUICK)
     assert episode(env, STAY)[-1]["stuck"] is stuck
+
+
+@pytest.mark.parametrize("has_spec", [True, False])
+def test_short_episodes_are_cut_short_once_their_length_is_known(has_spec):
+    spec = gym.envs.registration.EnvSpec("Short-v0", Corridor, max_episode_steps=200)
+    env = gym.make(spec) if has_spec else gym.wrappers.TimeLimit(Corridor(), 200)
+    env, lengths = WatchdogWrapper(env, truncate=True), []
+    for _ in range(2):
+        env.reset()
+        lengths.append(next(n for n in range(1, 201) if env.step(STAY)[3]))
+    assert lengths == [50 if has_spec else 200, 50]

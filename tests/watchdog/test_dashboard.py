@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 import json
 import os
+import re
 import select
 import subprocess
 import sys
@@ -49,7 +50,7 @@ def screen(player, *keys, size=(120, 36)):
 
 @cache
 def machine():
-    return stepwell.load("watchdog", {"sequence_check": False})
+    return stepwell.load("watchdog")
 
 
 def played(rows):
@@ -67,16 +68,25 @@ def test_it_shows_how_things_stand(size):
     for wanted in (
         "0:08:20",
         "ended",
-        "│ BATTLE",
-        "│ 5min  no headway",
-        "│ MEDIUM ",
+        "│ BATTLE for 5min ",
+        "│ at -1 ",
+        "│ no headway for 5min, limit 3min45s",
         f" {status['tier']} ",
         f"confidence {status['confidence']:.0f}",
         "│ HIGH no_headway",
-        f"now {status['ladder']}",
     ):
         assert wanted in shown
-    assert ["│", "MENU", "5"] in [line.split()[:3] for line in shown.splitlines()]
+    assert f"now {status['ladder']}" in screen(player, "v", size=size)
+    assert re.search(r"│ MENU +5 ", screen(player, "v", "v", size=size))
+
+
+def test_a_small_terminal_hides_no_anomaly_and_cuts_no_name():
+    mode = "a_very_long_name_for_a_mode/and_its_sub_mode"
+    player, status = played((t, mode, t // 30 % 2) for t in range(0, 9000, 30))
+    shown = screen(player, size=(80, 24))
+    assert len(status["anomalies"]) >= 6 and "…" not in shown
+    for name in (mode.upper(), "RESET_CONDITION", *(it["type"] for it in status["anomalies"])):
+        assert name in shown
 
 
 def test_a_traces_text_is_neither_markup_nor_a_control_code():

@@ -40,6 +40,8 @@ _Info = dict[str, Any]
 
 _RECORDERS = {"Monitor", "RecordEpisodeStatistics"}  # Stable-Baselines3's, and Gymnasium's
 _EPISODES_BEFORE_A_HINT = 3
+_STALL_SHARE = 0.25  # of an episode
+_LEAST_STALL_STEPS = 20
 _SEEDS_FORGET = (
     "stuck episodes end before the first rescue, and each seed makes the watchdog forget that; "
     "seed only the first reset, give profiles=, or lower breakout.nudge.patience"
@@ -101,10 +103,13 @@ class WatchdogWrapper(
         self._seconds_per_step = float(seconds_per_step)
         self._game = Game(env, self._seconds_per_step, checkpoints) if rescue else None
         tunings = _for_rescue(seconds_per_step, truncate, bool(checkpoints)) if rescue else []
+        self._fits_episodes = truncate and not rescue and machine == "watchdog"
         self._source = machine, tunings if params is None else [*tunings, params]
         self._machine = _tuned(*self._source)
         self.watchdog = self._new_watchdog()
-        self._steps = 0
+        if self._fits_episodes and env.spec and env.spec.max_episode_steps:
+            self._fit_episodes(env.spec.max_episode_steps)
+        self._steps = self._began = 0
         self._ending = "manual"  # why the episode is over, if it is reset now
         self._reward = 0.0  # of the last step
         self._is_unaided = False  # whether the agent is stuck, and has had no help since the seed
@@ -125,7 +130,7 @@ class WatchdogWrapper(
         if seed is not None and (seed == self._seed or not self._has_harmed):
             self._start_afresh(seed)
         self._seed = self._seed if seed is None else seed
-        self._ending, self._reward = "manual", 0.0
+        self._ending, self._reward, self._began = "manual", 0.0, self._steps
         report = _report(self._observe(observation, info, 0.0), truncated=False)
         if self._game:
             stand_in = deepcopy(next(iter(self._game.buttons.values())))
@@ -140,6 +145,8 @@ class WatchdogWrapper(
         observation, reward, terminated, truncated, info = self.env.step(action)
         self._steps += 1
         advice = self._observe(observation, info, reward)
+        if truncated and self._fits_episodes:
+            self._fit_episodes(self._steps - self._began)
         news = {emit.name for emit in advice.emitted}
         hopeless = "gave_up" in news if game else advice.stuck
         cut_short = bool(self._truncate and hopeless and not terminated)
@@ -186,6 +193,21 @@ class WatchdogWrapper(
             if self._forgotten == _EPISODES_BEFORE_A_HINT:
                 warnings.warn(TuningWarning(_SEEDS_FORGET), stacklevel=3)
         self._is_unaided = self._has_helped = self._has_harmed = False
+
+    def _fit_episodes(self, steps: int) -> None:
+        """To cut an episode short, a stall must show well within it. The user's params win."""
+        self._fits_episodes = False
+        least = _LEAST_STALL_STEPS * self._seconds_per_step
+        stall = max(least, _STALL_SHARE * steps * self._seconds_per_step, 1)
+        machine, tunings = self._source
+        if stall < load(machine).params["stall_after"]:
+            fitted = {"stall_after": stall, "review_every": stall / 10}
+            self._source = (
+                machine,
+                [fitted | {"estimator": {"least_share": least / stall}}, *tunings],
+            )
+            self._machine = _tuned(*self._source)
+            self.watchdog.run.reload(self._machine)
 
     def _new_watchdog(self) -> Watchdog:
         return Watchdog(machine=self._machine, profiles=self._profiles, emulator=self._game)

@@ -12,7 +12,6 @@ from stepwell.language.values import decode, encode
 from stepwell.migrations._odds import move_outcomes
 from stepwell.plugins.watchdog.constants import Given
 from stepwell.plugins.watchdog.measures import Measures
-from stepwell.plugins.watchdog.overstay import norm_for
 from stepwell.plugins.watchdog.profiles import WAITING
 from stepwell.runtime.migrating import Stored
 
@@ -107,12 +106,14 @@ def _measures(stored: Stored, old: Values, was: set[str], standing: Values) -> M
     measures.basis.headway.restore(plugins.pop("headway"))
     measures.basis.stays.restore(plugins.pop("stays"))
     measures.configure(now, **{name: params[name] for name in Given._fields})
+    measures.basis.latest = decode(stored.run["event"]).get("progress")
     stalls, overstay, logbook = measures.stalls, measures.overstay, measures.logbook
     if name := old["name"]:
-        overstay.enter(name, norm_for(params["per_mode"], name))
+        rows = {key.upper(): row for key, row in params["per_mode"].items() if row["norm"]}
+        overstay.enter(name, rows.get(name) or rows.get(old["mode"]) or rows["ANY"])
         stalls.name = name
         stalls.fit(now)
-        measures.cycles.enter(now)
+        measures.cycles.enter(now, [*params["normal_sequences"].values()], params["grinding"])
     overstay.points, overstay.is_spoilt = old["excess"], old.get("was_stuck", old.get("tainted"))
     measures.cycles.normal_at = old.get("normal_at")
     if "stalled" in was:
@@ -127,6 +128,5 @@ def _measures(stored: Stored, old: Values, was: set[str], standing: Values) -> M
     review = measures.review
     review.short_episodes = None if "nothing_to_tell" in was else old.get("episodes")
     review.values = {report["measure"]: report["value"] for report in standing.values()}
-    review.stay = [old["mode"], old["sub_mode"]]
     review.is_advancing = "advancing" in was
     return measures

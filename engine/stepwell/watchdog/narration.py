@@ -69,10 +69,10 @@ def _describe(line: Line) -> tuple[str, str]:
 
 def _columns(line: Line, t: float, label: str, text: str) -> str:
     run = f"{line['run']}  " if "run" in line else ""
-    return printable(f"{run}{_clock(t):>8}  {label:<8}  {text}")
+    return printable(f"{run}{clock(t):>8}  {label:<8}  {text}")
 
 
-def _clock(t: float) -> str:
+def clock(t: float) -> str:
     if UNIX_FROM <= t < _LAST_DATE:
         return f"{datetime.fromtimestamp(t, UTC):%Y-%m-%d %H:%M:%SZ}"
     minutes, seconds = divmod(int(t), 60)

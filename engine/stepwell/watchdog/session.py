@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from stepwell.plugins.watchdog.measures import Measures
 
 SEVERITIES = ("LOW", "MEDIUM", "HIGH", "CRITICAL")
+_MILD = SEVERITIES[:2]
 _FOR_A_PERSON = {"notify", "escalate"}
 _MOST_DEEDS = 5
 _WORDS_LAST = 5.0  # seconds for which the times in a message are current enough
@@ -62,12 +63,14 @@ class Session:
         self._deeds = [*self._deeds, *deeds][-_MOST_DEEDS:]
         return [data["message"] for name, data, _ in emitted if name == "notice"]
 
+    def review_soon(self) -> None:
+        """At the next observation, as after a reload."""
+        self._measures.review.has_news = True
+
     def advice(self, emitted: Sequence[Emit] = (), is_for_agent: bool = False) -> Advice:
-        context, last, done = self._run.values, self._last, self._measures.logbook.actions
-        if last and not emitted and last.context is context:
-            is_current = last.actions is done and self._run.now - last.t < _WORDS_LAST
-            if is_current or not last.advice.message:
-                return last.advice
+        context, last = self._run.values, self._last
+        if last and last.context is context and not emitted and self._is_current(last):
+            return last.advice
         anomalies = tuple([self._anomaly(*entry) for entry in context["standing"].items()])
         tier, is_stuck = self._tier(), self._measures.logbook.stuck_at is not None
         check_every = fit(self._run.machine).params["escalation.tiers"][tier]["check_every"]
@@ -86,7 +89,11 @@ class Session:
             message=self._message(anomalies),
             withdrawn=context["withdrawn"],
         )
-        self._last = None if emitted else _Reusable(advice, context, done, self._run.now)
+        self._last = (
+            None
+            if emitted
+            else _Reusable(advice, context, self._measures.logbook.actions, self._run.now)
+        )
         if is_for_agent and self._deeds and not (is_stuck or advice.hands_off):
             self._deeds, self._last = [], None
         return advice
@@ -110,7 +117,7 @@ class Session:
         run, measures, now = self._run, self._measures, self._run.now
         basis, logbook = measures.basis, measures.logbook
         stays, profiles, known = basis.stays, basis.profiles, self._learned.knowledge
-        has_values, place = measures.has_values(), measures.places.latest
+        has_values, place = measures.has_values(), measures.basis.latest
 
         def on_the_hosts_clock(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
             return [each | {"t": round(t - now + each["t"], 6)} for each in copy_value(entries)]
@@ -125,6 +132,7 @@ class Session:
             "headway": self._has_headway() if has_values else None,
             "progress": None if is_missing(place) else copy_value(place),
             "idle_seconds": measures.stalls.idle(now) if has_values else None,
+            "stall_limit": measures.stalls.running_limit() if has_values else None,
             "stall_limits": measures.stalls.limits(),
             "ladder": run.values["asked"],
             "tiers": list(fit(run.machine).tiers),
@@ -153,6 +161,13 @@ class Session:
         """Whether no stall could have shown yet."""
         return bool(self.totals()["seconds"] < self._measures.stalls.limits()["frozen"])
 
+    def _is_current(self, last: _Reusable) -> bool:
+        """A message tells the latest action, and to a stuck agent the time as well."""
+        return not last.advice.message or (
+            last.actions is self._measures.logbook.actions
+            and not (last.advice.stuck and self._run.now - last.t >= _WORDS_LAST)
+        )
+
     def _tier(self) -> str:
         """It is read from the states, since a reload may give a level to another tier."""
         machine, level = self._run.machine, self._run.values["escalation.level"]
@@ -173,9 +188,10 @@ class Session:
     def _message(self, anomalies: Sequence[Anomaly]) -> str:
         measures, context, sentences = self._measures, self._run.values, []
         if wrong := [anomaly for anomaly in anomalies if self._is_worth_telling(anomaly)]:
+            wrong = [it for it in wrong if it.severity not in _MILD] or wrong
             wrong.sort(key=lambda anomaly: -SEVERITIES.index(anomaly.severity))
             actions = [it["action"] for it in measures.logbook.actions if it["action"] is not None]
-            place, repeats = measures.places.latest, measures.logbook.repeats
+            place, repeats = measures.basis.latest, measures.logbook.repeats
             sentences = wording(wrong, place, measures.overstay.name, actions, repeats)
         if self._deeds:
             sentences.append(f"Meanwhile a break-out {', then '.join(self._deeds)}")
@@ -190,7 +206,7 @@ class Session:
         """An agent that makes headway is not told of a mild one, unless a person is."""
         rule = fit(self._run.machine).params["rules"].get(anomaly.type, {})
         actions = rule.get(anomaly.severity, {}).get("actions", ())
-        is_mild = anomaly.severity in SEVERITIES[:2] and _FOR_A_PERSON.isdisjoint(actions)
+        is_mild = anomaly.severity in _MILD and _FOR_A_PERSON.isdisjoint(actions)
         return not (is_mild and self._has_headway())
 
     def _thresholds(self) -> dict[str, float]:

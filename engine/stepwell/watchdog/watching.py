@@ -256,4 +256,6 @@ class Watching:
                 self._notice(line)
         else:
             self._edits.follow(machine)
+            for session in self._sessions.values():
+                session.review_soon()
             self._notice(f"reloaded {names}")

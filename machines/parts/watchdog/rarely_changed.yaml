@@ -24,7 +24,7 @@ params:
     each: {type: float, min: 0, max: 1_000_000}
     keys:
       [values_kept, values_archived, company, junk_share, blind_after, pace_steps, circling_share, wandering_share,
-       loop_leaks, loop_release, restless, least_rows, usual_rows, way_out_after, least_share, most_share, block, blocks,
+       loop_leaks, loop_release, restless, least_rows, longest_row, way_out_after, least_share, most_share, block, blocks,
        lower_after, lower_to, caution, common, raise_to, ending_share, helped, stays_learned, rare, very_rare, patience,
        least_long, least_overdue, extreme, believe_after, trend_clip, trend_slack, trend_most, longest_cycle,
        steady_laps, steady_wobble, uneven_lap, lap_overrun, trap_laps, switch_window, sticky_window, action_window,

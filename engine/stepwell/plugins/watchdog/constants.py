@@ -25,7 +25,7 @@ class Constants(NamedTuple):
     loop_release: float = 0.6  # the share of the visits or switches that keeps it a loop
     restless: float = 6.0  # changes of mode a minute that count as a loop
     least_rows: int = 3  # no stall, and no failed break-out, on fewer rows
-    usual_rows: int = 8  # for a slow agent, limits stretch towards this many rows
+    longest_row: float = 225 / 8  # a slower agent gets as many rows as if they took this long
     way_out_after: float = 60  # a stalled agent that gets somewhere else is on its way for so long
 
     # Fitting a mode's stall limit to its droughts, the stretches without a new value
@@ -105,6 +105,4 @@ class Given(NamedTuple):
     cumulative_limit: float = 0
     loop_visits: float = 5
     fit: dict[str, float | None] = {}  # noqa: RUF012 (never changed in place)
-    normal_sequences: dict[str, list[str]] = {}  # noqa: RUF012
-    grinding: list[list[str]] = []  # noqa: RUF012
     estimator: dict[str, float] = {}  # noqa: RUF012

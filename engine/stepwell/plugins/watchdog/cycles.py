@@ -9,12 +9,18 @@ class Cycles(Gauge):
     period = 2  # stays in a lap of the cycle that the latest stays follow best
     is_normal = False  # they have gone twice round one of the `normal_sequences`
     normal_at: float | None = None  # when they last had
+    is_grinding = False
     is_trapped = False
 
-    def enter(self, now: float) -> None:
-        stays, sequences = self.basis.stays, self.basis.given.normal_sequences.values()
+    def enter(self, now: float, sequences: list[list[str]], grinding: list[list[str]]) -> None:
+        stays = self.basis.stays
         self.period = stays.period(self.basis.constants.longest_cycle)
-        self.is_normal = any(stays.follow(sequence, 2) for sequence in sequences)
+        modes, name = sorted(stays.modes(self.period)), stays.sequence(1)[0]
+        self.is_grinding = any(modes == sorted(map(str.upper, each)) for each in grinding)
+        self.is_normal = any(
+            name.startswith((*map(str.upper, sequence),)) and stays.follow(sequence, 2)
+            for sequence in sequences
+        )
         if self.is_normal:
             self.normal_at = now
 
@@ -43,10 +49,7 @@ class Cycles(Gauge):
             return 0
         if stays.wobble(period, constants.steady_laps) < constants.steady_wobble:
             return laps
-        grinding = [sorted(map(str.upper, modes)) for modes in self.basis.given.grinding]
-        if not has_values and sorted(stays.modes(period)) in grinding:
-            return 0
-        return constants.uneven_lap * laps
+        return 0 if self.is_grinding and not has_values else constants.uneven_lap * laps
 
     def _is_a_habit(self) -> bool:
         """The latest stays are all that the agent ever did."""

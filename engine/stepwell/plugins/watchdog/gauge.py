@@ -20,6 +20,9 @@ class Basis:
     profiles: Profiles = field(default_factory=Profiles)
     given: Given = field(default_factory=Given)
     constants: Constants = field(default_factory=Constants)
+    latest: Any = None  # progress values, as they were given
+    before: Any = None
+    copies: list[dict[str, Any]] | None = None  # of the gauges' states, until one changes
 
 
 class Gauge:
@@ -33,6 +36,10 @@ class Gauge:
 
     def __init__(self, basis: Basis) -> None:
         self.basis = basis
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+        self.basis.copies = None
 
     def restore(self, state: dict[str, Any]) -> None:
         self.__dict__ = state.copy()

@@ -59,7 +59,7 @@ class Headway:
         self._clear()
         self._pace = Pace()
         self._fresh = 0
-        self._seen_at = 0.0
+        self.seen_at = 0.0
         self._has_old_names = False
 
     def configure(
@@ -75,7 +75,7 @@ class Headway:
 
     def see(self, progress: Any, now: float) -> None:
         """Take one observation's progress value. Null, NaN, `NA` and their kin are no value."""
-        self._seen_at = now
+        self.seen_at = now
         if type(progress) is not str or progress not in self._known:  # or else it is its own name
             if is_missing(progress):
                 self._blank_at = now if self._blank_at is None else self._blank_at
@@ -97,7 +97,7 @@ class Headway:
 
     def silence(self, now: float) -> float:
         """Seconds since the last observation."""
-        return rounded(now - self._seen_at)
+        return rounded(now - self.seen_at)
 
     def undecided(self) -> bool:
         """Whether the latest value is new, but not yet believed."""
@@ -105,7 +105,7 @@ class Headway:
 
     def missing(self) -> float:
         """For how many seconds observations have come without a value."""
-        return 0.0 if self._blank_at is None else rounded(self._seen_at - self._blank_at)
+        return 0.0 if self._blank_at is None else rounded(self.seen_at - self._blank_at)
 
     def fresh(self) -> int:
         """How many fresh values there have been."""
@@ -149,7 +149,7 @@ class Headway:
         """The typical seconds between two rows, over the latest steps."""
         latest = [*self._log[-1 - int(self._settings.pacing.row_gap_over) :], *self._held]
         if len(latest) == 1 and self._rows > 1:  # No step yet, so the rows since the first tell.
-            until = self._seen_at if self._blank_at is None else self._blank_at
+            until = self.seen_at if self._blank_at is None else self._blank_at
             return (until - latest[0].t) / (self._rows - 1)
         marks = latest[:: max(1, len(latest) // 4)]
         gaps = sorted([(b.t - a.t) / (b.row - a.row) for a, b in pairwise(marks)])
@@ -183,14 +183,14 @@ class Headway:
     def savepoint(self) -> tuple[Any, ...]:
         return (
             self._log, len(self._log), self._held, self._value, self._stepped_at, self._fresh_at,
-            self._blank_at, self._rows, self._fresh, self._pace, self._settings, self._seen_at,
+            self._blank_at, self._rows, self._fresh, self._pace, self._settings, self.seen_at,
             self._droughts, self._archive, self._fresh_row,
         )  # fmt: skip
 
     def rollback(self, token: tuple[Any, ...]) -> None:
         (
             sightings, length, self._held, self._value, self._stepped_at, self._fresh_at,
-            self._blank_at, self._rows, self._fresh, self._pace, self._settings, self._seen_at,
+            self._blank_at, self._rows, self._fresh, self._pace, self._settings, self.seen_at,
             self._droughts, self._archive, self._fresh_row,
         ) = token  # fmt: skip
         self._remember(sightings[:length])
@@ -205,7 +205,7 @@ class Headway:
             stepped_at=self._stepped_at,
             blank_at=self._blank_at,
             fresh_at=list(self._fresh_at),
-            seen_at=self._seen_at,
+            seen_at=self.seen_at,
             rows=self._rows,
             fresh=self._fresh,
             fresh_row=self._fresh_row,
@@ -226,7 +226,7 @@ class Headway:
         self._held = tuple(Sighting(*s) for s in data["held"])
         self._value, self._stepped_at = data["value"], data["stepped_at"]
         self._blank_at, self._fresh_at = data["blank_at"], tuple(data["fresh_at"])
-        self._rows, self._fresh, self._seen_at = data["rows"], data["fresh"], data["seen_at"]
+        self._rows, self._fresh, self.seen_at = data["rows"], data["fresh"], data["seen_at"]
         table, excess, timed_until = data["pace"]
         self._pace = Pace({name: (a, b) for name, a, b in table}, excess, timed_until)
         self.configure(*data["settings"])

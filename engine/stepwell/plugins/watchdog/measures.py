@@ -14,14 +14,14 @@ from stepwell.plugins.watchdog.cycles import Cycles
 from stepwell.plugins.watchdog.evidence import Lasting
 from stepwell.plugins.watchdog.gauge import Basis, Gauge
 from stepwell.plugins.watchdog.logbook import Logbook
-from stepwell.plugins.watchdog.overstay import Overstay, norm_for
+from stepwell.plugins.watchdog.overstay import Overstay
 from stepwell.plugins.watchdog.places import Places
 from stepwell.plugins.watchdog.progress import is_missing
 from stepwell.plugins.watchdog.stalls import Stalls
 from stepwell.plugins.watchdog.state import check_version, stamped
 
 _STEADYING = 4  # after trouble, a rest is at most the time since, over this
-_SHORTEST_REST = 0.1
+_SHORTEST_REST = 0.2  # of the usual
 _TROUBLE = {"time_silent", "time_stuck"}
 _RECORDS = ("headway", "stays", "profiles")
 _GAUGES = ("stalls", "overstay", "cycles", "places", "logbook", "review")
@@ -31,7 +31,6 @@ class Review(Gauge):
     """What the last review found, and what is waiting for the next."""
 
     values: dict[str, float] = {}  # noqa: RUF012
-    stay: list[str] = []  # noqa: RUF012 (its mode and sub-mode)
     is_advancing = False
     troubled_at: float | None = None  # the last review that found any
     has_news = False
@@ -66,21 +65,23 @@ class Measures:
     # Observations
 
     def begin_stay(
-        self, now: float, mode: str, sub_mode: str, reason: str, per_mode: dict[str, Any]
+        self,
+        now: float,
+        mode: str,
+        sub_mode: str,
+        reason: str,
+        row: dict[str, Any],
+        normal_sequences: dict[str, list[str]],
+        grinding: list[list[str]],
     ) -> None:
-        """`reason` is why the last one ended."""
+        """`reason` is why the last one ended, and `row` is the one of `per_mode` with its norm."""
         name = f"{mode}/{sub_mode}" if sub_mode else mode
-        self.review.stay = [mode, sub_mode]
         self.basis.stays.enter(name, now, mode, reason)
-        self.overstay.enter(name, norm_for(per_mode, name))
+        self.overstay.enter(name, row)
         self.stalls.enter(name, now)
-        self.cycles.enter(now)
+        self.cycles.enter(now, [*normal_sequences.values()], grinding)
         if self.review.episode_began is None:
             self.review.episode_began = now
-
-    def is_another_stay(self, mode: str, sub_mode: str) -> bool:
-        """Names are the same in any letter case."""
-        return [mode.strip().upper(), sub_mode.strip().upper()] != self.review.stay
 
     def end_stay(self, now: float, reason: str) -> float:
         """Learn from the stay, and give its length."""
@@ -95,12 +96,12 @@ class Measures:
 
         That is the end of a silence, something new in a stall, or a lower score from the host.
         """
-        headway, places = self.basis.headway, self.places
-        if is_back := headway.silence(now) > usual_gap:
+        basis, headway = self.basis, self.basis.headway
+        if is_back := now - headway.seen_at > usual_gap + 1e-6:
             self.stalls.end_silence(now)
-        places.before, places.latest = places.latest, progress
-        if self.basis.given.same_within and not is_missing(progress):
-            progress = places.place_of(progress)
+        basis.before, basis.latest = basis.latest, progress
+        if basis.given.same_within and not is_missing(progress):
+            progress = self.places.place_of(progress)
         headway.see(progress, now)
         return is_back or self.review.has_news or (self.stalls.stall is not None and self.is_new())
 
@@ -122,6 +123,7 @@ class Measures:
         self.stalls.restart(now, reason)
         self.overstay.restore({})
         self.places.restore({})
+        self.basis.latest = None
         self.review.troubled_at = None
         self.logbook.actions, self.logbook.score = [], 100.0
 
@@ -138,13 +140,14 @@ class Measures:
 
     def rest(self, now: float, usual: float) -> float:
         """How long the next review can wait: longer in steady headway, until a stall could show."""
-        review = self.review
+        review, stalls = self.review, self.stalls
         if not review.is_advancing:
             return usual
         steady = inf if review.troubled_at is None else (now - review.troubled_at) / _STEADYING
         rest = usual * max(1, min(steady, self.basis.constants.longest_rest) // usual)
-        leeway = self.stalls.leeway(now)
-        return min(rest, max(leeway, _SHORTEST_REST)) if leeway > 0 else usual
+        if (leeway := stalls.leeway(now)) <= 0:
+            rest, leeway = usual, stalls.idle_limit - stalls.idle_time
+        return min(rest, max(leeway, _SHORTEST_REST * usual)) if leeway > 0 else rest
 
     def budget_left(self, now: float) -> float | None:
         """Seconds until the running stay's mode has used up `cumulative_limit`."""
@@ -278,11 +281,14 @@ class Measures:
 
     def savepoint(self) -> tuple[Any, ...]:
         basis = self.basis
+        if basis.copies is None:  # Most steps change no gauge.
+            basis.copies = [vars(gauge).copy() for gauge in self._gauges]
         records = basis.headway.savepoint(), basis.stays.savepoint(), basis.profiles.savepoint()
-        return basis.given, basis.constants, records, [*map(dict.copy, map(vars, self._gauges))]
+        return basis.given, basis.constants, basis.latest, basis.before, records, basis.copies
 
     def rollback(self, token: tuple[Any, ...]) -> None:
-        self.basis.given, self.basis.constants, records, gauges = token
+        basis = self.basis
+        basis.given, basis.constants, basis.latest, basis.before, records, gauges = token
         for name, record in zip(_RECORDS, records, strict=True):
             getattr(self.basis, name).rollback(record)
         for gauge, state in zip(self._gauges, gauges, strict=True):
@@ -291,6 +297,7 @@ class Measures:
     def snapshot(self) -> dict[str, Any]:
         return stamped(
             given=self.basis.given._asdict(),
+            progress=[self.basis.before, self.basis.latest],
             **{name: getattr(self.basis, name).snapshot() for name in _RECORDS},
             **{name: vars(getattr(self, name)).copy() for name in _GAUGES},
         )
@@ -298,6 +305,7 @@ class Measures:
     def restore(self, data: dict[str, Any]) -> None:
         check_version(data, "measures")
         self.basis.given = Given(**data["given"])
+        self.basis.before, self.basis.latest = data["progress"]
         self.basis.constants = Constants.overridden(self.basis.given.estimator)
         for name in _RECORDS:
             getattr(self.basis, name).restore(data[name])

@@ -12,13 +12,6 @@ from stepwell.plugins.watchdog.lengths import SHORTEST, Z95, Curve
 _NORMAL = NormalDist()
 
 
-def norm_for(per_mode: dict[str, Any], name: str) -> dict[str, Any]:
-    """The norm of the nearest row that has one, with that row's `open_ended`."""
-    rows = {key.upper(): row for key, row in per_mode.items() if row["norm"]}
-    row = rows.get(name) or rows.get(name.partition("/")[0]) or rows["ANY"]
-    return {**row["norm"], "open_ended": row["open_ended"]}
-
-
 class Overstay(Gauge):
     name = ""  # MODE/SUB_MODE, or nothing between stays
     norm: dict[str, Any] = {}  # noqa: RUF012
@@ -27,7 +20,9 @@ class Overstay(Gauge):
     is_spoilt = False  # the agent was stuck in it, so its length is not learned
     points = 0.0  # a cumulative sum of the stays' deviations
 
-    def enter(self, name: str, norm: dict[str, Any]) -> None:
+    def enter(self, name: str, row: dict[str, Any]) -> None:
+        """`row` is the one of `per_mode` that has the stay's norm."""
+        norm = row["norm"] | {"open_ended": row["open_ended"]}
         self.name, self.norm, self.is_spoilt = name, norm, False
         self.basis.profiles.expect(name, sqrt(norm["low"] * norm["high"]), norm["p95"])
         self.fit()

@@ -15,7 +15,7 @@ _LONGEST_TEXT = 2000
 # in a hundred rows, and a journey a hundred.
 _NOISE_STEPS = 7
 _LEAST_ROWS = 100
-_LEAST_SAMPLES = 12
+_LEAST_SAMPLES = 7
 
 
 def _parts(value: Any) -> tuple[list[str], list[float]]:
@@ -27,8 +27,6 @@ def _parts(value: Any) -> tuple[list[str], list[float]]:
 
 
 class Places(Gauge):
-    latest: Any = None  # progress values, as they were given
-    before: Any = None
     anchor: list[Any] | None = None  # the parts of the value that began the present place
 
     # For each number, over the samples since `sampled_from`: its least, its most, its summed steps
@@ -50,10 +48,11 @@ class Places(Gauge):
 
     def noise(self, now: float, window: float) -> float | None:
         """Take a sample. If the numbers have only jittered for the window, give how far."""
-        if self.latest == self.before or "." not in str(self.latest):
+        latest, before = self.basis.latest, self.basis.before
+        if latest == before or "." not in str(latest):
             self.samples = 0
             return None
-        (text, new), (old_text, old) = _parts(self.latest), _parts(self.before)
+        (text, new), (old_text, old) = _parts(latest), _parts(before)
         if text != old_text or all(number.is_integer() for number in new):
             self.samples = 0
             return None
@@ -66,10 +65,13 @@ class Places(Gauge):
             [min(least, a), max(most, a), steps + abs(a - b)]
             for (least, most, steps), a, b in zip(self.spans, new, old, strict=True)
         ]
+        # How many of its mean steps the number that went furthest has covered.
+        reach = max((b - a) * self.samples / (steps or 1e-12) for a, b, steps in self.spans)
         seconds, rows_since = now - self.sampled_from[0], rows - self.sampled_from[1]
-        if seconds < window or rows_since < _LEAST_ROWS or self.samples < _LEAST_SAMPLES:
-            return None
-        samples, self.samples = self.samples, 0
-        if any(most - least > _NOISE_STEPS * steps / samples for least, most, steps in self.spans):
+        is_enough = seconds >= window and rows_since >= _LEAST_ROWS
+        is_enough &= self.samples >= _LEAST_SAMPLES
+        if is_enough or reach > 3 * _NOISE_STEPS:
+            self.samples = 0
+        if not is_enough or reach > _NOISE_STEPS:
             return None
         return hypot(*(most - least for least, most, _ in self.spans))

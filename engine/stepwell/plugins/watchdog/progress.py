@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from stepwell.plugins.digest import canonical, hashed, plain, spelt
@@ -24,6 +25,11 @@ def is_missing(value: Any) -> bool:
     """Whether a JSON value says that there is none: null, NaN, `NA` and the like."""
     if not isinstance(value, str):
         return _is_blank(value)
+    return _says_none(value)
+
+
+@lru_cache(maxsize=16)  # The host and the plugin both ask, and values often repeat.
+def _says_none(value: str) -> bool:
     text = value.strip().lower()
     return text in _MISSING or (text[0] in "([n<" and _SPELT_BLANKS.fullmatch(text) is not None)
 

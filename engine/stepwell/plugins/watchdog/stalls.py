@@ -61,7 +61,7 @@ class Stalls(Gauge):
             self._learn_droughts()
             self.fit(now)
         self.row_gap = headway.row_gap()
-        if headway.missing() > max(constants.blind_after, constants.usual_rows * self.row_gap):
+        if headway.missing() > max(constants.blind_after, self._rows_time()):
             headway.forget()
         self.kind, seconds, self.idle_limit = self._nearest(now)
         self.idle_time, self.idle_since = self._counted(seconds, now), now - seconds
@@ -88,6 +88,10 @@ class Stalls(Gauge):
             round(now - self.stall["began"], 6) if self.stall else self.basis.headway.drought(now)
         )
 
+    def running_limit(self) -> float:
+        """That of the stall, or else for standing still."""
+        return self.stall["limit"] if self.stall else self.limits()["frozen"]
+
     def leeway(self, now: float) -> float:
         """Seconds before any stall or silence could show."""
         constants = self.basis.constants
@@ -95,7 +99,7 @@ class Stalls(Gauge):
         return soonest - self.basis.headway.drought(now, constants.loop_leaks)
 
     def silence_limit(self) -> float:
-        return max(self._limit(1), self.basis.constants.usual_rows * self.row_gap)
+        return max(self._limit(1), self._rows_time())
 
     def trying(self, now: float, is_trapped: bool) -> None:
         """A drought that a break-out ends says nothing of what is normal."""
@@ -174,9 +178,13 @@ class Stalls(Gauge):
         return ceil(max(self.needed, share * self.usual_limit))
 
     def _stretched(self, seconds: float) -> float:
-        if not self.basis.given.adaptive_thresholds:
-            return seconds
-        return max(seconds, min(self.basis.constants.usual_rows * self.row_gap, self._most()))
+        return max(seconds, self._rows_time()) if self.basis.given.adaptive_thresholds else seconds
+
+    def _rows_time(self) -> float:
+        """How long a slow agent takes over the rows that `stall_after` stands for."""
+        constants = self.basis.constants
+        rows = self.basis.given.stall_after / constants.longest_row
+        return max(constants.least_rows, rows) * self.row_gap
 
     def _most(self) -> float:
         given = self.basis.given

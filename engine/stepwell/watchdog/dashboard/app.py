@@ -9,7 +9,8 @@ from typing import ClassVar
 from rich.console import RenderableType
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Grid, VerticalScroll
+from textual.containers import Horizontal, VerticalScroll
+from textual.events import Resize
 from textual.widgets import Footer, RichLog, Static
 
 from stepwell.watchdog.dashboard import panels
@@ -18,8 +19,13 @@ from stepwell.watchdog.narration import mode_name
 
 _FRAME = 0.2
 _KEPT_BREAKOUTS = 3
-_TITLES = ("Mode", "Tier", "Anomalies", "Break-outs", "Profiles", "Events")
-_SCROLLING = ("anomalies", "breakouts", "profiles")
+_TITLES = ("Agent", "Tier", "Anomalies", "Break-outs", "Profiles", "Events")
+_VIEWS = ("-events", "-breakouts", "-profiles")
+_ROOMY = 110, 32
+
+
+def _scrolling(name: str) -> VerticalScroll:
+    return VerticalScroll(Static(id=name), classes=f"panel {name}")
 
 
 class Dashboard(App[None]):
@@ -30,18 +36,29 @@ class Dashboard(App[None]):
         Binding("space", "pause", "pause"),
         Binding("plus,equals_sign", "speed(2)", "faster"),
         Binding("minus", "speed(0.5)", "slower"),
+        Binding("v", "view", "other view"),
         Binding("tab", "focus_next", "next panel"),
     ]
     CSS = """
     #heading { height: 1; padding: 0 1; background: $panel; }
-    Grid { grid-size: 2; grid-columns: 3fr 2fr; grid-rows: 6 1fr 1fr 1fr; }
-    Grid > * {
-        height: 100%; padding: 0 1; background: $background;
+    .panel {
+        padding: 0 1; background: $background;
         border: round $primary 60%; border-title-color: $text; scrollbar-size: 1 1;
     }
-    Grid > :focus { border: round $accent; }
-    #stay, #tier { text-wrap: nowrap; text-overflow: ellipsis; }
-    .profiles, #events { column-span: 2; }
+    .panel:focus { border: round $accent; }
+    #top { height: auto; }
+    #agent { width: 5fr; }
+    #tier { width: 3fr; }
+    .anomalies { height: auto; max-height: 12; }
+    #records { height: 1fr; }
+    .breakouts { width: 3fr; }
+    .profiles { width: 5fr; }
+    #events { height: 1fr; }
+
+    /* A small terminal has room for one of the lower panels, and `v` chooses which. */
+    .-small #records, .-small.-breakouts #events, .-small.-profiles #events { display: none; }
+    .-small.-breakouts #records, .-small.-profiles #records { display: block; }
+    .-small.-breakouts .profiles, .-small.-profiles .breakouts { display: none; }
     """
 
     def __init__(self, player: Player, title: str) -> None:
@@ -49,28 +66,42 @@ class Dashboard(App[None]):
         self._player = player
         self._trace = title
         self._breakouts: deque[Line] = deque(maxlen=_KEPT_BREAKOUTS)
+        self._views = deque(_VIEWS)
         self._facts: dict[str, tuple[object, ...]] = {}
 
     def compose(self) -> ComposeResult:
         yield Static(id="heading")
-        with Grid():
-            yield from (Static(id=name) for name in ("stay", "tier"))
-            yield from (VerticalScroll(Static(id=name), classes=name) for name in _SCROLLING)
-            yield RichLog(id="events", max_lines=KEPT_LINES, wrap=True, min_width=40)
+        with Horizontal(id="top"):
+            yield from (Static(id=name, classes="panel") for name in ("agent", "tier"))
+        yield _scrolling("anomalies")
+        with Horizontal(id="records"):
+            yield from map(_scrolling, ("breakouts", "profiles"))
+        yield RichLog(id="events", classes="panel", max_lines=KEPT_LINES, wrap=True, min_width=40)
         yield Footer()
 
+    def on_resize(self, event: Resize) -> None:
+        width, height = event.size
+        self.screen.set_class(width < _ROOMY[0] or height < _ROOMY[1], "-small")
+        self.refresh_bindings()
+
     def on_mount(self) -> None:
-        for frame, title in zip(self.query_one(Grid).children, _TITLES, strict=True):
+        for frame, title in zip(self.query(".panel"), _TITLES, strict=True):
             frame.border_title = title
         self.query_one(RichLog).focus().anchor()  # it follows the news until it is scrolled
         self.set_interval(_FRAME, self.draw)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """To pause a pipe would hold up the agent that writes to it."""
+        if action == "view":
+            return self.screen.has_class("-small")
         return action not in ("pause", "speed") or self._player.speed is not None
 
     def action_pause(self) -> None:
         self._player.toggle_pause()
+
+    def action_view(self) -> None:
+        self._views.rotate(-1)
+        self.screen.remove_class(*_VIEWS).add_class(self._views[0])
 
     def action_speed(self, factor: float) -> None:
         self._player.change_speed(factor)
@@ -87,7 +118,7 @@ class Dashboard(App[None]):
         self._breakouts += filter(panels.is_breakout, lines)
         self._show("heading", panels.heading, self._trace, status, self._pace())
         if status is not None:
-            self._show("stay", panels.stay, status, self._panel("stay").size.width)
+            self._show("agent", panels.agent, status, self._panel("agent").size.width)
             self._show("tier", panels.tier, status, self._panel("tier").size.width)
             self._show("anomalies", panels.anomalies, status["anomalies"])
             latest = list(self._breakouts)
@@ -98,7 +129,7 @@ class Dashboard(App[None]):
         """Drawing takes time from the watchdog, so a panel is drawn only if its facts change."""
         if self._facts.get(name) != facts:
             self._facts[name] = facts
-            self._panel(name).update(draw(*facts), layout=name in _SCROLLING)
+            self._panel(name).update(draw(*facts))
 
     def _panel(self, name: str) -> Static:
         return self.query_one(f"#{name}", Static)

@@ -13,27 +13,50 @@ from rich.text import Text
 from stepwell.errors import printable
 from stepwell.language.durations import format_duration
 from stepwell.watchdog.dashboard.player import Line, Status
-from stepwell.watchdog.narration import mode_name, narrate
+from stepwell.watchdog.narration import clock, mode_name, narrate
 
 _CALM = "#5fd787"
 _COLOURS = {"LOW": "#5fd7ff", "MEDIUM": "#ffd75f", "HIGH": "#ff8700", "CRITICAL": "#ff5f5f"}
 _ALARM = _COLOURS["CRITICAL"]
-_HEADWAY = {True: ("making headway", _CALM), False: ("no headway", _ALARM), None: ("", "")}
 _RESCUE_KINDS = ("ladder_started", "ladder_failed", "freed", "restored", "reset", "gave_up")
 
 
 def heading(title: str, status: Status | None, pace: str) -> Table:
-    now = next(narrate([{**status, "kind": "status"}])).strip() if status else ""
+    now = f"{clock(status['t'])}  {'stuck' if status['stuck'] else 'ok'}" if status else ""
     grid = Table.grid(expand=True, padding=(0, 2))
-    grid.add_column(no_wrap=True, ratio=1)
     grid.add_column(no_wrap=True)
-    grid.add_row(Text(now, "bold"), Text(f"{printable(title)[-28:]}  {pace}"))
+    grid.add_column(no_wrap=True, ratio=1, justify="right")
+    grid.add_row(Text(now, "bold"), Text(f"{printable(title)[-40:]}  {pace}"))
     return grid
 
 
-def stay(status: Status, width: int) -> Text:
+def agent(status: Status, width: int) -> Text:
+    """Where it is, and the bar that counts: time without headway, or else the stay's length."""
     if not status["mode"]:
         return Text("Waiting for the first row", "dim")
+    stay = Text.assemble(
+        (printable(mode_name(status)), "bold"),
+        (f" {status['mode_confidence']:.0%} sure" * (status["mode_confidence"] < 1), "dim"),
+        f" for {_lasting(status['seconds'])}",
+    )
+    rows = _length(status, width) if status["headway"] is None else _headway(status, width)
+    return Text("\n").join([stay, *rows])
+
+
+def _headway(status: Status, width: int) -> list[Text]:
+    idle, limit = status["idle_seconds"], status["stall_limit"]
+    place = Text(f"at {printable(str(status['progress']))}")
+    place.truncate(width, overflow="ellipsis")
+    colour = _CALM if status["headway"] else _ALARM
+    words = "last headway {} ago" if status["headway"] else "no headway for {}"
+    times = Text.assemble(
+        (words.format(_lasting(idle)), f"bold {colour}"), f", limit {_lasting(limit)}"
+    )
+    scale = max(idle, limit) * 1.05
+    return [place, times, _bar(idle / scale, width, colour, {limit / scale: _ALARM})]
+
+
+def _length(status: Status, width: int) -> list[Text]:
     seconds, thresholds = status["seconds"], status["thresholds"]
     passed = [severity for severity, limit in thresholds.items() if seconds > limit]
     colour = _COLOURS.get(passed[-1], "") if passed else _CALM
@@ -45,13 +68,8 @@ def stay(status: Status, width: int) -> Text:
         Text(f"{printable(severity)} {_lasting(limit)}", _COLOURS.get(severity, ""))
         for severity, limit in thresholds.items()
     ]
-    first = Text.assemble(
-        (printable(mode_name(status)), "bold"),
-        (f" {status['mode_confidence']:.0%} sure" * (status["mode_confidence"] < 1), "dim"),
-    )
-    second = Text.assemble((_lasting(seconds), f"bold {colour}"), "  ", _HEADWAY[status["headway"]])
     bar = _bar(seconds / scale, width, colour, marks)
-    return _stacked(first, second, bar, Text("  ").join(limits))
+    return [Text("no progress values", "dim"), Text(" ").join(limits), bar]
 
 
 def tier(status: Status, width: int) -> Text:
@@ -60,12 +78,13 @@ def tier(status: Status, width: int) -> Text:
     level = tiers.index(name) if name in tiers else 0
     colours = [shades[ceil(n * 4 / max(1, len(tiers) - 1))] for n in range(len(tiers))]
     steps, colour = [("●" if n <= level else "○", c) for n, c in enumerate(colours)], colours[level]
-    return _stacked(
-        Text.assemble(*steps, " ", (printable(name), f"bold {colour}")),
-        Text.assemble("confidence ", (f"{confidence:.0f}", "bold")),
-        _bar(confidence / 100, width, colour, {}),
+    rows = [
+        Text(printable(name), f"bold {colour}"),
         Text(f"check every {format_duration(status['check_every'])}", "dim"),
-    )
+        Text.assemble("confidence ", (f"{confidence:.0f} ", "bold"), *steps),
+        _bar(confidence / 100, width, colour, {}),
+    ]
+    return Text("\n").join(rows)
 
 
 def anomalies(standing: list[dict[str, Any]]) -> Text:
@@ -106,7 +125,14 @@ def breakouts(ladder: str, outcomes: dict[str, Any], latest: Sequence[Line]) -> 
 def profiles(known: dict[str, Any], running: str) -> Table:
     """The running mode's first, and then the most seen."""
     figures = (Column(title, justify="right") for title in ("stays", "median", "p95", "p99"))
-    table = Table("mode", *figures, "trend", box=None, pad_edge=False, header_style="dim")
+    table = Table(
+        Column("mode", overflow="fold"),
+        *figures,
+        "trend",
+        box=None,
+        pad_edge=False,
+        header_style="dim",
+    )
     for name in sorted(known, key=lambda name: (name != running, -known[name]["sample_count"])):
         profile = known[name]
         lengths = (_lasting(profile[f"{key}_duration"]) for key in ("p50", "p95", "p99"))
@@ -138,7 +164,3 @@ def _bar(share: float, width: int, colour: str, marks: dict[float, str]) -> Text
         if 0 <= place * width < width:
             cells[int(place * width)] = ("╋", style)
     return Text.assemble(*cells)
-
-
-def _stacked(*rows: Text) -> Text:
-    return Text("\n", no_wrap=True, overflow="ellipsis").join(rows)

@@ -3,12 +3,12 @@ machine: breakout
 description: Free a stuck game by the gentlest means that works - buttons, a checkpoint, a reset. Withdraw if the agent does better alone.
 plugins: [emulator, checkpoints, odds, merits]
 
-main_params: [ladders, nudge.rungs, nudges, stall, keep, max_resets, rest]
+main_params: [ladders, nudges, stall, keep, max_resets, rest]
 params:
   ladders:
     description: >-
-      The rungs: which buttons to press, by ladder and mode. OTHER serves every other mode.
-      Those for Pokémon are in the tuning pokemon_red.
+      The rungs: which buttons to press in a menu, a dialog and so on, by ladder and mode. OTHER serves every
+      other mode. The ladder standard comes first. Pokémon's are in the watchdog's tuning pokemon_red.
     default: {}
     keys: &ladder_names {of: 'order + ["standard", "aggressive", "immediate", "force"]'}
     each:

@@ -78,3 +78,12 @@ scenarios:
 
   a game that is stuck in another mode is not:
     - {wait: 1min, send: {look: {mode: MENU, headway: false}}, repeat: 6, states: failed}
+
+  each column of a rung decides what is pressed:
+    params: {rungs: [{name: mine, press: start, times: 2, wait: 5s, then: up}]}
+    steps:
+      - {emits_include: {rung: {rung: mine}}}
+      - send: *stuck
+      - {wait: 4s, send: *stuck, emits: []}
+      - {wait: 5s, send: *stuck, repeat: 2, emits: [{press: {button: start}}, {press: {button: start}}]}
+      - {wait: 5s, send: *outside, emits: {press: {button: up}}}

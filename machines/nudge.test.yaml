@@ -56,3 +56,32 @@ scenarios:
       - {wait: 1s, send: *stuck, repeat: 8, states: pressing}
       - send: {restart: {reason: interrupt}}
       - {wait: 1s, send: *stuck, repeat: 31, emits_exclude: nudged}
+
+  a row says how its presses are drawn, and its hope puts it first:
+    params: {rungs: {lunge: {press: each, times: 2, repeat: 5, hope: 0.9}}}
+    steps:
+      - send: [*stuck, insist]
+        emits_include: {nudged: {rung: lunge}}
+        calls: {emulator.sequence: [{press: each, times: 2, repeat: 5, again: 0, until: done, idle: null, hope: 0.9}]}
+
+  a row says which button is kept, and what ends it:
+    params: {rungs: {wander: {again: 1, until: done, idle: 2}}}
+    stubs: {emulator.sequence: [a, b, b, b, b], emulator.random: 0.95}
+    steps:
+      - send: [*stuck, insist]
+      - {wait: 1s, send: *moving, emits: {press: {button: a}}}
+      - {wait: 1s, send: *stuck, emits: {press: {button: a}}}
+      - {wait: 1s, send: *stuck, emits: {press: {button: b}}}
+      - {wait: 1s, send: *stuck, states: watching}
+
+  a stall that a ladder or the episode's end cuts off has not ended by itself:
+    params: *brief
+    steps:
+      - {wait: 1s, send: *stuck, repeat: 7}
+      - send: ladder_took_over
+      - {wait: 1s, send: *stuck, repeat: 3}
+      - send: {restart: {reason: interrupt}}
+      - {wait: 1s, send: *stuck, repeat: 2, states: pressing}
+
+  a nudge that wins the episode has paid:
+    - {send: [*stuck, insist, {restart: {reason: natural}}], calls: {odds.record_nudge: [wander, FIELD, true]}}

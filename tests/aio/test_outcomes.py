@@ -123,10 +123,54 @@ def test_nor_does_a_child_machine(start, write, drive):
 
 def test_an_ancestor_gets_only_what_the_state_leaves(start):
     run = start(SHOPS + "on: {done.asking: {do: 'emit(\"stray\")'}}")
-    assert run.send("done.asking to north.asking", result=1).emitted == []
-    assert not run.send("done.asking to north.asking", result=1).handled
+    assert run.send("done.asking @ north.asking", result=1).emitted == []
+    assert not run.send("done.asking @ north.asking", result=1).handled
+
+
+@pytest.mark.parametrize("text", [SHOPS, SHOPS.replace("events:", "#")])
+def test_an_address_must_name_a_state(start, text):
     with pytest.raises(stepwell.EventError, match=r"did you mean 'south\.asking'"):
-        run.send("done.asking to sout.asking", result=1)
+        start(text).send("done.asking @ sout.asking", result=1)
+
+
+@pytest.mark.parametrize("first", ["asking", "asking.asking"])
+def test_a_state_takes_no_outcome_of_a_namesake_above_or_below_it(start, write, first):
+    write(LOOKUP.replace("to: answered, ", ""), "lookup.yaml")
+    handler = "{done.asking: {do: got = event.result}}"
+    run = start(
+        f"context: {{got: null}}\nstates: {{asking: {{invoke: lookup.yaml, on: {handler}}}}}"
+    )
+    run.send(f"done.asking @ {first}", result=1)
+    got = [each.context["got"] for each in run.standing()]
+    assert got == ([1, None] if first == "asking" else [None, 1])
+
+
+def test_a_plain_error_handler_inside_a_state_leaves_that_states_failure_alone(start, drive):
+    async def fail(_):
+        raise OSError
+
+    run = start("""
+        context: {by: null}
+        states:
+          outer:
+            on: {error.outer: {to: over, do: by = "outer"}}
+            states: {inner: {on: {error: {to: over, do: by = "inner"}}}}
+          over: {type: final}
+        """)
+    assert drive(run, {"outer": fail}) == {"by": "outer"}
+
+
+def test_a_row_keeps_its_written_name_beside_another_state_of_its_own_name(start, drive):
+    run = start("""
+        context: {got: null}
+        states:
+          tool:
+            each: [fetch]
+            on: {done.tool: {to: over, do: got = event.result}}
+          later: {states: {fetch: {on: {done.fetch: over}}}}
+          over: {type: final}
+        """)
+    assert drive(run, {"tool": say_where}) == {"got": "fetch"}
 
 
 def test_a_journal_replays_each_outcome_to_its_state(load, clock, drive, tmp_path):
@@ -140,7 +184,7 @@ def test_a_proof_knows_that_one_row_can_be_answered_before_another(load):
     promise = "promises: {together: {never: active('north.answered') and active('west.asking')}}"
     [verdict] = verify(load(SHOPS + promise))
     assert verdict.result == "broken"
-    assert verdict.trace[0]["event"].endswith(" to north.asking")
+    assert verdict.trace[0]["event"].endswith(" @ north.asking")
 
 
 def test_a_row_that_a_reload_adds_gets_the_activity(start, play):
@@ -180,7 +224,10 @@ def keys_of(play):
     return keys_of
 
 
-PAYING = "{type: parallel, states: {to: {each: [a, b], states: {paying: {on: {again: paying}}}}}}"
+PAYING = """
+    type: parallel
+    states: {to: {each: [a, b], states: {paying: {on: {again done.paying: paying}}}}}
+    """
 
 
 def test_a_key_differs_for_each_visit_row_and_run(start, keys_of):
@@ -194,6 +241,12 @@ def test_a_key_is_the_same_after_a_restore_unless_the_state_was_left(start, cloc
     moved_on = run.machine.restore(run.snapshot(), clock)
     moved_on.send("again")
     assert set(keys_of(moved_on)).isdisjoint(keys)
+
+
+def test_a_key_is_the_same_from_a_snapshot_that_was_taken_before_any_driver(start, clock, keys_of):
+    run = start(PAYING)
+    saved = run.snapshot()
+    assert keys_of(run) == keys_of(run.machine.restore(saved, clock))
 
 
 def test_a_key_is_stored_before_its_activity_starts(load, clock, keys_of, tmp_path):

@@ -150,6 +150,12 @@ FAULTY = {
 }
 
 SOUND = {
+    "a handler beside an entry that cannot fail": (
+        "context: {n: 8}\nstates: {a: {entry: n = n / 2, on: {error: a}}}"
+    ),
+    "a handler for an activity": (
+        "context: {n: 8}\nstates: {a: {entry: n = 1 / n, on: {error done.a: a}}}"
+    ),
     "one state": "states: {a: }",
     "picked": "initial: {pick: '1'}\non: {e: {pick: event.to}}\nstates: {a: , b: , c: }",
     "left through its parent": "on: {e: a}\nstates: {a: {on: {f: b}}, b: }",

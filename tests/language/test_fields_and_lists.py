@@ -6,6 +6,7 @@ import pytest
 
 import stepwell
 from stepwell.checks.proofs import verify
+from stepwell.runtime.loading import load_machine
 
 SECRET = """
     context: {size: 0}
@@ -28,8 +29,26 @@ def test_it_stays_out_of_a_child_that_it_was_passed_to(start, write):
     assert "hunter2" not in json.dumps(run.snapshot())
 
 
+def test_it_stays_out_of_a_parent_that_declares_no_events(start, write):
+    write(SECRET, "child.yaml")
+    run = start("{invoke: child.yaml, on: {say: {do: []}}}")
+    run.send("say", text="hunter2", who="ann")
+    assert "hunter2" not in json.dumps(run.snapshot())
+
+
+def test_nor_is_it_kept_in_the_message_of_an_error(start):
+    run = start(SECRET.replace("len(event.text)}", "int(event.text)}, error: {do: []}"))
+    assert "hunter2" in run.send("say", text="hunter2", who="ann").error.message
+    assert "hunter2" not in json.dumps(run.snapshot())
+
+
+def test_an_emit_cannot_have_such_a_field(load):
+    with pytest.raises(stepwell.FileError, match="only an event's field can be left unkept"):
+        load("emits: {said: {text: {type: str, kept: false}}}")
+
+
 @pytest.mark.parametrize(
-    "later", ["after: {5s: {do: size = len(event.text)}}", "exit: size = len(event.text)"]
+    "later", ["after: {5s: {do: size = len(event.text)}}", "exit: size = len(event)"]
 )
 def test_code_that_may_run_after_a_restore_cannot_read_it(load, later):
     with pytest.raises(stepwell.FileError, match="'text' is not kept; read it under `on`"):
@@ -99,27 +118,42 @@ def test_a_list_that_adds_up_keeps_what_each_tuning_gave(load, write):
     machine = load(BANNED).retuned(write("banned: [eggs]", "one.yaml"))
     assert machine.retuned({"banned": ["ham", "eggs"]}).params["banned"] == ["spam", "eggs", "ham"]
     assert machine.retuned({"banned": []}).reloaded().params["banned"] == ["spam", "eggs"]
-    assert machine.retuned(write("banned:", "none.yaml")).params["banned"] == []
+    assert machine.retuned(write("banned: null", "none.yaml")).params["banned"] == []
+    with pytest.raises(stepwell.FileError, match="is left empty; write"):
+        machine.retuned(write("banned:\n# - ham", "bare.yaml"))
 
 
-def test_it_adds_to_what_a_parent_gives(start, write):
-    write(BANNED + "\nentry: emit('banned', all=banned)", "child.yaml")
-    parent = "invoke: {machine: child.yaml, params: {banned: '[\"ham\"]'}}"
-    [emit] = start(parent, params={"child.banned": ["eggs"]}).start_step.emitted
-    assert {"ham", "eggs"} <= set(emit.data["all"])
+def test_each_set_adds_to_it_too(write):
+    settings = ["banned=null", "banned=[eggs]", "banned=[ham]"]
+    assert load_machine(write(BANNED), settings).params["banned"] == ["eggs", "ham"]
 
 
-def test_a_row_reads_its_neighbours(start):
-    run = start("""
+@pytest.mark.parametrize(
+    ("tunings", "banned"),
+    [([["eggs"]], ["ham", "eggs"]), ([[]], ["ham"]), ([None], []), ([None, ["eggs"]], ["eggs"])],
+)
+def test_it_adds_to_what_a_parent_gives(load, write, tunings, banned):
+    write(BANNED.replace("spam", "") + "\nentry: emit('banned', all=banned)", "child.yaml")
+    machine = load("invoke: {machine: child.yaml, params: {banned: '[\"ham\"]'}}")
+    for tuning in tunings:
+        machine = machine.retuned({"child.banned": tuning})
+    assert machine.start().start_step.emitted[0].data["all"] == banned
+
+
+@pytest.mark.parametrize("rows", ["gears", "{low: {top: 20 + gear.place}, high: {top: 200}}"])
+def test_a_row_reads_its_neighbours(start, rows):
+    run = start(
+        """
         params: {gears: {low: {top: 20}, high: {top: 200}}}
         states:
           gear:
-            each: gears
+            each: ROWS
             entry: emit("range", low=gear.previous.top or 0, above=gear.next.name)
             on:
               up: gear.next
               speed: {if: gear.previous and event.kmh < gear.previous.top, to: gear.previous}
-        """)
+        """.replace("ROWS", rows)
+    )
     assert run.start_step.emitted[0].data == {"low": 0, "above": "high"}
     assert not run.send("speed", kmh=5).handled
     assert run.send("up").emitted[0].data == {"low": 20, "above": None}

@@ -80,6 +80,19 @@ def test_a_second_failure_is_logged_and_blocks_no_event(stranded, clock, post, a
     assert retried(run, clock).states == ["sent"]
 
 
+@WAYS
+def test_it_is_tried_at_the_present_time(start, clock, post, again):
+    run = start(POSTING.replace("sent:", "sent: {after: {30s: waiting}}"), plugins={"post": post})
+    clock.advance(6)
+    with pytest.raises(stepwell.StepError):
+        run.poll()
+    post.is_down = False
+    clock.advance(3600)
+    run = again(run, clock)
+    run.poll()
+    assert (run.states, run.due_in) == (["sent"], 30)
+
+
 def test_it_ends_with_its_stay(stranded, clock, post):
     post.is_down = False
     stranded.send("again")

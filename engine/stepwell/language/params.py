@@ -20,6 +20,10 @@ from stepwell.language.values import copy_value
 Values = dict[str, Any]
 
 
+class Cleared(list[Any]):
+    """A list that adds up, after a tuning has cleared it: what a parent gives is gone too."""
+
+
 def params_of(chart: Chart, given: Mapping[str, Any], tuned: Mapping[str, Any]) -> Values:
     """A tuning beats what the parent gives, and that the default. Raises ValueError.
 
@@ -32,8 +36,10 @@ def params_of(chart: Chart, given: Mapping[str, Any], tuned: Mapping[str, Any]) 
             values[name] = copy_value(chart.params[name].check(merged(values[name], keys, change)))
     for name, value in tuned.items():
         param = chart.params[name]
-        if param.adds_up and name in given:
-            value = added(values[name], value) if value else value
+        if isinstance(value, Cleared):
+            value = list(value)
+        elif param.adds_up and name in given:
+            value = added(values[name], value)
         elif param.is_typed_table and values[name] is not chart.defaults[name]:
             change = difference(chart.defaults[name], value)
             value = copy_value(param.check(merged(values[name], [], change)))

@@ -15,7 +15,7 @@ from stepwell.language.chart.declarations import as_declared
 from stepwell.language.chart.former import FormerValue
 from stepwell.language.fields import Field, Keys, dotted, faults_of, type_of
 from stepwell.language.nodes.tree import position_of, to_key
-from stepwell.language.params import added, converted, entry_of, is_within, merged
+from stepwell.language.params import Cleared, added, converted, entry_of, is_within, merged
 from stepwell.language.shipped import locate_tuning
 from stepwell.language.values import copy_value
 
@@ -28,6 +28,7 @@ class Setting(NamedTuple):
     origin: str  # FILE:LINE, or whatever the host called it
     written: nodes.Node | None = None  # the latest change, if it came from a file
     depth: int = 0  # how many keys its name went into the table
+    is_cleared: bool = False  # of a list that adds up: by this change, or an earlier one
 
     def position(self, keys: Keys = ()) -> Position | None:
         return None if self.written is None else position_of(self.written, keys[self.depth :])
@@ -46,7 +47,10 @@ class Tuning:
         for prefix, member in chart.family() if self.settings else ():
             for name in member.params:
                 if setting := self.settings.get(prefix + name):
-                    tuned.setdefault(prefix, {})[name] = copy_value(setting.value)
+                    value = copy_value(setting.value)
+                    tuned.setdefault(prefix, {})[name] = (
+                        Cleared(value) if setting.is_cleared else value
+                    )
         return tuned
 
     def changed(self, chart: Chart, params: Params, origin: str) -> Tuning:
@@ -189,7 +193,12 @@ class _Tuner:
         """`given` is the value as it was written, for the positions of its entries."""
         old, written = self.value(name), given if at and isinstance(given, _NODES) else None
         setting = Setting(None, f"{at.file}:{at.line}" if at else self.origin, written, len(keys))
-        faults = []
+        faults: list[tuple[Keys, str]] = []
+        if self.params[name].adds_up:
+            was_cleared = name in self.settings and self.settings[name].is_cleared
+            setting = setting._replace(is_cleared=was_cleared or (value is None and not keys))
+            if given == "" and value is None:  # as when its items are commented out
+                faults.append(((), "is left empty; write [] to add nothing, or null to clear it"))
         if (
             not isinstance(value, Mapping)
             and self.assigned.setdefault(dotted(name, (*keys,)), value) != value

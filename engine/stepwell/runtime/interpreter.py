@@ -12,7 +12,7 @@ from typing import Any
 from stepwell import limits
 from stepwell.errors import NeverSettlesError, Position, StepError
 from stepwell.language.chart import State, Timer, Transition
-from stepwell.language.chart.addresses import Way, path_of, split_address
+from stepwell.language.chart.addresses import path_of, split_address
 from stepwell.language.chart.model import ADDRESSED
 from stepwell.language.expressions import Block, Expression
 from stepwell.language.expressions.checked import weighed
@@ -29,6 +29,10 @@ from stepwell.runtime.world import Armed, World, to_microseconds
 Data = dict[str, Any]
 EMPTY: dict[Any, Any] = {}  # shared by all runs; like every dict here, it is never changed
 _LAST_TIME = 1e300
+
+
+class ErrorData(dict[str, Any]):
+    """The fields of the event `error`."""
 
 
 class Interpreter:
@@ -134,7 +138,7 @@ class Interpreter:
     def take_error(self, message: str) -> bool:
         """The error is not passed down to child machines. Returns whether it was handled."""
         self.save()
-        self.event = {"message": message}
+        self.event = ErrorData(message=message)
         moved = self.take("error", None)
         self.settle(moved)
         return moved
@@ -166,9 +170,10 @@ class Interpreter:
     def take(self, signal: Signal, data: Data | None, sender: Interpreter | None = None) -> bool:
         """One microstep, if a transition is enabled. Without `data`, `event` stays as it is."""
         table = self.table
-        if self.children and data is not None and isinstance(signal, str):  # noqa: SIM102
-            if table.passed_down is None or signal in table.passed_down or ADDRESSED in signal:
-                self._forward(signal, data, sender)
+        if self.children and data is not None and isinstance(signal, str):
+            is_for_them = table.passed_down is None or signal in table.passed_down
+            if (is_for_them or ADDRESSED in signal) and self._forward(signal, data, sender):
+                return False
         if sender is not None and signal is table.chart.root:
             self.ending = data  # the machine that the top level invokes has ended
             return False
@@ -364,33 +369,31 @@ class Interpreter:
         self.children = {key: other for key, other in self.children.items() if key is not state}
         self.queue[:] = [item for item in self.queue if item[0] is not state]  # a stale `done`
 
-    def _forward(self, event: str, data: Data, sender: Interpreter | None) -> None:
+    def _forward(self, event: str, data: Data, sender: Interpreter | None) -> bool:
+        """Gives whether the event was for a state of one child alone, and was taken there."""
         if ADDRESSED in event and (way := self.table.way_for(event)):
-            self._forward_along(way, split_address(event)[0], data)
-            return
+            name, child = split_address(event)[0], self.children.get(way[0])
+            onward = f"{name}{ADDRESSED}{path_of(way[1:])}"
+            return bool(child and way[1:] and self._tell(child, name, onward, data))
         for state, child in self.children.items():
             # A child never hears itself, nor the one that it has replaced.
             if sender is None or sender.invoker is not state:
                 self._tell(child, event, event, data)
+        return False
 
-    def _forward_along(self, way: Way, name: str, data: Data) -> None:
-        addressee, *further = way
-        event = f"{name}{ADDRESSED}{path_of(way[1:])}" if further else name
-        for state, child in self.children.items():
-            if state is addressee or (not further and addressee.contains(state)):
-                self._tell(child, name, event, data)
-
-    def _tell(self, child: Interpreter, name: str, event: str, data: Data) -> None:
+    def _tell(self, child: Interpreter, name: str, event: str, data: Data) -> bool:
         events = child.table.chart.events
         if child.result is not None or (events is not None and name not in events):
-            return
+            return False
         try:
             accepted = data if events is None else self.admit_event(events[name], data)
         except ValueError as error:
             message = f"'{child.table.chart.name}' refuses an event: {error}"
             raise self.failure(message, child.within[-1].at) from None
+        plans = len(self.world.trail)
         child.save()
         child.settle(child.take(event, accepted))
+        return len(self.world.trail) > plans
 
 
 def describe(signal: Signal) -> str:

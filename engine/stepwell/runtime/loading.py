@@ -37,7 +37,18 @@ def load_machine(
         loaded = load(machine, plugins=hosts)
     for path in tunings or ():
         loaded = loaded.retuned(path)
-    return loaded.retuned(read_settings(settings), "--set") if settings else loaded
+    return with_settings(loaded, settings or ())
+
+
+def with_settings(machine: Machine, settings: Sequence[str]) -> Machine:
+    """They are checked together, up to a name that comes again: a list may add up."""
+    names = [setting.partition("=")[0].strip() for setting in settings]
+    again = next((n for n, name in enumerate(names) if name in names[:n]), len(names))
+    if not again:
+        return machine
+    return with_settings(
+        machine.retuned(read_settings(settings[:again]), "--set"), settings[again:]
+    )
 
 
 def read_settings(settings: Sequence[str]) -> dict[str, Any]:

@@ -218,14 +218,14 @@ class Run:
         events = self._root.table.chart.events
         if not isinstance(event, str):
             raise EventError(f"an event's name must be text, not {event!r}")
+        name, address = split_address(event)
         try:
-            if events is None:
-                return copy_value(fields) if fields else fields
-            name, address = split_address(event)
-            if name not in events:
-                raise ValueError(f"unknown event '{name}'{suggest(name, events)}")
             if address and address not in (paths := self._root.table.paths):
                 raise ValueError(f"'{name}' is sent to no state{suggest(address, paths)}")
+            if events is None:
+                return copy_value(fields) if fields else fields
+            if name not in events:
+                raise ValueError(f"unknown event '{name}'{suggest(name, events)}")
             return events[name].check(fields)
         except ValueError as error:
             raise EventError(str(error)) from None
@@ -303,6 +303,10 @@ class Run:
         fired, at_this_instant, retried_at = 0, 0, None
         while world.timers and world.timers[0].due <= until:
             armed = world.timers[0]
+            if armed.has_failed and armed.due < until:  # it is tried now, and not backdated
+                world.timers = world.timers[1:]
+                world.arm(armed._replace(due=until))
+                continue
             at_this_instant = at_this_instant + 1 if armed.due <= world.now else 1
             fired += 1
             if fired > limits.TIMERS_IN_ONE_CALL:
@@ -417,6 +421,8 @@ class Run:
         with self.turn:
             unsent = [emit for step in self._unsent or () for emit in step.emitted]
             now = self._world.now if self.turn.stepper else self._read_clock()
+            if self._root.table.awaits_outcomes:  # keys must not change if this is restored
+                self.follow_visits(())
             return snapshots.take(self._root, now, unsent, self.visits)
 
     def reload(self, machine: Machine | None = None) -> None:

@@ -18,7 +18,7 @@ from stepwell.language.params import given_at_load
 from stepwell.language.values import copy_value, decode, encode
 from stepwell.runtime import semantics
 from stepwell.runtime.former import Upgrade
-from stepwell.runtime.interpreter import Interpreter
+from stepwell.runtime.interpreter import ErrorData, Interpreter
 from stepwell.runtime.migrating import Saved, Stored, mark_outdated, migrate
 from stepwell.runtime.plans import Plan, plan_start
 from stepwell.runtime.step import Emit
@@ -55,7 +55,7 @@ def take_states(run: Interpreter, unkept: frozenset[str] = frozenset()) -> Saved
         "machine": chart.name,
         "states": [chart.states[index].path for index in run.config if index],
         "context": encode(run.context),
-        "event": encode({name: run.event[name] for name in run.event if name not in unkept}),
+        "event": encode(_kept(run.event, unkept)),
         "params": encode(run.given),
         "result": run.result,
         "history": {h.path: [s.path for s in states] for h, states in run.history.items()},
@@ -70,6 +70,12 @@ def take_states(run: Interpreter, unkept: frozenset[str] = frozenset()) -> Saved
         ],
         "children": {s.path: take_states(child, unkept) for s, child in run.children.items()},
     }
+
+
+def _kept(event: Saved, unkept: frozenset[str]) -> Saved:
+    if unkept and isinstance(event, ErrorData):  # its message may quote any field
+        return {"message": "(not kept)"}
+    return {name: value for name, value in event.items() if name not in unkept}
 
 
 def _take_plugins(world: World) -> Saved:

@@ -24,7 +24,14 @@ from typing import TYPE_CHECKING, Any
 import transitions
 
 from stepwell.language.chart import Chart, State, Timer, Transition
-from stepwell.language.chart.addresses import Way, path_of, split_address, ways
+from stepwell.language.chart.addresses import (
+    Way,
+    is_namesake,
+    may_take,
+    path_of,
+    split_address,
+    ways,
+)
 from stepwell.language.chart.model import descriptors_of
 from stepwell.runtime import semantics
 from stepwell.runtime.explain import Considered, Decision
@@ -69,6 +76,9 @@ class Table:
             else {name for name, event in chart.events.items() if not event.fields}
         )
         self.events = chart.events or {}
+        self.awaits_outcomes: bool = any(
+            str(key).startswith("done.") for key in self._by_signal
+        ) or any(child.awaits_outcomes for child in self.children.values())
         self.has_eventless = None in self._by_signal
         self._capacity = _SPARE_CAPACITY + 4 * (len(chart.states) + len(chart.transitions))
         self._names = map(str, count())
@@ -105,7 +115,7 @@ class Table:
             found = {t for key in keys for t in self._by_signal.get(key, ())}
         way = self.way_for(signal) if isinstance(signal, str) else ()
         if way:
-            found = [t for t in found if t.source.contains(way[0]) or way[0].contains(t.source)]
+            found = self._takers(found, split_address(str(signal))[0], way)
         self.grow()
         route = None
         if found:
@@ -114,6 +124,14 @@ class Table:
             self._machine.events[route.name] = route
         self.routes[signal] = route
         return route
+
+    def _takers(self, found: Iterable[Transition], name: str, way: Way) -> list[Transition]:
+        """If the event is for a state of a child machine, the invoking state is its ancestor."""
+        state, *further = way
+        if not further:
+            return [each for each in found if may_take(each, name, state)]
+        above = (each for each in found if each.source.contains(state))
+        return [each for each in above if not is_namesake(each.source, name)]
 
     def add_row(self, route: Route, configuration: Configuration) -> Row:
         row = Row(next(self._names), Choice(route.chains(configuration), self))

@@ -206,6 +206,8 @@ class Database:
         if self._must_empty_log:
             with suppress(StoreError):
                 self._empty_log()
+        if self._must_empty_log:
+            _log.warning("a reader keeps removed runs in %s-wal; open the store again", self.path)
         self._sql.close()
 
     def _prepare(self, write: bool, existed: bool) -> int:

@@ -113,7 +113,10 @@ class DurableRun:
 
     def close(self) -> None:
         """Commit it, and let it go. It stays in the store, and can be opened again."""
-        self._close(commit=True)
+        if not self._store._database.is_inherited:
+            if self.run.next_due is not None:
+                self._unheard = None  # so that its timers keep only the time that they have left
+            self._close(commit=True)
 
     def __enter__(self) -> Self:
         return self

@@ -10,16 +10,16 @@ from stepwell.language.chart import Chart, State
 from stepwell.language.expressions import Block, Expression
 from stepwell.runtime import semantics
 
-_MAY_FAIL = ("plugin", "/", "//", "%", "index")
+_CONVERSIONS = ("int", "float", "log", "sqrt")
 
 
 def uncaught_entries(chart: Chart) -> Iterator[Finding]:
     """A failed entry is undone, so its state is not active when the error is offered."""
-    for state in chart.states:
+    for state in chart.states[1:]:
         handler = next((each for each in state.transitions if "error" in each.events), None)
         if handler and _misses_its_entry(state, chart):
             message = (
-                f"this `on: error` cannot catch a failure of the `entry` of '{state.name or '/'}', "
+                f"this `on: error` cannot catch a failure of the `entry` of '{state.name}', "
                 "since a failed step is undone; do that work under `after: {0s: ...}` instead"
             )
             yield Finding("uncaught-entry", message, handler.at, state)
@@ -28,6 +28,9 @@ def uncaught_entries(chart: Chart) -> Iterator[Finding]:
 def _misses_its_entry(state: State, chart: Chart) -> bool:
     entered = [state, *(s for s in semantics.entry_set(state, ()) if isinstance(s, State))]
     entries = [each.entry for each in entered]
+    events = (name for transition in state.transitions for name in transition.events)
+    if any(name.startswith("done.") for name in events):
+        return False  # the handler is for its activity
     if any(term.op == "plugin" for entry in entries for term in entry.walk()):
         return _has_unguarded_way_in(state, chart) or not _has_other_use(state, entries, chart)
     return any(map(_may_fail, entries)) and not _has_other_use(state, entries, chart)
@@ -42,7 +45,7 @@ def _has_unguarded_way_in(state: State, chart: Chart) -> bool:
         if (domain := semantics.transition_domain(move))
         and state in semantics.entry_set(domain, move.targets)
     ]
-    is_first = state is chart.root or state in semantics.entry_set(chart.root, ())
+    is_first = state in semantics.entry_set(chart.root, ())
     return is_first or not all(map(_is_guarded, sources))
 
 
@@ -64,4 +67,9 @@ def _has_other_use(state: State, entries: list[Block], chart: Chart) -> bool:
 
 
 def _may_fail(code: Block | Expression) -> bool:
-    return any(term.op in _MAY_FAIL for term in code.walk())
+    return any(
+        term.op in ("plugin", "index")
+        or (term.op in ("/", "//", "%") and term.args[1].op != "const")
+        or (term.op == "builtin" and term.value in _CONVERSIONS)
+        for term in code.walk()
+    )

@@ -25,10 +25,10 @@ def why_undecided(graphs: list[Graph], budget: WorkLeft, bound: int) -> str:
         cause = covering[-1].obstacle or "it rests on values that can only be estimated"
         reason = f"no counterexample was found, and no proof: {cause}"
     fine = [graph for graph in covering if not graph.precision.is_coarse] or covering
-    if estimated := _listed(name for graph in fine for name in _estimated(graph)):
-        return f"{reason}; it could not follow {estimated}"
-    if restless := _listed(name for graph in graphs for name in graph.mover.widener.restless()):
-        return f"{reason}; it could not follow all the values of {restless}"
+    estimated = _listed(name for graph in fine for name in _estimated(graph))
+    restless = _listed(name for graph in graphs for name in graph.mover.widener.restless())
+    if lost := [*filter(None, [estimated, restless and f"all the values of {restless}"])]:
+        return f"{reason}; it could not follow {', or '.join(lost)}"
     if followed := _listed(name for graph in fine[:1] for name in graph.precision.names):
         return f"{reason}; it was still following {followed}"
     return reason

@@ -62,7 +62,13 @@ class _Form(NamedTuple):
 
 _FORMS = (
     _Form("a date", "%Y%m%d", _YYYYMMDD),
-    _Form("a spreadsheet's time of day", "serial", _NUMBER, _are_parts_of_a_day),
+    _Form(
+        "a spreadsheet's time of day",
+        "serial",
+        _NUMBER,
+        _are_parts_of_a_day,
+        sign=lambda times: any(round(t, 6) != t for t in times),  # a run's are whole microseconds
+    ),
     _Form(
         "a spreadsheet's serial date",
         "serial",

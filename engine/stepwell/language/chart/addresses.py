@@ -1,14 +1,14 @@
-"""Events for one state alone, such as the outcome of its activity: `done.asking to north.asking`.
+"""Events for one state alone, such as the outcome of its activity: `done.asking @ north.asking`.
 
-The state, what lies inside it and its ancestors may take such an event. Other regions don't get it.
-The address is a part of the name, so that journals, recordings and proofs need nothing more.
+Such an event starts in that state, and what the state leaves goes to its ancestors, as ever. The
+address is a part of the name, so that journals, recordings and proofs need nothing more.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
-from stepwell.language.chart.model import ADDRESSED, Chart, State, descriptors_of
+from stepwell.language.chart.model import ADDRESSED, Chart, State, Transition, descriptors_of
 
 Way = tuple[State, ...]  # to a state: those that invoke its machine, the outermost first, then it
 
@@ -31,45 +31,67 @@ def ways(chart: Chart) -> Iterator[Way]:
             yield from ((state, *way) for way in ways(state.invoke.chart))
 
 
+def may_take(transition: Transition, name: str, addressee: State) -> bool:
+    """For a transition that matches the event, in the machine of the state that it is for.
+
+    Inside that state only its very name counts: a plain `error` there is for other failures.
+    """
+    source = transition.source
+    if source is addressee:
+        return True
+    is_inside = addressee.contains(source) and name in transition.events
+    return (is_inside or source.contains(addressee)) and not is_namesake(source, name)
+
+
+def is_namesake(state: State, event: str) -> bool:
+    """Such a state waits for an outcome of its own."""
+    return bool(state.name) and event.partition(".")[2] in (state.name, (state.table or state).name)
+
+
 def addressed(name: str, way: Way, chart: Chart) -> str:
-    """The event for that state alone. It needs no address if no other state could take it."""
-    is_alone = not any(
-        above.kind == "parallel" or above.invoke for state in way for above in state.ancestors()
-    )
-    if is_alone:
-        return name
+    """The event for that state alone. It needs no address if it would go the same way without."""
     keys = set(descriptors_of(name))
-    takers = (
-        each
-        for each in ((chart.root,), *ways(chart))
-        if any(keys.intersection(transition.events) for transition in each[-1].transitions)
-    )
-    is_shared = any(not _lies_in(taker, way) for taker in takers)
-    return f"{name}{ADDRESSED}{path_of(way)}" if is_shared else name
+    is_in_a_region = any(above.kind == "parallel" for above in way[-1].ancestors())
+    for *invokers, state in ((chart.root,), *ways(chart)):
+        takers = [each for each in state.transitions if keys.intersection(each.events)]
+        if takers and _are_ever_both_active((*invokers, state), way):
+            # Another region would hand it to a common ancestor.
+            is_near = tuple(invokers) == way[:-1] and (
+                way[-1].contains(state) or not is_in_a_region
+            )
+            if not (is_near and all(may_take(each, name, way[-1]) for each in takers)):
+                return f"{name}{ADDRESSED}{path_of(way)}"
+    return name
+
+
+def _are_ever_both_active(one: Way, other: Way) -> bool:
+    for a, b in zip(one, other, strict=False):
+        if a is not b:
+            shared = next(state for state in (a, *a.ancestors()) if state.contains(b))
+            return shared.kind == "parallel" or shared in (a, b)
+    return True
 
 
 def outcomes(chart: Chart) -> Iterator[str]:
     """The addressed events that activities can send under their usual names."""
-    keys = {key for _, each in chart.family() for t in each.transitions for key in t.events}
-    known = keys | set(chart.events or ())
+    known = _known(chart)
     if any(key.partition(".")[0] in ("done", "error") for key in known):
         for way in ways(chart):
             for name in (outcome(kind, way[-1], chart) for kind in ("done", "error")):
-                is_sent = name in chart.events if chart.events else keys & set(descriptors_of(name))
+                is_sent = (
+                    name in chart.events if chart.events else known & set(descriptors_of(name))
+                )
                 if is_sent and (event := addressed(name, way, chart)) != name:
                     yield event
 
 
 def outcome(kind: str, state: State, chart: Chart) -> str:
-    """`done.STATE`. A row's state goes by its written name, unless the machine uses the row's."""
-    own = f"{kind}.{state.name}"
-    if state.table is None or own in (chart.events or ()):
-        return own
-    is_used = any(own in t.events for _, each in chart.family() for t in each.transitions)
-    return own if is_used else f"{kind}.{state.table.name}"
+    """`done.STATE`. A row's state goes by its written name, unless the machine has only its own."""
+    written, own = (f"{kind}.{each.name}" for each in (state.table or state, state))
+    known = _known(chart) if state.table else ()
+    return own if own in known and written not in known else written
 
 
-def _lies_in(inner: Way, outer: Way) -> bool:
-    *invokers, state = outer
-    depth = len(invokers)
-    return len(inner) > depth and list(inner[:depth]) == invokers and state.contains(inner[depth])
+def _known(chart: Chart) -> set[str]:
+    keys = {key for _, each in chart.family() for t in each.transitions for key in t.events}
+    return keys | set(chart.events or ())

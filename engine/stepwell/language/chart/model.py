@@ -19,7 +19,7 @@ from stepwell.language.fields import EventType, Field
 from stepwell.language.values import copy_value, show
 
 StateKind = Literal["atomic", "compound", "parallel", "final", "history"]
-ADDRESSED = " to "  # between an event's name and the path of the one state that it is for
+ADDRESSED = " @ "  # between an event's name and the path of the one state that it is for
 PromiseKind = Literal["never", "can_reach", "can_always_reach", "ends"]
 
 
@@ -237,10 +237,10 @@ class Chart:
 
     @cached_property
     def unkept(self) -> frozenset[str]:
-        """The names of the events' fields that stay out of snapshots."""
-        fields = (
-            field for event in (self.events or {}).values() for field in event.fields.values()
-        )
+        """The names of the fields that stay out of snapshots. Its children may say so for it."""
+        if self.events is None:
+            return frozenset(name for invoke in self.invokes() for name in invoke.chart.unkept)
+        fields = (field for event in self.events.values() for field in event.fields.values())
         return frozenset(field.name for field in fields if not field.is_kept)
 
     def invokes(self) -> Iterator[Invoke]:

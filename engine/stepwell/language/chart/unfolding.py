@@ -203,16 +203,17 @@ class Unfolder:
         site.scope.tables[table.name] = table
         declared = next((whole.declared for _, _, whole in rows if whole), None)
         fields = {**((declared and declared.fields) or {}), **_OF_EVERY_ROW}
-        listed = []
-        for place, (key, cells, whole) in enumerate(rows):
+        listed, scopes = [], [site.scope.with_names({}) for _ in rows]
+        for place, ((key, cells, whole), scope) in enumerate(zip(rows, scopes, strict=True)):
             own = _name_and_place(key, place)
             beside = {
-                word: _neighbour(rows, place + step, fields)
-                for word, step in (("previous", -1), ("next", 1))
+                word: _neighbour(rows[there], there, Site(scopes[there], site.state))
+                if 0 <= there < len(rows)
+                else _no_neighbour([*fields, *cells])
+                for word, there in (("previous", place - 1), ("next", place + 1))
                 if word not in fields
             }
-            row = Group(f"the row '{key}' has", {**beside, **cells, **own}, whole)
-            scope = site.scope.with_names({table.name: row})
+            scope.names[table.name] = Group(f"the row '{key}' has", beside | cells | own, whole)
             yield Child(key, Layer(written, scope), table)
             self.cells += [(cell, Site(scope, table.states[-1])) for cell in cells.values()]
             data = [make("pair", const(word), term) for word, term in own.items()]
@@ -285,13 +286,15 @@ def _name_and_place(key: Scalar, place: int) -> dict[str, Term]:
     return {"name": const(str(key)), "place": const(place)}
 
 
-def _neighbour(rows: list[_Row], place: int, fields: Iterable[Any]) -> Group:
-    """Past either end it is null, and so are its fields: of no kind, as a guard may spare them."""
-    if not 0 <= place < len(rows):
-        null = Term("const")
-        return Group("a row's neighbour has", dict.fromkeys(fields, null), null)
-    key, _, whole = rows[place]
-    return Group("a row's neighbour has", _name_and_place(key, place), whole or const(str(key)))
+def _neighbour(row: _Row, place: int, home: Site) -> Group:
+    cells = {word: at_home(cell, home) for word, cell in row.cells.items()}
+    whole = row.whole or const(str(row.key))
+    return Group("a row's neighbour has", cells | _name_and_place(row.key, place), whole)
+
+
+def _no_neighbour(fields: Iterable[Any]) -> Group:
+    """Null, and so are its fields. They are of no kind, since a guard may spare them."""
+    return Group("a row's neighbour has", dict.fromkeys(fields, Term("const")), Term("const"))
 
 
 def _computed_row(source: Expression, rows: Any, key: Any, declared: Field | None) -> _Row:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from stepwell.errors import Problems, suggest
+from stepwell.errors import Position, Problems, suggest
 from stepwell.language.chart.model import Chart, Invoke, Transition, descriptors_of
-from stepwell.language.expressions import Term
+from stepwell.language.expressions import Block, Expression, Term
 from stepwell.language.expressions.terms import IN_WORDS, KINDS
 from stepwell.language.fields import WANTED, EventType, Field
 from stepwell.language.nodes import Scalar
@@ -69,6 +69,9 @@ def check(chart: Chart, problems: Problems) -> None:
 
 def check_emits(chart: Chart, are_all_declared: bool, problems: Problems) -> None:
     declared = chart.declared_emits
+    for field in (field for emit in declared.values() for field in emit.fields.values()):
+        if not field.is_kept:
+            problems.add(field.at, "only an event's field can be left unkept; a store keeps emits")
     for term in _terms(chart, "emit"):
         for name in _possible_names(term.args[0]):
             if name in declared:
@@ -122,9 +125,14 @@ def _check_unkept(chart: Chart, problems: Problems) -> None:
         names = chart.unkept if member is chart else chart.unkept - member.unkept
         for _, holder, code in member.code():
             for term in () if holder and holder.trigger in ("on", "done") else code.walk():
-                if term.op == "field" and term.value in names:
+                if (term.op == "field" and term.value in names) or (term.op == "event" and names):
                     advice = "read it under `on`, and put what is needed later in context"
-                    problems.add(term.at, f"the field '{term.value}' is not kept; {advice}")
+                    name, at = term.value or min(names), term.at or _position(code)
+                    problems.add(at, f"the field '{name}' is not kept; {advice}")
+
+
+def _position(code: Expression | Block) -> Position:
+    return code.actions[0].at if isinstance(code, Block) else code.at
 
 
 def _check_child(invoke: Invoke, arriving: Messages, problems: Problems) -> None:

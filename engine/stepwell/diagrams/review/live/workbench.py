@@ -14,7 +14,7 @@ from stepwell.language.chart.declarations import as_declared
 from stepwell.language.fields import Field, Keys
 from stepwell.language.params import difference
 from stepwell.language.shipped import MACHINES, locate_tuning
-from stepwell.runtime.loading import read_settings
+from stepwell.runtime.loading import read_settings, with_settings
 from stepwell.runtime.machine import Machine
 from stepwell.runtime.origins import effective_params
 from stepwell.tuning.updating import updated_tuning
@@ -32,7 +32,7 @@ class Workbench:
 
     def __init__(self, base: Machine, tunings: Sequence[Path], settings: Sequence[str]) -> None:
         self._tunings = [*map(locate_tuning, tunings)]
-        self._settings = read_settings(settings)
+        self._settings = settings
         own = [path for path in self._tunings[-1:] if not path.resolve().is_relative_to(MACHINES)]
         self.target = own[0] if own else None
         self._may_be_missing = bool(self.target and not self.target.exists())
@@ -99,8 +99,8 @@ class Workbench:
         """What --set gave stays out of the file."""
         assert self.target is not None
         self.reload()
-        below = self._tuned(self._base, self._tunings[:-1], {})
-        wanted = _with_values(self._tuned(self._base, self._tunings, {}), self.edits)
+        below = self._tuned(self._base, self._tunings[:-1], ())
+        wanted = _with_values(self._tuned(self._base, self._tunings, ()), self.edits)
         write_file(self.target, updated_tuning(self.target, below, wanted))
         self._may_be_missing = False
         self.reload()
@@ -123,11 +123,11 @@ class Workbench:
         self.edits = {name: news[name] for name in edits if news[name] != olds[name]}
         self._saved, self.machine = saved, machine if self.edits else saved
 
-    def _tuned(self, machine: Machine, paths: Iterable[Path], settings: dict[str, Any]) -> Machine:
+    def _tuned(self, machine: Machine, paths: Iterable[Path], settings: Sequence[str]) -> Machine:
         for path in paths:
             if path.exists() or not (path == self.target and self._may_be_missing):
                 machine = machine.retuned(path)
-        return machine.retuned(settings, "--set") if settings else machine
+        return with_settings(machine, settings)
 
     def _files(self) -> list[Path]:
         charts = [chart for _, chart in self._base.chart.family()]

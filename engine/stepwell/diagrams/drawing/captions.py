@@ -239,11 +239,12 @@ class Captions:
                 return token[0]
             keys = [int(n) if n else a or b for a, b, n in re.findall(_ENTRY, token["entries"])]
             try:
-                value = legible(show(entry(found.value, keys)))
+                item = entry(found.value, keys)
             except (LookupError, TypeError):
                 return token[0]
-            is_part = token.string.startswith("[", token.end())
-            if is_part or value in ("[]", "{}") or len(value) > _LONGEST_INLINE_VALUE:
+            if token.string.startswith("[", token.end()) or isinstance(item, dict) or item == []:
+                return token[0]
+            if len(value := legible(show(item))) > _LONGEST_INLINE_VALUE:
                 return token[0]
             marks[mark := f"{token[0]}{GLUE}({value})"] = found.param
             return mark

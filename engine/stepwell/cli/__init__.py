@@ -5,6 +5,7 @@ Those modules import the engine only inside their functions, which keeps `--help
 
 from __future__ import annotations
 
+import gc
 import sys
 import warnings
 from importlib import import_module
@@ -16,6 +17,9 @@ from stepwell.cli.outlets import failure_of, guard_standard_streams
 from stepwell.errors import FileError, StepwellError, printable
 
 UNUSABLE_INPUT = 2
+# Imports and charts make many objects and little garbage. At Python's 700, looking for it takes a
+# sixth of a command's start.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 COMMANDS = (
     *("watch", "run"),
@@ -75,12 +79,9 @@ def run_command(arguments: list[str]) -> int:
     return 0
 
 
-def main() -> None:
-    sys.exit(run_as_main(sys.argv[1:]))
-
-
 def run_as_main(arguments: list[str]) -> int:
     """Like `run_command`, for a process that has the standard streams to itself."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     guard_standard_streams()
     status = run_command(arguments)
     sys.stdout.flush()

@@ -44,6 +44,15 @@ class Plugin:
 
     def signature(self, method: str | None) -> inspect.Signature | None:
         """The signature that a machine sees, where Python knows it."""
+        if method not in self._signatures:
+            self._signatures[method] = self._signature(method)
+        return self._signatures[method]
+
+    @cached_property
+    def _signatures(self) -> dict[str | None, inspect.Signature | None]:
+        return {}
+
+    def _signature(self, method: str | None) -> inspect.Signature | None:
         try:
             signature = inspect.signature(self.function(method))
         except (TypeError, ValueError):

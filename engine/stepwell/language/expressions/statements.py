@@ -189,15 +189,14 @@ class Statements:
                 raise RefusedError("a part's names, like a row's, are read-only from outside")
             raise RefusedError('assign to a name in context, or to an entry as in table["key"]')
         name, scope = target.id, self.site.scope
-        own = {n: b for n, b in scope.names.items() if isinstance(b, Term)}
-        if name in own and name not in place.locals:
-            if own[name].op == "context":
-                return str(own[name].value)
-            if own[name].op == "param":
+        if isinstance(own := scope.names.get(name), Term) and name not in place.locals:
+            if own.op == "context":
+                return str(own.value)
+            if own.op == "param":
                 raise RefusedError(f"'{name}' is a param, which is read-only; move it to context")
         if name in place.locals or name in scope.values():
             raise RefusedError(f"'{name}' cannot be assigned to; only context can")
-        context = [n for n, term in own.items() if term.op == "context"]
+        context = [n for n, b in scope.names.items() if isinstance(b, Term) and b.op == "context"]
         otherwise = "; declare it there with its first value, or write `let` before it"
         raise LackError(f"'{name}' is not in context{suggest(name, context, otherwise)}")
 

@@ -283,7 +283,7 @@ def test_hostile_text_stays_text_on_the_page(review):
     assert page.text_content("#emitted").endswith(text)
     page.click("#forward")
     places = ("h1", "header p", "#description", "#params p", "#proofs strong")
-    for place in (*places, "#taken li:last-child p"):
+    for place in (*places, "#taken li:last-child button span"):
         assert page.text_content(place) == text, place
     assert page.text_content("#run option").endswith(text)
     assert json.dumps(text) in page.text_content("#context")

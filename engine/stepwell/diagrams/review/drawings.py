@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from stepwell import Machine
     from stepwell.diagrams.drawing.usage import Usage
 
-_MOST_STATES_OPENED = 30  # with more in the family, each child machine has a picture of its own
+_MOST_STATES_OPENED = 12  # with more in the family, each child machine has a picture of its own
 
 
 class Drawings:

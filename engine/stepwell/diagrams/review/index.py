@@ -89,7 +89,7 @@ class _Index:
         return {
             "path": one_line(f"{scope}: {own}" if scope else own),
             "description": one_line(filled(way.description, member, way.source)),
-            "place": self._place(way.at, way.at.line, way.at.line),
+            "place": self._place(way.at, way.at.line, self._last_line(way.at)),
             "uses": self._uses(member, way.source, self._code[way]),
             "state": member.key(way.source),
             "moves": bool(way.targets or way.pick),
@@ -113,6 +113,11 @@ class _Index:
     def _excerpt(self, at: Position) -> str:
         first, last = self._block(at)
         return dedent("\n".join(self.lines[self._path(at)][first - 1 : last]))
+
+    def _last_line(self, at: Position) -> int:
+        """Of a value that begins here."""
+        below = self.lines[self._path(at)][at.line :]
+        return at.line + len([*takewhile(lambda line: _indent(line) >= at.column - 1, below)])
 
     def _block(self, at: Position) -> tuple[int, int]:
         """The line of a key, with the comments above it and what is indented below it."""

@@ -7,6 +7,7 @@ edits, and begins again if there is a newer machine. So the picture never waits 
 from __future__ import annotations
 
 import sys
+import traceback
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -148,19 +149,22 @@ class LiveSession:
         work: Generator[object, None, None] | None = None
         wanted, next_look = None, 0.0
         while not self._ended.is_set():
-            if self._woken.is_set() or monotonic() >= next_look:
-                self._woken.clear()
-                if wanted != (wanted := self._look()):
-                    if work:
-                        work.close()
-                    work = self._refreshing(*wanted[:2])
-                next_look = monotonic() + _LOOK_EVERY
             try:
+                if self._woken.is_set() or monotonic() >= next_look:
+                    self._woken.clear()
+                    next_look = monotonic() + _LOOK_EVERY
+                    if (latest := self._look()) != wanted:
+                        if work:
+                            work.close()
+                        wanted, work = latest, self._refreshing(*latest[:2])
                 next(work) if work else self._woken.wait(_LOOK_EVERY)
             except StopIteration:
                 work = None
             except StepwellError as error:
                 self.news.post(failure=str(error), busy=False)
+            except Exception:  # The page must not pass for current, and the next edit may work.
+                traceback.print_exc()
+                self.news.post(failure="Stepwell failed; the terminal says how.", busy=False)
 
     def _look(self) -> tuple[Machine, Machine, object]:
         """All that the slow work depends on."""

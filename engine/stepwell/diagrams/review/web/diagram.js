@@ -1,7 +1,7 @@
 // The pictures: the machine's, and one for each part and child machine. One shows at a time.
 
 const stage = byId("diagram");
-const LEGIBLE = matchMedia("(max-width: 50rem)").matches ? 1 : 0.8; // text is 11 pixels high at 1
+const LEGIBLE = matchMedia("(max-width: 50rem)").matches ? 1 : 0.7; // text is 11 pixels high at 1
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const keysOf = (group, kind) => JSON.parse(group.dataset[kind] ?? "[]");

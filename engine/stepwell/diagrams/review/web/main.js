@@ -33,6 +33,7 @@ function receive(news) {
   if (isFirst) showTab(ask || !player.run ? "params" : "step");
   if (isFirst) diagram.show(address.wanted.get("picture") ?? "/");
   player.refresh();
+  if (isFirst) diagram.bringIntoView([stage.querySelector(".stirred")]);
 }
 
 // Only a picture that the reader opens is a new entry, so Back returns from it at the same step.

@@ -58,7 +58,8 @@ function cell(param, { text, was }, where, { choices, name }) {
   if (!isEditable(param)) return tag("div", "cell", value(text || (where.row === undefined ? "null" : "")));
   const keys = param.rows ? [...param.rows[where.row].keys, name] : [];
   const id = ["param", param.name, ...keys].filter(Boolean).join(" ");
-  const [input, ...rest] = field({ id, defaultValue: text, ariaLabel: id, size: Math.min(text.length || 1, 44) }, choices);
+  const placeholder = param.rows ? "" : "none";
+  const [input, ...rest] = field({ id, defaultValue: text, ariaLabel: id, size: Math.min(text.length || 1, 44), placeholder }, choices);
   input.onchange = async () => {
     if (!input.isConnected) return;
     input.isSent = true;

@@ -27,11 +27,13 @@ class Run {
     return this.found = [...moves, ...counted].sort((a, b) => a - b);
   }
 
-  // The last step up to this moment. Of a timer and an event that share it, the one with news.
+  // The last step up to this moment, whose time or row may be Infinity. Of a timer and an event
+  // that share it, the one with news.
   stepAt([t, row]) {
     const same = this.where((step) => step.t === t && step.row === row);
     const news = same.find((n) => this.steps[n].emitted || this.changes.includes(n));
-    return news ?? Math.max(this.steps.findLastIndex((step) => step.t <= t && (step.t < t && t < Infinity || step.row <= row)), 0);
+    const isBefore = (step) => (step.t === t || t === Infinity ? step.row <= row : step.t < t);
+    return news ?? Math.max(this.steps.findLastIndex(isBefore), 0);
   }
 
   // Where this run has the step that an earlier edition of it had. An edit may add or remove timers.
@@ -64,7 +66,8 @@ const player = {
     if (!old && next) this.choose(next, Math.min(Number(address.wanted.get("step")) || 0, next.steps.length - 1));
     else if (!next) this.choose(this.runs.find((run) => run.kind !== "trial"));
     else if (next !== old) {
-      const grows = kind !== "trace" && (at === old.steps.length - 1 || next.steps.length !== old.steps.length && kind === "trial");
+      const wasPlayed = kind === "trial" && next.machine === old.machine;
+      const grows = wasPlayed || (kind !== "trace" && at === old.steps.length - 1);
       this.choose(next, grows ? next.steps.length - 1 : next.counterpart(old, at));
       this.mustFollow = grows && next.machine === old.machine;
     }

@@ -26,7 +26,7 @@ function plainReasons(run, at) {
   const step = steps[at];
   if (step.error) return ["The step failed."];
   if (step.says) return step.says.map((index) => pool[index]);
-  if (!step.reasons && step.reasons !== 0) return ["As the store had it."];
+  if (run.kind === "agent") return ["As the store had it."];
   if (!at) return ["The start."];
   const taken = run.reasonsOf(step).filter(([, turn]) => turn).map(([key]) => its.ways.get(key));
   const moved = taken.filter((way) => way.moves);
@@ -60,8 +60,8 @@ function reasonItem({ pool, machine: its }, [key, turn, cause, why, ...values]) 
   }));
   const [guard, behind] = [values.slice(0, 2), values.slice(2)];
   return tag("li", "",
-    tag("button", { className: "link", onclick: () => source.reveal(key) }, turn ? `${turn}. ${path}` : path),
-    tag("p", "", description),
+    tag("button", { className: "link", onclick: () => source.reveal(key) }, turn && `${turn}. `, tag("span", "", description || path)),
+    Boolean(description) && tag("span", "place", path),
     pool[cause] && value(pool[cause]),
     tag("p", "quiet", pool[why]),
     listed(guard),

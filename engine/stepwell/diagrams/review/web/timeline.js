@@ -96,7 +96,7 @@ const timeline = {
   bands(stays, colours) {
     return this.laidOut(stays, (group) => {
       const name = group.at(-1)[2];
-      const band = tag("div", { title: `${name}, from ${this.when(this.position(group.at(-1)))}` }, name);
+      const band = tag("div", { title: `${name}, from ${this.when(this.position(group.at(-1)))}` }, tag("span", "", name));
       if (name) band.style.setProperty("--hue", colours.get(name));
       return band;
     });
@@ -110,7 +110,7 @@ const timeline = {
       const words = new Set(group.map(([, , name, kind]) => (isMixed ? `${name} ${kind}`.trim() : kind)));
       const text = [...words].join(", ");
       const className = group.every((emit) => theirs.has(String(emit))) ? "" : "differs";
-      return tag("div", { className, title: `${this.when(this.position(group[0]))}: ${text || group[0][2]}` }, text);
+      return tag("div", { className, title: `${this.when(this.position(group[0]))}: ${text || group[0][2]}` }, tag("span", "", text));
     });
   },
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -280,8 +280,9 @@ class Chart:
                         yield state, transition, code
 
 
-def descriptors_of(event: str) -> list[str]:
+@lru_cache(maxsize=1024)
+def descriptors_of(event: str) -> tuple[str, ...]:
     """The keys of `on` that match an event: `a.b` is matched by `a.b`, `a` and `*`."""
     parts = event.partition(ADDRESSED)[0].split(".", 64)
     names = [".".join(parts[:length]) for length in range(len(parts), 0, -1)]
-    return names if parts[0] in ("error", "done") else [*names, "*"]
+    return tuple(names) if parts[0] in ("error", "done") else (*names, "*")

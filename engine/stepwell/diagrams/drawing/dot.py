@@ -20,7 +20,7 @@ from stepwell.diagrams.drawing.wrapping import INDENT
 _FONT = {"fontname": "Helvetica", "fontsize": str(TEXT_SIZE)}
 # The characters in a line of each kind of label.
 _STATE, _FRAME, _PART, _PAGE, _ARROW = 36, 54, 72, 120, 24
-_SHEET, _LADDER = 140, 100  # and in a row of a table, in all
+_SHEET, _LADDER = 132, 92  # and in a row of a table, in all
 _COLUMN = 470  # points
 _SIGNS = {
     "start": {"shape": "circle", "width": "0.16", "height": "0.16"},

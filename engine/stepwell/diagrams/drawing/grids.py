@@ -9,7 +9,6 @@ from stepwell.diagrams.drawing.figure import Column, Sheet, SheetRow
 from stepwell.diagrams.drawing.labels import Cell, Text, td, width_of
 from stepwell.diagrams.drawing.palette import Heat, Palette
 
-_SIZE = 10
 _PADDING = 4
 _SHELF = 760  # points
 _NARROWEST = 12  # characters in a column
@@ -63,7 +62,7 @@ class Grid:
         about = Text(sheet.about, palette.ink, is_prose=True)
         rows = [self._across(Cell([title, about][: 1 + bool(sheet.about)], f"table:{sheet.key}"))]
         if any(column.title not in ("", "value") for column in self._columns):
-            heads = ([Text(c.title, palette.faint, "b", _SIZE)] for c in self._columns)
+            heads = ([Text(c.title, palette.faint, "b")] for c in self._columns)
             rows.append(f"<tr>{''.join(td(head, self._widest) for head in heads)}</tr>")
         for before, row in pairwise([None, *sheet.rows]):
             if row:
@@ -101,9 +100,9 @@ class Grid:
         if column.is_key and depth == (1 if is_use else len(row.keys)) and not row.was:
             text = f"{text} {row.tally}".strip()
         ink = palette.marked(row.mark).line if row.mark == "removed" else palette.ink
-        texts = [Text(text, ink, "b" * (column.is_key or column in row.was), _SIZE, is_prose=True)]
+        texts = [Text(text, ink, "b" * (column.is_key or column in row.was), is_prose=True)]
         if column in row.was:
-            texts.append(Text(f"was {row.was[column] or 'none'}", palette.removed.line, "", _SIZE))
+            texts.append(Text(f"was {row.was[column] or 'none'}", palette.removed.line))
         return texts
 
     def _widest_column(self) -> int:

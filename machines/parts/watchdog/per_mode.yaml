@@ -32,7 +32,7 @@ params:
     rows:
       norm: {default: null, fields: {low: &length {type: duration, min: 1ms, max: 365d}, high: *length, p95: *length, p99: *length}}
       checkpoints: {default: null, type: bool, description: "Whether checkpoints may be taken here. If no row says, they may."}
-      open_ended: {default: false, description: "With headway, no stay is too long until a few have ended."}
+      open_ended: {default: false, description: "With headway, no stay is too long until a few have ended. It goes with the norm."}
     rules:
       The row ANY and its norm are needed, for all other modes: '"ANY" in per_mode and per_mode["ANY"].norm != null'
     row_rules:

@@ -118,8 +118,8 @@ class Dashboard(App[None]):
         self._breakouts += filter(panels.is_breakout, lines)
         self._show("heading", panels.heading, self._trace, status, self._pace())
         if status is not None:
-            self._show("agent", panels.agent, status, self._panel("agent").size.width)
-            self._show("tier", panels.tier, status, self._panel("tier").size.width)
+            self._show("agent", panels.agent, status, self._panel("agent").size.width - 1)
+            self._show("tier", panels.tier, status, self._panel("tier").size.width - 1)
             self._show("anomalies", panels.anomalies, status["anomalies"])
             latest = list(self._breakouts)
             self._show("breakouts", panels.breakouts, status["ladder"], status["breakouts"], latest)

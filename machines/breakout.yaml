@@ -70,7 +70,12 @@ params:
 
   rest: {default: 4min, min: 1s, description: "How long the agent is first left alone, to see how it does. Each later rest is longer."}
   tolerance: {default: 1.5, min: 0.01, description: "By how many standard errors helped play must be behind, for it to withdraw."}
-  weighing: {default: {}, keys: [follows, verdict, least_allowance, hopeless, lost_episodes, forgiven, early_rewards, missed_rewards, trust_unproven, trust_headway, trust_reward], each: {type: float, min: 0.01}, description: Changes to the constants of the plugin merits.}
+  weighing:
+    description: Changes to the constants of the comparison, which the plugin merits explains.
+    default: {}
+    keys: [follows, verdict, least_allowance, hopeless, lost_episodes, forgiven,
+           early_rewards, missed_rewards, trust_unproven, trust_headway, trust_reward]
+    each: {type: float, min: 0.01}
 
   close_watch: {default: 5min, min: 1s, description: How long increased monitoring lasts.}
   least_scale: {default: 0.125, min: 0.001, max: 1, description: Each increase halves the check interval down to this share.}
@@ -146,8 +151,8 @@ define:
         may_press=may_nudge, eager=active("eager"), hurry=hurry)
 
   # Ladders
-  nearest(table, other, otherwise): get(table, full_mode, get(table, mode, get(table, other, otherwise)))
-  rungs_of(ladder): nearest(get(ladders, ladder, {}), "OTHER", [])
+  for_this_mode(table): get(table, full_mode, get(table, mode, get(table, "OTHER", [])))
+  rungs_of(ladder): for_this_mode(get(ladders, ladder, {}))
   untried: '[name for name in order if rungs_of(name) and f"{name}/{mode}" not in tried]'
   rank(ladder): sum(index for index, each in enumerate(order) if each == ladder)
   called_for: ([name for name in untried if rank(name) >= rank(asked)] + untried)[0]
@@ -169,9 +174,9 @@ define:
   # Checkpoints
   on_trial: played < proven_at
   same_trap: on_trial and place != null and place == dead_end
-  may_save: nearest(checkpoints_in, "ANY", mode not in enclosing)
+  may_save: ([checkpoints_in[name] for name in [full_mode, mode, "ANY"] if name in checkpoints_in] + [mode not in enclosing])[0]
   save_is_due: checkpoints.count() == 0 or played - checkpoints.newest() >= checkpoint_every
-  checkpoint_due: event.calm and keep > 0 and not on_trial and not has_controls and may_save and save_is_due
+  checkpoint_due: active("healthy") and keep > 0 and not (event.alarmed or on_trial or has_controls) and may_save and save_is_due
   go_back_to(moment): [played = moment, moved_at = now, "tried = []"]
   start_trial:
     - let lost = played - checkpoints.newest()
@@ -205,6 +210,7 @@ on:
         - played += min(now - moved_at, stall) if active("healthy") else 0
         - moved_at = now
         - usual_stall = 0.0
+        - {if: checkpoint_due, do: ['checkpoints.take(played, keep)', emit("checkpoint")]}
         - send("moved", calm=not event.alarmed)
         - glance
     - {do: [note_look, send("still"), glance], description: There is neither.}
@@ -235,7 +241,6 @@ states:
         description: Take a checkpoint every {checkpoint_every}, and keep {keep}.
         entry: ["tried = []", forced = false, all_nudged = false]
         on:
-          moved: {if: checkpoint_due, do: ['checkpoints.take(played, keep)', emit("checkpoint")], description: One is due.}
           request:
             - &forced {if: insisted and has_ladders, to: climbing, do: [note_request, forced = true, "tried = []"], description: Forced.}
             - &insist {if: insisted, do: send("insist"), description: "Forced, with no ladder: nudge."}

@@ -222,6 +222,13 @@ scenarios:
       - {send: {observe: {mode: menu, progress: here}}, wait: 2s, repeat: 40, emits_include: ladder_started}
       - {send: *away, calls: measures.log_attempt, emits_include: freed}
 
+  each column of a rung decides what is pressed:
+    params: {<<: *hands_on, breakout.ladders: {standard: {MENU: [{name: mine, press: start, times: 2, wait: 5s, then: up}]}}}
+    steps:
+      - {send: &menu {observe: {mode: menu, progress: here}}, wait: 2s, repeat: 32, emits_include: {rung: {rung: mine}}}
+      - {send: *menu, wait: 2s, repeat: 8}
+      - {send: {observe: {mode: walk, progress: here}}, wait: 6s, repeat: 3, emits_include: {did: {what: "pressed start, up, 3 times"}}}
+
   closer monitoring shortens the checks:
     params: {hands_on: true}
     steps:

@@ -7,7 +7,7 @@ include:
   - parts/watchdog/rarely_changed.yaml
   - parts/game_state.yaml               # `escalation.tiers`, the third table, is in escalation.yaml
 plugins: [measures, odds]
-main_params: [stall_after, ladder_wait, reset_after, drain, recovery, same_within, rules, per_mode]
+main_params: [stall_after, ladder_wait, reset_after, drain, recovery, same_within, rules, per_mode, breakout.ladders]
 
 params:
   stall_after:

@@ -48,8 +48,12 @@ def main(recording: Path, folder: Path) -> None:
             every = [f"{21 + n}s" for n in range(SAVES)]
             report("tuning", [seconds(tuning, f"review_every: {each}", each) for each in every])
             began = perf_counter()
-            page.wait_for_selector("#player:not([aria-busy=true]) #now")
-            print(f"the timelines came {perf_counter() - began:.2f} s after the last picture")
+            for part, awaited in (
+                ("timelines", ":not([data-awaited=timelines])"),
+                ("steps", "[data-awaited='']"),
+            ):
+                page.wait_for_selector(f"#player{awaited}", state="attached")
+                print(f"the {part} came {perf_counter() - began:.2f} s after the last picture")
         finally:
             server.send_signal(signal.SIGINT)
             server.wait()

@@ -85,7 +85,7 @@ def test_edits_in_files_and_on_the_page_show_their_effect_and_are_saved(serve, w
     expect(bands(page, "now")).to_have_text(["trying", "waiting"])
     expect(bands(page, "was")).to_have_text(["trying", "waiting", "trying", "finished"])
     expect(page.locator("#effect")).to_have_text("The first difference is at 3s")
-    assert page.inner_text("#position") == "step 2 of 3, at 1s, line 2"
+    expect(page.locator("#position")).to_have_text("step 2 of 3, at 1s, line 2")
     assert "2s " in tuning.read_text()
     page.click("text=Save in mine.yaml")
     expect(page.locator("#saving")).to_be_hidden()

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from stepwell.diagrams.review.privacy import Privacy
     from stepwell.runtime.explain import Considered, Decision
 
+_MOST_REMEMBERED = 1000
+
 
 class Reason(NamedTuple):
     key: str  # of the transition
@@ -27,6 +29,7 @@ class Reason(NamedTuple):
 class Reasons:
     def __init__(self, machine: Machine, privacy: Privacy) -> None:
         self._privacy = privacy
+        self._wholes: dict[int, tuple[Any, Shown]] = {}  # by the id of a value, which is held too
         self._keys = {
             (dotted(member.scope), transition): member.transition_key(transition)
             for member in FamilyMember.top(machine).family()
@@ -45,11 +48,32 @@ class Reasons:
                     turn if each.verdict == "taken" else 0,
                     self._cause(decision) if is_internal and decision.data else "",
                     f"{each.why().capitalize()}.",
-                    _values(each, self._privacy),
+                    self._values(each),
                 )
 
     def _cause(self, decision: Decision) -> str:
         return spelt(self._privacy.name(decision.signal), self._privacy.event(decision.data))
+
+    def _values(self, considered: Considered) -> dict[str, Shown]:
+        """A value that was cut to fit into its expression follows in full."""
+        found: dict[str, Shown] = {}
+        for lead, noted in (("", considered.notes), ("pick ", considered.pick_notes)):
+            notes = self._privacy.notes(noted)
+            for text, filled in considered.filled_in(notes).items():
+                if found.get(text) != legible(filled):
+                    found[lead + text] = legible(filled)
+            for span, value in notes.items():
+                if whole := isinstance(value, str | list | dict) and self._whole(value):
+                    found.setdefault(span.text[span.start : span.end], whole)
+        return {code_line(text): filled for text, filled in found.items()}
+
+    def _whole(self, value: Any) -> Shown:
+        """Nothing if it is short. Guards read the same tables at every step, and none changes."""
+        if id(value) not in self._wholes:
+            if len(self._wholes) == _MOST_REMEMBERED:
+                self._wholes.clear()
+            self._wholes[id(value)] = value, shown(value) if len(show(value, 41)) > 40 else ""
+        return self._wholes[id(value)][1]
 
 
 def spelt(name: str, data: Mapping[str, Any]) -> str:
@@ -65,17 +89,3 @@ def _worth_showing(decision: Decision, is_idle: bool) -> Iterator[Considered]:
         made_way = any(source.contains(each.transition.source) for source in sources)
         if each.verdict != "not tried" and (each.verdict != "false" or made_way or is_idle):
             yield each
-
-
-def _values(considered: Considered, privacy: Privacy) -> dict[str, Shown]:
-    """A value that was cut to fit into its expression follows in full."""
-    found: dict[str, Shown] = {}
-    for lead, noted in (("", considered.notes), ("pick ", considered.pick_notes)):
-        notes = privacy.notes(noted)
-        for text, filled in considered.filled_in(notes).items():
-            if found.get(text) != legible(filled):
-                found[lead + text] = legible(filled)
-        for span, value in notes.items():
-            if show(value, None) != show(value, 40):
-                found.setdefault(span.text[span.start : span.end], shown(value))
-    return {code_line(text): filled for text, filled in found.items()}

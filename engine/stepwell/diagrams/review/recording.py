@@ -112,7 +112,7 @@ class PlayedTrace:
                 pair = Pair(Recording(Path()), old.timeline.history, run.timeline.history)
                 told["was"] = old.timeline.as_data(old_lanes)
                 told["parting"] = pair.parting and (pair.parting.t, pair.parting.row)
-            runs += [told] * bool(run.steps)
+            runs += [told] * bool(run.steps or not self._room)
         notes = [*map(legible, self._notes())]
         return {"pool": [*self._pool], "runs": runs, "notes": notes, "skipped": self._bad_rows}
 

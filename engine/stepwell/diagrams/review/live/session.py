@@ -63,7 +63,7 @@ class LiveSession:
         self._shown, self._edition = bench.machine, 0
         self._before = bench.machine  # what the timelines compare with
         self._played_before: PlayedTrace | None = None
-        self._played_stamps: Stamps = {}  # of the trace that it was played from
+        self._played_for: tuple[Machine, Stamps] | None = None  # with the stamp of the trace
         self._mistake = ""
         self._trial: Trial | None = None
         self._prover: Pool | None = None
@@ -107,7 +107,7 @@ class LiveSession:
         if name == "discard":
             bench.discard()
         elif name == "compare":
-            self._before, self._played_before = bench.machine, None
+            self._before = bench.machine
         elif name == "save" and bench.target:
             bench.save()
             return {"message": f"Saved in {bench.target}."}
@@ -161,10 +161,10 @@ class LiveSession:
             except StopIteration:
                 work = None
             except StepwellError as error:
-                self.news.post(failure=str(error), busy=False)
+                self.news.post(failure=str(error), awaited="")
             except Exception:  # The page must not pass for current, and the next edit may work.
                 traceback.print_exc()
-                self.news.post(failure="Stepwell failed; the terminal says how.", busy=False)
+                self.news.post(failure="Stepwell failed; the terminal says how.", awaited="")
 
     def _look(self) -> tuple[Machine, Machine, object]:
         """All that the slow work depends on."""
@@ -188,8 +188,9 @@ class LiveSession:
             proofs = sections.proofs(
                 machine, None, "waiting" if self._options.proofs else "not tried"
             )
-            index["edition"], busy = self._edition, bool(self._options.trace)
-            self.news.post(machine=index, pictures=pictures, proofs=proofs, busy=busy, failure="")
+            index["edition"] = self._edition
+            status = {"awaited": "timelines" if self._options.trace else "", "failure": ""}
+            self.news.post(machine=index, pictures=pictures, proofs=proofs, **status)
             self._post_params()
             if self._trial:
                 self._post_trial(Trial(machine, self._trial.moves))
@@ -208,25 +209,30 @@ class LiveSession:
             self._prove(machine)
 
     def _replaying(self, machine: Machine, before: Machine) -> Generator[object, None, PlayedTrace]:
-        options, old = self._options, self._played_before
-        stamps = stamps_of(filter(None, [options.trace]))
-        trace = PlayedTrace(machine, all_fields=options.all_fields)
+        """An edit's timelines come first: explaining each step takes several times as long."""
+        wanted = before, stamps_of(filter(None, [self._options.trace]))
+        old = self._played_before if self._played_for == wanted else None
+        about = {"edited": machine is not before, "edition": self._edition}
+        if machine is not before:
+            old = old or (yield from self._played(before, steps=False))
+            self._played_before, self._played_for = old, wanted
+            quick = yield from self._played(machine, steps=False)
+            self.news.post(timelines=quick.as_data(old) | about, awaited="steps")
+        trace = yield from self._played(machine, steps=True)
+        self._played_before, self._played_for = old or trace, wanted
+        self.news.post(trace=trace.as_data(old or trace) | about, awaited="")
+        return trace
+
+    def _played(self, machine: Machine, *, steps: bool) -> Generator[object, None, PlayedTrace]:
+        trace = PlayedTrace(machine, all_fields=self._options.all_fields, steps=steps)
         try:
-            yield from options.play(trace, True)
-            if machine is before:
-                old = trace
-            elif not old or old.machine is not before or stamps != self._played_stamps:
-                old = PlayedTrace(before, all_fields=options.all_fields, steps=False)
-                yield from options.play(old, False)
+            yield from self._options.play(trace, steps)
         except FileError as error:
-            print(error, file=sys.stderr)
-            at = error.problems[0].at
-            told = f"The replay stopped{f' at {sections.place(at)}' if at else ''}"
-            hidden = StepwellError(f"{told}. The terminal says why.")  # It may quote the row.
-            raise error if options.all_fields else hidden from None
-        self._played_before, self._played_stamps = old, stamps
-        told_of = trace.as_data(old) | {"edited": machine is not before, "edition": self._edition}
-        self.news.post(trace=told_of, busy=False)
+            if self._options.all_fields:
+                raise
+            print(error, file=sys.stderr)  # It may quote the row.
+            where = f" at {sections.place(at)}" if (at := error.problems[0].at) else ""
+            raise StepwellError(f"The replay stopped{where}. The terminal says why.") from None
         return trace
 
     def _prove(self, machine: Machine) -> None:

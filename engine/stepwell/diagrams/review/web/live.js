@@ -22,9 +22,10 @@ async function connect() {
 function hear(news) {
   for (const kind in trouble) trouble[kind] = news[kind] ?? trouble[kind];
   byId("mistake").textContent = trouble.mistake || trouble.failure;
-  if ("busy" in news) byId("player").ariaBusy = news.busy;
+  if ("awaited" in news) byId("player").dataset.awaited = news.awaited;
   if (news.params) offerSaving(news.params);
   receive(news);
+  if (news.timelines && news.timelines.edition === machine.edition) player.takeTimelines(news.timelines);
   if (news.trial) showTrial(news.trial);
   if (news.trial) turnToTrial();
 }

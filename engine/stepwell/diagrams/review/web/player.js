@@ -74,6 +74,15 @@ const player = {
     if (this.run) byId("run").value = this.run.id;
   },
 
+  // They come before the steps that go with them.
+  takeTimelines({ runs, edited }) {
+    for (const { name, timeline, was, parting } of runs) {
+      Object.assign(this.runs.find(({ id }) => id === `trace:${name}`) ?? {}, { timeline, was, parting, edited });
+    }
+    this.choose(this.run, this.at);
+    this.refresh();
+  },
+
   choose(run, at = !run || run.kind === "trace" ? 0 : run.steps.length - 1) {
     if (run && !this.run) byId("remembered").open = Object.keys(run.steps[at].context ?? {}).length <= 12;
     Object.assign(this, { run, at });

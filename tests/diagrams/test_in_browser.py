@@ -272,7 +272,7 @@ def test_a_reviewer_on_a_phone_is_led_through_the_watchdog(review):
     page.click("#up")
     page.locator("svg text", has_text="measured").first.click()
     assert " on measured" in page.inner_text("#path")
-    assert page.locator("#yaml mark").bounding_box()["y"] < PHONE["height"]
+    assert page.locator("#yaml mark").first.bounding_box()["y"] < PHONE["height"]
 
 
 def test_hostile_text_stays_text_on_the_page(review):

@@ -59,3 +59,9 @@ def test_an_edit_that_an_anchor_would_carry_elsewhere_is_refused(base, write):
     path = write("tally: {most: &n 4, least: *n}", "mine.yaml")
     with pytest.raises(FileError, match="by hand"):
         updated_tuning(path, base, base.retuned(path).retuned({"tally.most": 5}))
+
+
+def test_a_param_is_changed_under_the_former_name_that_the_file_has(load, write):
+    base = load("{params: {pause: 1s}, formerly: {params: {gap: pause}}, states: {a: }}")
+    path = write("gap: 2s", "mine.yaml")
+    assert updated_tuning(path, base, base.retuned({"pause": 3})) == b"gap: 3s"

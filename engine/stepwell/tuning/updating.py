@@ -36,7 +36,8 @@ def updated_tuning(path: Path, base: Machine, wanted: Machine) -> bytes:
             old = to_value(parse_yaml(text, str(path), Problems())) or {}
             new = deepcopy(old)
             is_wrapped = list(old) == ["params"] and "params" not in news
-            _put(new["params"] if is_wrapped else new, name.split("."), keys, value, news[name])
+            data = new["params"] if is_wrapped else new
+            _put(data, _as_written(name, data, base).split("."), keys, value, news[name])
             text = with_data(text, old, new)
     content = encoded_like(path, text) if exists else text.encode()
     with TemporaryDirectory(prefix="stepwell-") as folder, suppress(StepwellError):
@@ -44,6 +45,13 @@ def updated_tuning(path: Path, base: Machine, wanted: Machine) -> bytes:
         if _values(base.retuned(trial)) == news:
             return content
     raise FileError(Problem(f"no edit of {path} gives these values; edit it by hand"))
+
+
+def _as_written(name: str, data: dict[Any, Any], machine: Machine) -> str:
+    """A file may know a param by its former name."""
+    written = {str(key).partition(".")[0] for key in data}
+    formers = machine.chart.formerly.params.items()
+    return next((old for old, former in formers if former.name == name and old in written), name)
 
 
 def _values(machine: Machine) -> dict[str, Any]:

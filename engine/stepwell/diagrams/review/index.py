@@ -115,9 +115,9 @@ class _Index:
         return dedent("\n".join(self.lines[self._path(at)][first - 1 : last]))
 
     def _last_line(self, at: Position) -> int:
-        """Of a value that begins here."""
-        below = self.lines[self._path(at)][at.line :]
-        return at.line + len([*takewhile(lambda line: _indent(line) >= at.column - 1, below)])
+        """Of the key or the item of a list that begins here."""
+        first, *below = self.lines[self._path(at)][at.line - 1 :]
+        return at.line + len([*takewhile(lambda line: _indent(line) > _indent(first), below)])
 
     def _block(self, at: Position) -> tuple[int, int]:
         """The line of a key, with the comments above it and what is indented below it."""

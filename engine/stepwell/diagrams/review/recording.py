@@ -15,7 +15,7 @@ from stepwell.diagrams.review.privacy import LEFT_OUT, Privacy
 from stepwell.diagrams.review.reasons import Reason, Reasons, spelt
 from stepwell.diagrams.review.sections import place
 from stepwell.diagrams.review.tables import shown
-from stepwell.diagrams.review.timeline import MOST_CHANGES, Lanes, Timeline
+from stepwell.diagrams.review.timeline import MOST_CHANGES, Lanes, RunTimeline
 from stepwell.errors import StepError
 from stepwell.tuning.compare import Pair
 from stepwell.tuning.scoring.recordings import LoggedStep, Recording
@@ -36,7 +36,7 @@ class RecordedRun:
     name: str
     steps: list[dict[str, Any]] = field(default_factory=list)
     context: Mapping[str, Any] = field(default_factory=dict)  # as of the last step
-    timeline: Timeline = field(default_factory=Timeline)
+    timeline: RunTimeline = field(default_factory=RunTimeline)
 
 
 class PlayedTrace:

@@ -11,7 +11,7 @@ from stepwell.checks.lint import lint
 from stepwell.diagrams.diff.values import changed_entries
 from stepwell.diagrams.drawing.captions import code_line, legible, one_line
 from stepwell.diagrams.drawing.members import FamilyMember
-from stepwell.diagrams.review.tables import ITSELF, UNTYPED, Table, table_of
+from stepwell.diagrams.review.tables import ITSELF, UNTYPED, CellTable, table_of
 from stepwell.runtime.origins import Param, allowed, effective_params
 from stepwell.tuning.writing import spelt
 
@@ -93,7 +93,7 @@ def _param(param: Param, old: Param) -> dict[str, Any]:
     return told | _cell(param.value, old.value) | {"choices": choices(declared)}
 
 
-def _table(table: Table, old: Table, declared: Field) -> dict[str, Any]:
+def _table(table: CellTable, old: CellTable, declared: Field) -> dict[str, Any]:
     """A request to edit a row names it by its number, since not every key is JSON."""
     row = declared
     for _ in range(table.depth):

@@ -16,7 +16,7 @@ _LONGEST_INLINE = 60
 Shown = str | tuple[tuple[str, ...], ...]  # a text, or the heads of columns and then the rows
 
 
-class Table(NamedTuple):
+class CellTable(NamedTuple):
     """A table in a table gives each of its rows several keys: `depth` of them, at most."""
 
     depth: int
@@ -24,7 +24,7 @@ class Table(NamedTuple):
     rows: dict[Keys, dict[Any, Any]]
 
 
-def table_of(value: Any, field: Field = UNTYPED) -> Table | None:
+def table_of(value: Any, field: Field = UNTYPED) -> CellTable | None:
     """None for what fits into one cell. An empty table has the columns that are declared."""
     depth, row = 1, field.each or UNTYPED
     while row.each and row.type == "map":
@@ -34,7 +34,7 @@ def table_of(value: Any, field: Field = UNTYPED) -> Table | None:
         return None
     rows = dict(_rows(value, field, ()))
     columns = dict.fromkeys([*(row.fields or ()), *(c for cells in rows.values() for c in cells)])
-    return Table(max([depth, *map(len, rows)]), [*columns] or [ITSELF], rows)
+    return CellTable(max([depth, *map(len, rows)]), [*columns] or [ITSELF], rows)
 
 
 def shown(value: Any) -> Shown:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MOST_CHANGES = 100_000
 
 
-class Timeline:
+class RunTimeline:
     """Its `history` has the emits as they were, to compare by. Only those `shown` leave it."""
 
     def __init__(self) -> None:

@@ -21,10 +21,10 @@ from stepwell.runtime.origins import tuning_of
 from stepwell.tuning.writing import encoded_like, spelt
 
 if TYPE_CHECKING:
-    from stepwell.diagrams.review.live.trial import Trial
+    from stepwell.diagrams.review.live.trial import HandRun
 
 
-def scenario_file(trial: Trial, name: str, folder: Path) -> str:
+def scenario_file(trial: HandRun, name: str, folder: Path) -> str:
     """A whole file, for a place in this folder."""
     path = trial.machine.chart.home.resolve()
     machine = path.stem if path.parent == MACHINES else os.path.relpath(path, folder.resolve())
@@ -32,7 +32,7 @@ def scenario_file(trial: Trial, name: str, folder: Path) -> str:
     return "".join(f"{line}\n" for line in [*lines, *(f"  {x}" for x in _lines(trial, name))])
 
 
-def add_scenario(trial: Trial, name: str, path: Path) -> None:
+def add_scenario(trial: HandRun, name: str, path: Path) -> None:
     """After the file's other scenarios. If it doesn't pass there, the file is left as it was."""
     old = path.read_bytes() if path.exists() else None
     plugins = {key: plugin.source for key, plugin in trial.machine.blueprint.hosts.items()}
@@ -63,7 +63,7 @@ def _extended(text: str, lines: list[str]) -> str:
     return before + end * (not before.endswith("\n")) + end + added + after
 
 
-def _lines(trial: Trial, name: str) -> Iterator[str]:
+def _lines(trial: HandRun, name: str) -> Iterator[str]:
     """An emit's sentences are left out, so that new wording fails no scenario."""
     if not trial.played:
         raise StepwellError("send an event or let time pass first")
@@ -76,7 +76,8 @@ def _lines(trial: Trial, name: str) -> Iterator[str]:
             yield f"    - send: {_named(move.event, dict(move.fields))}"
         else:
             yield f"    - wait: {format_duration(move.wait)}"
-        yield f"      states: {spelt(entered)}"
+        if entered:
+            yield f"      states: {spelt(entered)}"
         yield "      emits:" + " []" * (not step.emitted)
         for emit in step.emitted:
             fields = {key: value for key, value in emit.data.items() if not is_prose(value)}

@@ -24,7 +24,7 @@ from stepwell.diagrams.review.live.agent import AgentWatch
 from stepwell.diagrams.review.live.news import News
 from stepwell.diagrams.review.live.proving import start_proving
 from stepwell.diagrams.review.live.scenario import add_scenario, scenario_file
-from stepwell.diagrams.review.live.trial import HandMove, Trial
+from stepwell.diagrams.review.live.trial import HandMove, HandRun
 from stepwell.diagrams.review.live.workbench import Stamps, Workbench, stamps_of
 from stepwell.diagrams.review.recording import PlayedTrace
 from stepwell.errors import FileError, StepwellError
@@ -65,7 +65,7 @@ class LiveSession:
         self._played_before: PlayedTrace | None = None
         self._played_for: tuple[Machine, Stamps] | None = None  # with the stamp of the trace
         self._mistake = ""
-        self._trial: Trial | None = None
+        self._trial: HandRun | None = None
         self._prover: Pool | None = None
 
     @contextmanager
@@ -117,16 +117,16 @@ class LiveSession:
         return {}
 
     def _try(self, request: Mapping[str, Any]) -> dict[str, str]:
-        trial = self._trial = self._trial or Trial(self._shown)
+        trial = self._trial = self._trial or HandRun(self._shown)
         match request:
             case {"trial": "send", "event": str(event), "fields": dict(texts)}:
                 self._move(trial, trial.sent(event, texts))
             case {"trial": "wait", "text": str(text)}:
                 self._move(trial, trial.waited(text))
             case {"trial": "undo"}:
-                trial = Trial(self._shown, trial.moves[:-1])
+                trial = HandRun(self._shown, trial.moves[:-1])
             case {"trial": "restart"}:
-                trial = Trial(self._shown)
+                trial = HandRun(self._shown)
             case {"trial": "save", "name": str(name)} if self._options.scenarios:
                 add_scenario(trial, name, self._options.scenarios)
                 return {"message": f"Added to {self._options.scenarios}."}
@@ -136,11 +136,11 @@ class LiveSession:
         self._post_trial(trial)
         return {}
 
-    def _move(self, trial: Trial, move: HandMove) -> None:
+    def _move(self, trial: HandRun, move: HandMove) -> None:
         try:
             trial.play(move)
         except StepwellError:
-            self._trial = Trial(trial.machine, trial.moves)
+            self._trial = HandRun(trial.machine, trial.moves)
             raise
 
     # The slow work
@@ -186,14 +186,14 @@ class LiveSession:
         with self._turn:
             self._shown, self._edition = machine, self._edition + 1
             proofs = sections.proofs(
-                machine, None, "waiting" if self._options.proofs else "not tried"
+                machine, None, "proving" if self._options.proofs else "not tried"
             )
             index["edition"] = self._edition
             status = {"awaited": "timelines" if self._options.trace else "", "failure": ""}
-            self.news.post(machine=index, pictures=pictures, proofs=proofs, **status)
+            self.news.post(machine=index, pictures=pictures, counts={}, proofs=proofs, **status)
             self._post_params()
             if self._trial:
-                self._post_trial(Trial(machine, self._trial.moves))
+                self._post_trial(HandRun(machine, self._trial.moves))
         for key, svg in svgs:
             pictures[key] = svg
             yield None
@@ -255,7 +255,7 @@ class LiveSession:
                 self.news.post(agent=watch.as_data(machine) | {"edition": edition})
                 posted = edition
 
-    def _post_trial(self, trial: Trial) -> None:
+    def _post_trial(self, trial: HandRun) -> None:
         self._trial = trial
         self.news.post(trial=trial.as_data() | {"edition": self._edition})
 

@@ -38,10 +38,10 @@ class HandMove(NamedTuple):
 class PlayedMove(NamedTuple):
     move: HandMove
     step: Step
-    entered: list[str]  # the leaves that it led to
+    entered: list[str]  # the leaves that it led to; of parallel ones, only those that are new
 
 
-class Trial:
+class HandRun:
     """Undoing is playing one move fewer. `problem` says why it could not play them all."""
 
     def __init__(self, machine: Machine, moves: Sequence[HandMove] = ()) -> None:
@@ -96,7 +96,7 @@ class Trial:
         step = run.send(move.event, **move.fields) if move.event else run.poll()
         self._track.rows += 1
         entered = [state for state in run.states if state not in before]
-        self.played.append(PlayedMove(move, step, entered or run.states[:1]))
+        self.played.append(PlayedMove(move, step, entered if run.states[1:] else run.states))
 
     def _fields(self, event: str) -> list[Field]:
         """Where events are not declared, all the fields that the machine reads."""

@@ -44,7 +44,7 @@ const diagram = {
     }
     fill("picture", machine.pictures.map((key) => new Option(machine.states.get(key).path, key)));
     byId("picture").hidden = machine.pictures.length < 2;
-    byId("counted").parentElement.hidden = !this.counted.size;
+    if (this.counted.size) byId("counted").parentElement.hidden = false;
     if (this.view) this.show(this.key);
   },
 

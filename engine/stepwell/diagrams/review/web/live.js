@@ -24,7 +24,9 @@ function hear(news) {
   byId("mistake").textContent = trouble.mistake || trouble.failure;
   if ("awaited" in news) byId("player").dataset.awaited = news.awaited;
   if (news.params) offerSaving(news.params);
+  const isAgentNew = news.agent && !player.parts.agent;
   receive(news);
+  if (isAgentNew && !isTabShown("trial")) showTab("step");
   if (news.timelines && news.timelines.edition === machine.edition) player.takeTimelines(news.timelines);
   if (news.trial) showTrial(news.trial);
   if (news.trial) turnToTrial();

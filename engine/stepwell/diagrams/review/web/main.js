@@ -21,6 +21,7 @@ function receive(news) {
     byId("name").textContent = machine.name;
     byId("about").textContent = byId("about").title = machine.description;
     showFindings(machine.findings);
+    diagram.counted.clear(); // They have to wait for the replay.
   }
   if (!machine) return;
   if (news.params) showParams(news.params);
@@ -33,7 +34,7 @@ function receive(news) {
   if (isFirst) showTab(ask || !player.run ? "params" : "step");
   if (isFirst) diagram.show(address.wanted.get("picture") ?? "/");
   player.refresh();
-  if (isFirst) diagram.bringIntoView([stage.querySelector(".stirred")]);
+  if (isFirst) diagram.bringIntoView([stage.querySelector(".stirred:not(.cluster)")]);
 }
 
 // Only a picture that the reader opens is a new entry, so Back returns from it at the same step.

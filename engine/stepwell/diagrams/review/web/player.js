@@ -61,10 +61,13 @@ const player = {
     if (!isMenuKept) fill("run", this.runs.map((run) => tag("option", { id: run.id, value: run.id }, title(run))));
     byId("run").hidden = this.runs.length < 2;
     byId("tab-step").hidden = false;
-    this.showCaveats();
-    const next = this.runs.find((run) => run.id === (old?.id ?? address.wanted.get("run")));
-    if (!old && next) this.choose(next, Math.min(Number(address.wanted.get("step")) || 0, next.steps.length - 1));
-    else if (!next) this.choose(this.runs.find((run) => run.kind !== "trial"));
+    const wanted = own.find((run) => run.id === address.wanted.get("run"));
+    const next = this.runs.find((run) => run.id === old?.id);
+    if (wanted) {
+      address.wanted.delete("run");
+      const step = kind === "trace" ? Math.max(parseInt(address.wanted.get("step")) || 0, 0) : Infinity;
+      this.choose(wanted, Math.min(step, wanted.steps.length - 1));
+    } else if (!next) this.choose(this.runs.find((run) => run.kind !== "trial"));
     else if (next !== old) {
       const wasPlayed = kind === "trial" && next.machine === old.machine;
       const grows = wasPlayed || (kind !== "trace" && at === old.steps.length - 1);
@@ -72,6 +75,7 @@ const player = {
       this.mustFollow = grows && next.machine === old.machine;
     }
     if (this.run) byId("run").value = this.run.id;
+    this.showCaveats();
   },
 
   // They come before the steps that go with them.
@@ -92,7 +96,8 @@ const player = {
   },
 
   showCaveats() {
-    const parts = Object.values(this.parts);
+    const parts = Object.entries(this.parts)
+      .filter(([kind, { runs }]) => kind === this.run?.kind || !runs.length).map(([, part]) => part);
     const skipped = parts.flatMap((part) => part.skipped).map((cause) => tag("p", "", cause));
     fill("caveats", [
       ...[...new Set(parts.flatMap((part) => part.notes))].map((note) => tag("p", "", note)),
@@ -110,6 +115,7 @@ const player = {
   // At the reader's wish.
   go(at) {
     const isNext = at === this.at + 1;
+    address.wanted.delete("run");
     this.at = Math.min(Math.max(at, 0), this.run.steps.length - 1);
     if (isTabShown("source")) showTab("step");
     this.refresh();
@@ -153,6 +159,7 @@ const player = {
 
 byId("run").onchange = ({ target }) => {
   player.choose(player.runs.find((run) => run.id === target.value));
+  player.showCaveats();
   player.go(player.at);
 };
 byId("slider").oninput = ({ target }) => player.go(target.valueAsNumber);

@@ -26,7 +26,10 @@ function plainReasons(run, at) {
   const step = steps[at];
   if (step.error) return ["The step failed."];
   if (step.says) return step.says.map((index) => pool[index]);
-  if (run.kind === "agent") return ["As the store had it."];
+  if (run.kind === "agent") {
+    const stirred = its.stirred(pool[step.active]).map((key) => its.states.get(key).path);
+    return [`In ${(stirred.length ? stirred : its.paths(pool[step.active]).slice(0, 3)).join(", ")}.`];
+  }
   if (!at) return ["The start."];
   const taken = run.reasonsOf(step).filter(([, turn]) => turn).map(([key]) => its.ways.get(key));
   const moved = taken.filter((way) => way.moves);

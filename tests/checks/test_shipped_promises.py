@@ -30,7 +30,10 @@ BREAKAGES = {
     "tool_loop waiting_is_bounded": (r"waits < max_waits", "waits < max_waits + 1"),
     "guard spent_tokens_stop_it": (r"if: out_of_tokens\(event.tokens\)", "if: out_of_tokens(0)"),
     "ladder keeps_to_its_attempts": (r"attempt < attempts", "attempt <= attempts"),
-    "breakout saves_no_trap": (r" and may_save", ""),
+    "breakout saves_no_trap": (
+        r"entry: emulator.check\(ladders\)",
+        """entry: [mode = "MENU", emit("checkpoint")]""",
+    ),
     "nudge presses_only_with_the_controls": (
         r"entry: stall.clear\(\)",
         'entry: emit("press", button="a", hold=1)',

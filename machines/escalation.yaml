@@ -28,7 +28,6 @@ params:
   highest: {default: null, type: str, choices: {of: tiers}, description: No higher tier is asked for; null is the top.}
 
 context: {level: 0}
-
 events:
   assess:
     confidence: {type: float, min: 0, max: 100}
@@ -75,7 +74,4 @@ states:
       - emit("tier", name=tier.name, level=level, check_every=tier.check_every, actions=tier.actions)
 
 promises:
-  always_recovers:
-    description: From any tier it can get to any other, the calmest and the top included.
-    can_always_reach: tier
-    alone: true
+  always_recovers: {description: From any tier it can get to any other., can_always_reach: tier, alone: true}

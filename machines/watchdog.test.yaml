@@ -232,7 +232,7 @@ scenarios:
   closer monitoring shortens the checks:
     params: {hands_on: true}
     steps:
-      - {send: {observe: {mode: transition}}, wait: 30s, context: {check_scale: 0.5}}
+      - {send: {observe: {mode: transition}}, wait: 30s, emits_include: {monitoring: {scale: 0.5}}}
 
   a mode's row says whether checkpoints are taken in it:
     params: {hands_on: true, per_mode.WALK: {checkpoints: false}}

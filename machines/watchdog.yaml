@@ -4,16 +4,13 @@ description: Learn what is normal for an agent, notice when it is stuck, and say
 include:
   - parts/watchdog/rules.yaml           # `rules`: what counts as trouble, and what to ask for
   - parts/watchdog/per_mode.yaml        # `per_mode`: how long each mode is expected to take
-  - parts/watchdog/rarely_changed.yaml
-  - parts/game_state.yaml               # `escalation.tiers`, the third table, is in escalation.yaml
+  - parts/watchdog/rarely_changed.yaml  # The third table, `tiers`, is in escalation.yaml.
+  - parts/game_state.yaml
 plugins: [measures, odds]
 main_params: [stall_after, ladder_wait, reset_after, drain, recovery, same_within, rules, per_mode, breakout.ladders]
 
 params:
-  stall_after:
-    default: 3min45s
-    min: 1s
-    description: This long with nothing new is a stall. Each mode's limit starts here, and is then fitted to the agent.
+  stall_after: {default: 3min45s, min: 1s, description: This long with nothing new is a stall. It is then fitted to each mode.}
   ladder_wait: {default: 1min, min: 1s, description: A break-out has failed if the agent is still stuck after this.}
   reset_after:
     default: 10min
@@ -59,20 +56,17 @@ context:
   scored_at: 0.0
   level: 0            # of the tier whose actions were last asked for
   held_back: {}       # each reset that was called for too soon, with its cause
-  hands_off: false
-  check_scale: 1.0
-  withdrawn: ""
-
 entry: configure
 
-# A review passes through these from top to bottom.
-type: parallel
+type: parallel  # A review passes through these from top to bottom.
 states:
   classifier:
     description: Turns a raw game state into an observation.
     invoke: {machine: modes, private: [classified]}
     on:
-      game_state: {description: Note what the host reports., do: [hear, reward = event.reward]}
+      game_state:
+        description: Note what the host reports.
+        do: [reward = event.reward, 'measures.hear(now, event.confidence, event.action, event.action_ok)']
       classified:
         description: Pass it on.
         do:
@@ -87,28 +81,17 @@ states:
           observe: {description: A stay begins., to: in_a_stay, do: begin_stay}
       in_a_stay:
         description: Its length is learned when it ends.
-        exit:
-          - let seconds = measures.end_stay(now, event.reason)
-          - emit("stay", mode=mode, sub_mode=sub_mode, seconds=seconds, reason=event.reason)
+        exit: emit("stay", mode=mode, sub_mode=sub_mode, seconds=measures.end_stay(now, event.reason), reason=event.reason)
         on:
           observe:
-            - description: Another mode.
-              if: is_another_stay
-              to: in_a_stay
-              do: begin_stay
-            - description: The same mode.
-              do: [hear, 'let is_news = measures.see(now, event.progress, review_every)', {if: is_news, do: send("news")}]
+            - {description: Another mode., if: is_another_stay, to: in_a_stay, do: begin_stay}
+            - {description: The same mode., do: [let is_news = see, {if: is_news, do: send("news")}]}
           news: {description: Review at once., to: reporting, internal: true, do: review}
-          restart:
-            description: Known ground is new again.
-            to: between_stays
-            do: ['measures.restart(now, event.reason)', review]
-        after:
-          measures.budget_left(now): {description: The mode's budget is spent., do: review}
+          restart: {description: Afresh., to: between_stays, do: ['measures.restart(now, event.reason)', review]}
         states:
           reporting:
             after:
-              measures.rest(now, review_every):
+              measures.rest(now):
                 - description: Nothing observed for about {stall_after}.
                   if: measures.silence(now) >= measures.silence_limit()
                   to: silent
@@ -123,9 +106,7 @@ states:
     on:
       measure:
         description: Take the measures.
-        do:
-          - measured = measures.read(now, active("advancing"), active("stalled"))
-          - send("measured")
+        do: ['measured = measures.read(now, active("advancing"), active("stalled"))', send("measured")]
     states:
       unknown:
         description: There are no progress values to go by.
@@ -135,18 +116,14 @@ states:
         description: New values come.
         on:
           review:
-            - {description: Values stop., if: not measures.has_values(), to: unknown}
-            - description: Nothing new for {stall_after}, as fitted to the mode.
-              if: measures.idle_time() >= measures.idle_limit()
-              to: stalled
+            - &blind {description: Values stop., if: not measures.has_values(), to: unknown}
+            - {description: "Nothing new for about {stall_after}.", if: measures.idle_time() >= measures.idle_limit(), to: stalled}
       stalled:
         description: It stands still, goes round a loop, or wanders over known ground.
         on:
           review:
-            - {description: Values stop., if: not measures.has_values(), to: unknown}
-            - description: Something new.
-              if: measures.idle_time() < release * measures.idle_limit()
-              to: advancing
+            - *blind
+            - {description: Something new., if: measures.idle_time() < release * measures.idle_limit(), to: advancing}
 
   anomalies:
     description: Each rule compares its measures with its limits.
@@ -163,18 +140,12 @@ states:
         states:
           quiet:
             on:
-              measured:
-                description: A measure is at a limit.
-                if: any(reaches(rules[rule.name][severity], 1) for severity in rules[rule.name])
-                to: raised
+              measured: {description: A measure is at a limit., if: reached, to: raised}
           raised:
             description: Report it, and ask for its actions.
             entry:
-              - let report = measures.report(now, worst_reached, rules[rule.name][worst_reached])
-              - standing[rule.name] = report
-              - >-
-                emit("anomaly", type=rule.name, severity=report["severity"], value=report["value"],
-                threshold=report["threshold"], why=report["why"], mode=mode, sub_mode=sub_mode)
+              - standing[rule.name] = measures.report(now, max(reached)[1], rules[rule.name])
+              - emit("anomaly", type=rule.name, mode=mode, sub_mode=sub_mode, **standing[rule.name])
               - ask(limit(rule.name)["actions"], rule.name)
               - if: headway and limit(rule.name)["forced"] and limit(rule.name)["break_out"]
                 do: send("wanted", action=limit(rule.name)["break_out"], cause=rule.name, forced=true)
@@ -185,7 +156,7 @@ states:
                   to: quiet
                   do: {if: rule.name in standing, do: clear(rule.name)}
                 - description: It is at a higher limit.
-                  if: escalation.rank[worst_reached] > escalation.rank[standing[rule.name]["severity"]]
+                  if: reached and max(reached)[0] > escalation.rank[standing[rule.name]["severity"]]
                   to: raised
 
   response:
@@ -193,8 +164,7 @@ states:
     states:
       calm:
         on:
-          judged:
-            - {description: An anomaly calls for a break-out., if: needs_help, to: stuck}
+          judged: {description: An anomaly calls for a break-out., if: needs_help, to: stuck}
       stuck:
         description: The time counts as lost.
         entry: [stuck_at = now, last_failed = "", 'measures.set_stuck(now, true)']
@@ -227,8 +197,7 @@ states:
             description: Every break-out has failed.
             on:
               judged: {description: "Stuck for {reset_after or ever}, and not on its way out.", if: needs_help and reset_is_due, to: resetting}
-          resetting:
-            description: Only now may a reset be asked for.
+          resetting: {description: Only now may a reset be asked for.}
 
   confidence:
     description: >-
@@ -257,9 +226,7 @@ states:
       scored:
         description: Assess it.
         if: confidence < 100 or escalation.level + level > 0
-        do:
-          - send("assess", confidence=max(confidence, escalation.tier_at(escalation.level + 1)["floor"]))
-          - send("assessed")
+        do: ['send("assess", confidence=max(confidence, escalation.tier_at(escalation.level + 1)["floor"]))', send("assessed")]
       assessed:
         description: Ask for the actions of a higher tier, or of the calmest.
         if: escalation.level != level
@@ -275,9 +242,7 @@ states:
     description: What is wanted goes to the host. Resets wait for the state resetting, whoever wants them.
     on:
       wanted:
-        - description: Too soon for a reset.
-          if: event.action in resets and not active("resetting")
-          do: held_back[event.action] = event.cause
+        - {description: Too soon., if: event.action in resets and not active("resetting"), do: 'held_back[event.action] = event.cause'}
         - {description: Ask the host., do: 'emit("action", action=event.action, cause=event.cause, mode=mode)'}
       score:
         - description: Now is the time for those held back.
@@ -305,28 +270,21 @@ states:
               alarmed=active("stuck"), may_reset=active("stuck") and reset_is_due,
               headway=not active("stuck") if event.progress == null else measures.is_new())
           wanted: {description: Pass it on., do: 'send("request", action=event.action, forced=event.forced)'}
-          controls: {description: It takes the controls or gives them back., do: [hands_off = event.held, measures.taken_over(now)]}
-          monitoring: {description: Check more often or less., do: check_scale = event.scale}
+          controls: {description: What its presses achieve is not learned., do: measures.taken_over(now)}
           freed: {description: Log it., do: 'measures.log_attempt(now, event.strategy, event.mode, true)'}
           ladder_failed: {description: Log it., do: 'measures.log_attempt(now, event.strategy, event.mode, false)'}
-          withdrew: {description: Note why it keeps out., do: withdrawn = event.why}
-          resumed: {description: It helps again., do: withdrawn = ""}
           restored reset: {description: The game was put back., do: send("restart")}
 
-# The words used above.
-define:
-  # Observations
+define:  # the words used above
   is_another_stay: >-
     (event.mode != spelt[0] or event.sub_mode != spelt[1])
     and (upper(strip(event.mode)) != mode or upper(strip(event.sub_mode)) != sub_mode)
-  hear:
-    - if: event.confidence != null or event.action != null or event.action_ok != null
-      do: measures.hear(now, event.confidence, event.action, event.action_ok)
+  see: measures.see(now, event.progress, event.confidence, event.action, event.action_ok)
   configure:
     - >-
       measures.configure(now, stall_after=stall_after, same_within=same_within, cumulative_limit=cumulative_limit,
-      learning=learning, adaptive_thresholds=adaptive_thresholds, sequence_check=sequence_check,
-      loop_visits=loop_visits, fit=fit, estimator=estimator)
+      review_every=review_every, learning=learning, adaptive_thresholds=adaptive_thresholds,
+      sequence_check=sequence_check, loop_visits=loop_visits, fit=fit, estimator=estimator)
   with_norms: '{upper(name): row for name, row in items(per_mode) if row["norm"]}'
   begin_stay:
     - mode = upper(strip(event.mode))
@@ -334,8 +292,7 @@ define:
     - spelt = [event.mode, event.sub_mode]
     - let row = get(with_norms, f"{mode}/{sub_mode}", get(with_norms, mode, with_norms["ANY"]))
     - measures.begin_stay(now, mode, sub_mode, event.reason, row, normal_sequences, grinding)
-    - hear
-    - measures.see(now, event.progress, review_every)
+    - let is_news = see
     - review
   review:
     - configure
@@ -346,22 +303,18 @@ define:
 
   # Anomalies
   reaches(row, share): row["when"] in measured and measured[row["when"]] >= share * row["at"]
-  worst_reached: max([[0, "NONE"]] + [[escalation.rank[each], each] for each in rules[rule.name] if reaches(rules[rule.name][each], 1)])[1]
+  reached: '[[escalation.rank[each], each] for each in rules[rule.name] if reaches(rules[rule.name][each], 1)]'
   limit(name): rules[name][standing[name]["severity"]]
   clear(name):
-    - let report = standing[name]
-    - >-
-      emit("cleared", type=name, severity=report["severity"], value=measures.value(now, report["measure"]),
-      threshold=report["threshold"], why=measures.ending(report["measure"]))
+    - emit("cleared", type=name, **measures.ending(now, standing[name]))
     - standing = without(standing, name)
-  ask(actions, cause):
-    - {for: action in actions, do: 'send("wanted", action=action, cause=cause, forced=false)'}
+  ask(actions, cause): [{for: action in actions, do: 'send("wanted", action=action, cause=cause, forced=false)'}]
 
   # The response
   needs_help: not headway and any(limit(name)["break_out"] for name in standing)
   called_for: max(place for place, each in enumerate(break_outs) if any(limit(name)["break_out"] == each for name in standing))
-  first_break_out: get(fixed_starts, breakout_strategy, odds.gentlest(break_outs[called_for:], mode))
-  fixed_starts: '{"standard": "break_out_standard", "aggressive": "break_out_aggressive"}'
+  first_break_out: odds.gentlest(break_outs[called_for:], mode) if breakout_strategy == "adaptive" else fixed_start
+  fixed_start: '[each for each in break_outs if endswith(each, breakout_strategy)][0]'
   record(freed):
     - if: carried_out and not hands_on
       do: ['odds.record(break_out.name, asked_in, freed)', 'measures.log_attempt(now, break_out.name, asked_in, freed)']
@@ -373,31 +326,22 @@ events:
     mode: str
     sub_mode: {default: ""}
     progress: {type: any, default: null, description: Anything that names where the agent is.}
-    reason: &reason
-      default: natural
-      choices: [natural, interrupt, error, manual]
-      description: Why the last stay ended, if it has. Only a natural end is learned from.
+    reason: &reason {default: natural, choices: [natural, interrupt, error, manual], description: Why the last stay ended.}
     confidence: {type: float, default: null, min: 0, max: 100, description: The host's own score.}
     action: {type: any, default: null, description: What the agent last did.}
     action_ok: {type: bool, default: null, description: Whether that worked.}
     reward: {type: float, default: null, description: Earned since the last observation. Only a rescue reads it.}
-  restart:  # a new episode, or a checkpoint restored
-    reason: {<<: *reason, default: manual}
+  restart: {reason: {<<: *reason, default: manual}}  # a new episode, or a checkpoint restored
 emits:
-  anomaly: {type: str, severity: str, value: float, threshold: float, why: str, mode: str, sub_mode: str}
-  cleared: {type: str, severity: str, value: float, threshold: float, why: str}
+  anomaly: {type: str, severity: str, measure: str, value: float, threshold: float, why: str, mode: str, sub_mode: str}
+  cleared: {type: str, severity: str, measure: str, value: float, threshold: float, why: str}
   action: {action: str, cause: str, mode: str}
   stay: {mode: str, sub_mode: str, seconds: float, reason: str}
   notice: {message: str}
 
 promises:
-  no_early_reset:
-    never: active("resetting") and (reset_after == null or now - stuck_at < reset_after)
-  no_reset_with_headway:
-    never: active("resetting") and headway
-  returns_to_calm:
-    never: active("stuck") and headway
-  gentler_means_first:
-    never: active("resetting") and not hands_on and last_failed != break_outs[-1]
-  confidence_in_range:
-    never: confidence < 0 or confidence > 100
+  no_early_reset: {never: active("resetting") and (reset_after == null or now - stuck_at < reset_after)}
+  no_reset_with_headway: {never: active("resetting") and headway}
+  gentler_means_first: {never: 'active("resetting") and not hands_on and last_failed != break_outs[-1]'}
+  returns_to_calm: {never: active("stuck") and headway}
+  confidence_in_range: {never: confidence < 0 or confidence > 100}

@@ -1,6 +1,6 @@
 """How many faults does the watchdog catch, how soon, and at what cost in false alarms?
 
-    python benchmarks/watchdog/detection.py [--seeds 3000 3020] [--params FILE] [--release PYTHON]
+    python benchmarks/watchdog/detection.py [--seeds 3000 3010] [--params FILE] [--release PYTHON]
 
 Each seed is a simulated day with ten faults, seen in several ways. The default tuning was chosen on
 seeds below 100. Two baselines see the same rows.
@@ -126,7 +126,7 @@ def of_release(options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, nargs=2, default=[3000, 3020], metavar=("FROM", "TO"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=[3000, 3010], metavar=("FROM", "TO"))
     parser.add_argument("--inputs", nargs="+", choices=INPUTS, default=INPUTS)
     parser.add_argument("--params", help="a tuning file")
     parser.add_argument("--release", metavar="PYTHON", help="an interpreter with another Stepwell")

@@ -46,7 +46,7 @@ def migrate(stored: Stored) -> None:
         "actions",
         "rescue." + ("acting" if "acting" in was else "advising"),
     ]
-    kept = ("mode", "sub_mode", "mode_confidence", "confidence", "hands_off", "check_scale")
+    kept = ("mode", "sub_mode", "mode_confidence", "confidence")
     run["context"] = encode(
         {name: old[name] for name in kept}
         | {
@@ -114,7 +114,8 @@ def _measures(stored: Stored, old: Values, was: set[str], standing: Values) -> M
         stalls.name = name
         stalls.fit(now)
         measures.cycles.enter(now, [*params["normal_sequences"].values()], params["grinding"])
-    overstay.points, overstay.is_spoilt = old["excess"], old.get("was_stuck", old.get("tainted"))
+    overstay.points = old["excess"]
+    overstay.is_spoilt = bool(old.get("was_stuck") or old.get("tainted"))
     measures.cycles.normal_at = old.get("normal_at")
     if "stalled" in was:
         began, limit = old["stalled_at"], old["stall_limits"]["HIGH"]

@@ -147,14 +147,16 @@ class Watchdog:
     def capture(self) -> tuple[Any, ...]:
         """For Stepwell's own hosts: its state, for pickling or copying."""
         with self._lock:
-            return self.run.snapshot(), {name: vars(self)[name] for name in _BESIDE_THE_RUN}
+            own = {name: vars(self)[name] for name in _BESIDE_THE_RUN}
+            return self.run.snapshot(), own, self._session.rescue
 
     def resume(self, captured: tuple[Any, ...], emulator: Emulator | None = None) -> None:
         """For Stepwell's own hosts: go on from the `capture` of a watchdog like this one."""
-        snapshot, own = captured
+        snapshot, own, rescue = captured
         vars(self).update(own)
         self.run = self.run.machine.restore(snapshot, self._time, plugins=_plugins_for(emulator))
         self._session = Session(self.run, self._saver)
+        self._session.rescue = rescue
 
     def close(self) -> None:
         """Save what is not yet saved. Raises FileError if that cannot be done."""

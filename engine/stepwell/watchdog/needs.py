@@ -24,7 +24,7 @@ _EMITS = {
 }
 _CONTEXT = (
     *("mode", "sub_mode", "mode_confidence", "standing", "asked", "confidence"),
-    *("hands_off", "check_scale", "withdrawn", "escalation.level"),
+    *("escalation.level",),
 )
 _PARAMS = (
     *("persistence", "profile_file", "save_every", "anomaly_logging", "row_time", "turn_time"),

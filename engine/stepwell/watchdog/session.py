@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepwell.errors import printable
@@ -26,6 +26,27 @@ _WORDS_LAST = 5.0  # seconds for which the times in a message are current enough
 _IN_TIERS = "escalation."
 
 
+@dataclass
+class RescueNews:
+    """How break-outs stand, by what the machine `breakout` has emitted."""
+
+    hands_off: bool = False
+    check_scale: float = 1.0
+    withdrawn: str = ""
+    deeds: tuple[str, ...] = ()  # until the agent has been told of them
+
+    def hear(self, name: str, data: dict[str, Any]) -> None:
+        match name:
+            case "controls":
+                self.hands_off = data["held"]
+            case "monitoring":
+                self.check_scale = data["scale"]
+            case "withdrew" | "resumed":
+                self.withdrawn = data.get("why", "")
+            case "did":
+                self.deeds = (*self.deeds, data["what"])[-_MOST_DEEDS:]
+
+
 class _Reusable(NamedTuple):
     """Advice without news, and what it was made from. Most observations change none of that."""
 
@@ -41,7 +62,7 @@ class Session:
     def __init__(self, run: Run, saver: ProfileSaver | None = None) -> None:
         self._run, self._saver, self._learned = run, saver, Learned(run)
         self._measures: Measures = run.plugins["measures"]
-        self._deeds: list[str] = []  # of break-outs, until the agent has been told of them
+        self.rescue = RescueNews()
         self._last: _Reusable | None = None
         self._known_tier: tuple[object, int, str] = None, 0, ""
         if saver:
@@ -59,8 +80,9 @@ class Session:
     def hear(self, emitted: Sequence[Emit]) -> list[str]:
         """Take in a step's news. Gives the notices among it, which are for the host's user."""
         log_news(emitted, fit(self._run.machine).params["anomaly_logging"])
-        deeds = [data["what"] for name, data, _ in emitted if name == "did"]
-        self._deeds = [*self._deeds, *deeds][-_MOST_DEEDS:]
+        self._last = None
+        for name, data, _ in emitted:
+            self.rescue.hear(name, data)
         return [data["message"] for name, data, _ in emitted if name == "notice"]
 
     def review_soon(self) -> None:
@@ -80,22 +102,22 @@ class Session:
             stuck=is_stuck,
             tier=tier,
             confidence=float(round(context["confidence"], 1)),
-            check_every=float(check_every * context["check_scale"]),
+            check_every=float(check_every * self.rescue.check_scale),
             anomalies=anomalies,
             mode=context["mode"],
             sub_mode=context["sub_mode"],
-            hands_off=context["hands_off"],
+            hands_off=self.rescue.hands_off,
             emitted=tuple(emitted),
             message=self._message(anomalies),
-            withdrawn=context["withdrawn"],
+            withdrawn=self.rescue.withdrawn,
         )
         self._last = (
             None
             if emitted
             else _Reusable(advice, context, self._measures.logbook.actions, self._run.now)
         )
-        if is_for_agent and self._deeds and not (is_stuck or advice.hands_off):
-            self._deeds, self._last = [], None
+        if is_for_agent and self.rescue.deeds and not (is_stuck or advice.hands_off):
+            self.rescue.deeds, self._last = (), None
         return advice
 
     def brief(self) -> dict[str, Any]:
@@ -125,7 +147,7 @@ class Session:
         return {
             "t": t,
             **self.brief(),
-            "withdrawn": run.values["withdrawn"],
+            "withdrawn": self.rescue.withdrawn,
             "mode_confidence": run.values["mode_confidence"],
             "seconds": stays.length(now),
             "thresholds": self._thresholds(),
@@ -193,12 +215,12 @@ class Session:
             actions = [it["action"] for it in measures.logbook.actions if it["action"] is not None]
             place, repeats = measures.basis.latest, measures.logbook.repeats
             sentences = wording(wrong, place, measures.overstay.name, actions, repeats)
-        if self._deeds:
-            sentences.append(f"Meanwhile a break-out {', then '.join(self._deeds)}")
+        if self.rescue.deeds:
+            sentences.append(f"Meanwhile a break-out {', then '.join(self.rescue.deeds)}")
         elif context["asked"] and not fit(self._run.machine).params["hands_on"]:
             sentences.append(f"The watchdog has asked for {context['asked']}")
-        if context["withdrawn"] and sentences:
-            sentences.append(f"Break-outs have stopped: {context['withdrawn']}")
+        if self.rescue.withdrawn and sentences:
+            sentences.append(f"Break-outs have stopped: {self.rescue.withdrawn}")
         text = " ".join(f"{sentence.removesuffix('.')}." for sentence in sentences)
         return text if text.isprintable() else printable(text)
 

@@ -1,10 +1,8 @@
 # yaml-language-server: $schema=../../../schemas/machine.schema.json
 params:
   per_mode:
-    description: >-
-      A row for each mode. What a sub-mode lacks it takes from its mode, and then from ANY. A norm is the
-      usual range of a stay, its p95 and its p99, and counts until the agent's own lengths are learned.
-    default:
+    description: What a sub-mode lacks it takes from its mode, and then from ANY. A norm counts until the agent's own is learned.
+    default:  # A norm is the usual range of a stay, its p95 and its p99.
       OVERWORLD:             {norm: [5s,   5min,  10min, 30min], open_ended: true}
       OVERWORLD/NAVIGATION:  {norm: [5s,   5min,  10min, 30min], open_ended: true}
       OVERWORLD/INTERACTION: {norm: [10s,  1min,  3min,  10min]}
@@ -33,7 +31,6 @@ params:
       norm: {default: null, fields: {low: &length {type: duration, min: 1ms, max: 365d}, high: *length, p95: *length, p99: *length}}
       checkpoints: {default: null, type: bool, description: "Whether checkpoints may be taken here. If no row says, they may."}
       open_ended: {default: false, description: "With headway, no stay is too long until a few have ended. It goes with the norm."}
-    rules:
-      The row ANY and its norm are needed, for all other modes: '"ANY" in per_mode and per_mode["ANY"].norm != null'
+    rules: {All other modes need the norm of ANY: '"ANY" in per_mode and per_mode["ANY"].norm != null'}
     row_rules:
       A norm's lengths come in rising order: not row.norm or row.norm.low <= row.norm.high and row.norm.low <= row.norm.p95 <= row.norm.p99

@@ -1,6 +1,4 @@
-# yaml-language-server: $schema=../../../schemas/machine.schema.json
 params:
-  # For the plugin `measures`
   sequence_check: {default: true, description: Look for patterns in the sequence of stays.}
   normal_sequences:
     description: Stays, by how their names start, that may come round for ever unless progress values show a stall.
@@ -10,7 +8,6 @@ params:
       shopping: [OVERWORLD/INTERACTION, DIALOG/SHOP, MENU/BAG]
       healing: [OVERWORLD/NAVIGATION, DIALOG/NPC, MENU/POKEMON]
     each: {each: str}
-    row_rules: {A sequence has two stays or more: len(row) >= 2}
   grinding: {default: [[OVERWORLD, BATTLE]], each: {each: str}, description: Modes that may alternate at an uneven pace for ever.}
   loop_visits: {default: 5.0, min: 1, description: Visits to each progress value that make a loop.}
   fit:

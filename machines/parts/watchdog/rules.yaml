@@ -1,7 +1,6 @@
 # yaml-language-server: $schema=../../../schemas/machine.schema.json
 # What counts as trouble. To add a rule, add a row, here or in a tuning file:
-#   rules:
-#     tell_someone: {LOW: {when: time_stuck, at: 5min, actions: [notify]}}
+#   rules: {tell_someone: {LOW: {when: time_stuck, at: 5min, actions: [notify]}}}
 params:
   rules:
     description: >-
@@ -57,25 +56,17 @@ params:
       keys: [LOW, MEDIUM, HIGH, CRITICAL]
       rows:
         when:
-          choices:
-            - time_stalled         # in the state `stalled`, which begins after `stall_after`
-            - time_silent          # in the state `silent`, for an agent that gives progress values
-            - time_stuck           # in the state `stuck`
-            - stuck_this_hour      # while it is stuck, the time so lost in the last hour,
-            - stuck_this_day       # in the last day,
-            - stuck_this_session   # and in all
-            - time_in_stay         # the length of the running stay,
-            - stay_percentile      # the percentage of its mode's stays that are shorter,
-            - times_p99            # its length over the mode's p99,
-            - times_overdue        # and, only without progress values, over a length that is rare in the mode
-            - times_budget         # the mode's time in all, over `cumulative_limit`
-            - long_stay_points     # a long stay adds up to 1.55, and a usual one takes 0.45 away
-            - laps_of_two          # of two stays that alternate without headway; laps of uneven length count half
-            - laps_of_more         # the same, of three to six stays
-            - switches_a_minute    # changes of mode without headway, over 5 min
-            - percent_in_one_mode  # of the last 30 min, without headway
-            - percent_slower       # than the usual time between two progress values
-            - percent_failed       # of the last 20 actions, by the host's `action_ok`
+          choices: [
+            time_stalled, time_silent, time_stuck,  # the time in that state; `stalled` and `silent` begin after `stall_after`
+            stuck_this_hour, stuck_this_day, stuck_this_session,  # while it is stuck, the time so lost
+            time_in_stay, stay_percentile, times_p99,  # the running stay's length: as it is, and among its mode's stays
+            times_overdue,                  # that over a length which is rare in its mode; only without progress values
+            times_budget,                   # the mode's time in all, over `cumulative_limit`
+            long_stay_points,               # a long stay adds up to 1.55, and a usual one takes 0.45 away
+            laps_of_two, laps_of_more,      # stays that come round without headway; laps of uneven length count half
+            switches_a_minute, percent_in_one_mode,  # without headway, over the last 5 min and 30 min
+            percent_slower,                 # than the usual time between two progress values
+            percent_failed]                 # of the last 20 actions, by the host's `action_ok`
         at: {type: float, min: 0, description: "A number, or a duration for a time."}
         cost: {default: 0.0, min: 0, max: 100, description: Confidence is at most 100 less the costs of all anomalies.}
         break_out: {default: null, type: str, choices: {of: break_outs}, description: The one to start from.}

@@ -98,6 +98,7 @@ class Given(NamedTuple):
     """The watchdog's params of the same names."""
 
     stall_after: float = 225
+    review_every: float = 15
     learning: bool = True
     adaptive_thresholds: bool = True
     sequence_check: bool = True

@@ -91,13 +91,17 @@ class Measures:
         self.stalls.leave(now, self.review.is_advancing)
         return length
 
-    def see(self, now: float, progress: Any, usual_gap: float) -> bool:
-        """Take a progress value, and say whether there is news that no review has seen.
+    def see(
+        self, now: float, progress: Any, score: float | None, action: Any, action_ok: bool | None
+    ) -> bool:
+        """Take an observation, and say whether there is news that no review has seen.
 
         That is the end of a silence, something new in a stall, or a lower score from the host.
         """
         basis, headway = self.basis, self.basis.headway
-        if is_back := now - headway.seen_at > usual_gap + 1e-6:
+        if not (score is None and action is None and action_ok is None):
+            self.hear(now, score, action, action_ok)
+        if is_back := now - headway.seen_at > basis.given.review_every + 1e-6:
             self.stalls.end_silence(now)
         basis.before, basis.latest = basis.latest, progress
         if basis.given.same_within and not is_missing(progress):
@@ -138,21 +142,19 @@ class Measures:
         """The mode's stall limit, or longer for an agent whose rows are far apart."""
         return self.stalls.silence_limit()
 
-    def rest(self, now: float, usual: float) -> float:
-        """How long the next review can wait: longer in steady headway, until a stall could show."""
-        review, stalls = self.review, self.stalls
-        if not review.is_advancing:
-            return usual
-        steady = inf if review.troubled_at is None else (now - review.troubled_at) / _STEADYING
-        rest = usual * max(1, min(steady, self.basis.constants.longest_rest) // usual)
-        if (leeway := stalls.leeway(now)) <= 0:
-            rest, leeway = usual, stalls.idle_limit - stalls.idle_time
-        return min(rest, max(leeway, _SHORTEST_REST * usual)) if leeway > 0 else rest
-
-    def budget_left(self, now: float) -> float | None:
-        """Seconds until the running stay's mode has used up `cumulative_limit`."""
-        budget = self.basis.given.cumulative_limit
-        return max(0.0, budget - self.basis.stays.total("session", now)) if budget else None
+    def rest(self, now: float) -> float:
+        """How long the next review can wait: longer in steady headway, but past no known limit."""
+        review, stalls, given = self.review, self.stalls, self.basis.given
+        rest = usual = given.review_every
+        if review.is_advancing:
+            steady = inf if review.troubled_at is None else (now - review.troubled_at) / _STEADYING
+            if (leeway := stalls.leeway(now)) > 0:
+                rest *= max(1, min(steady, self.basis.constants.longest_rest) // usual)
+            else:
+                leeway = stalls.idle_limit - stalls.idle_time
+            rest = min(rest, max(leeway, _SHORTEST_REST * usual)) if leeway > 0 else rest
+        left = given.cumulative_limit and given.cumulative_limit - self._time_in_mode(now)
+        return min(rest, left) if left > 1e-6 else rest
 
     # A review
 
@@ -204,14 +206,14 @@ class Measures:
 
     # The words for an anomaly
 
-    def report(self, now: float, severity: str, limit: dict[str, Any]) -> dict[str, Any]:
+    def report(self, now: float, severity: str, rule: dict[str, Any]) -> dict[str, Any]:
         """On a limit that is reached. A value that stands for a time is given in seconds."""
-        measure = limit["when"]
+        measure = rule[severity]["when"]
         return {
             "severity": severity,
             "measure": measure,
             "value": self.value(now, measure),
-            "threshold": round(self._threshold(measure, limit["at"]), 1),
+            "threshold": round(self._threshold(measure, rule[severity]["at"]), 1),
             "why": self.why(now, measure),
         }
 
@@ -226,7 +228,7 @@ class Measures:
         elif measure == "time_stuck" and self.logbook.stuck_at is not None:
             value = now - self.logbook.stuck_at
         elif measure == "times_budget":
-            value = self.basis.stays.total("session", now)
+            value = self._time_in_mode(now)
         elif self.overstay.length_at(measure, 1):
             value = self.basis.stays.length(now)
         return round(value, 1)
@@ -248,8 +250,10 @@ class Measures:
             laps=floor(stays.laps(period)),
         )
 
-    def ending(self, measure: str) -> str:
-        return evidence.WORDS[measure][1]
+    def ending(self, now: float, report: dict[str, Any]) -> dict[str, Any]:
+        """The report of an anomaly that has cleared."""
+        measure = report["measure"]
+        return report | {"value": self.value(now, measure), "why": evidence.WORDS[measure][1]}
 
     # What the response does
 
@@ -311,6 +315,9 @@ class Measures:
             getattr(self.basis, name).restore(data[name])
         for name in _GAUGES:
             getattr(self, name).restore(data[name])
+
+    def _time_in_mode(self, now: float) -> float:
+        return self.basis.stays.total("session", now)
 
     def _threshold(self, measure: str, at: float) -> float:
         if measure == "time_stalled" and (stall := self.stalls.stall):

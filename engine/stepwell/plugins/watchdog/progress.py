@@ -46,7 +46,7 @@ def as_progress(value: object) -> Any:
     """Any value as one that a run can hold, or None if it is missing."""
     if type(value) is str:
         return None if is_missing(value) else value
-    held = value if type(value) is float else plain(value)
+    held: Any = value if type(value) is float else plain(value)
     if is_missing(held):
         return None
     is_array = isinstance(held, list) and not isinstance(value, list | tuple)

@@ -101,7 +101,7 @@ def test_a_signal_costs_a_stored_watch_no_stay(watch, file, db, how):
 
 @forks
 def test_a_killed_program_leaves_its_stays_and_its_learner_to_the_next(file, tmp_path):
-    params = {"learner": {"recent": 2}}
+    params = {"estimator": {"stays_learned": 2}}
 
     def work():
         _kept = taught(file, **params)

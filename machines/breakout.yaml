@@ -1,14 +1,14 @@
 # yaml-language-server: $schema=../schemas/machine.schema.json
 machine: breakout
-description: Free a stuck game by the gentlest means that works - buttons, a checkpoint, a reset. Withdraw if the agent does better alone.
+description: Free a stuck game by buttons, a checkpoint or a reset. Withdraw if the agent does better alone.
 plugins: [emulator, checkpoints, odds, merits]
 
 main_params: [ladders, nudges, stall, keep, max_resets, rest]
 params:
   ladders:
     description: >-
-      The rungs: which buttons to press in a menu, a dialog and so on, by ladder and mode. OTHER serves every
-      other mode. The ladder standard comes first. Pokémon's are in the watchdog's tuning pokemon_red.
+      The buttons to press in a menu, a dialog or any OTHER mode, by ladder, from standard on.
+      Pokémon's are in the tuning pokemon_red.
     default: {}
     keys: &ladder_names {of: 'order + ["standard", "aggressive", "immediate", "force"]'}
     each:
@@ -164,6 +164,7 @@ define:
   succeed: ['odds.record(strategy, stuck_in, true, rates)', 'emit("freed", strategy=strategy, mode=stuck_in)']
   fail: ['odds.record(strategy, stuck_in, false, rates)', 'emit("ladder_failed", strategy=strategy, mode=stuck_in)']
   banned(button): any(button in get(never_press, name, []) for name in [mode, full_mode, "ANY"])
+  has_banned(chord): any(banned(button) for button in split(lower(chord), "+"))
 
   # Nudges
   can_nudge: nudges and len(emulator.buttons()) > 0
@@ -184,7 +185,7 @@ define:
     - emit("did", what=f"restored a checkpoint from {duration(round(lost))} of play earlier")
     - proven_at = max(proven_at, played + probation)
     - go_back_to(checkpoints.newest())
-  reset:
+  reset_game:
     - emulator.reset()
     - put_back = true
     - emit("reset", lost=played)
@@ -216,7 +217,7 @@ on:
     - {do: [note_look, send("still"), glance], description: There is neither.}
   press:
     description: Press it, unless it is forbidden in this mode.
-    if: not (put_back or active("gave_up") or any(banned(button) for button in split(lower(event.button), "+")))
+    if: not (put_back or active("gave_up") or has_banned(event.button))
     do: ['emulator.press(event.button, event.hold)', merits.pressed(now), "pressed = pressed + [event.button]"]
   controls:
     description: Note who has the controls, and say what was pressed.
@@ -227,7 +228,7 @@ on:
 type: parallel
 states:
   rescue:
-    description: Buttons, then a checkpoint, then a reset.
+    description: "After {stall} without headway: buttons, then a checkpoint, then a reset, at most {max_resets} in a run."
     on:
       restart:
         description: A new episode.
@@ -246,84 +247,90 @@ states:
             - &insist {if: insisted, do: send("insist"), description: "Forced, with no ladder: nudge."}
             - {if: event.action in starts, to: checking_progress, do: note_request, description: A break-out is wanted.}
 
-      checking_progress:
-        description: An agent that still gets somewhere is left alone.
-        on:
-          request: [*forced, *insist, {if: event.action in starts, do: note_request, description: Note which is wanted.}]
-          moved:
-            - {if: event.calm, to: healthy, description: The alarm is over.}
-            - {do: "tried = []", description: Every ladder may be tried again.}
-          still:
-            - {if: stalled and has_ladders and not may_start, do: send("hold_back"), description: Its help is held back.}
-            - {if: stalled and same_trap and may_reset, to: falling_back, description: The same trap again.}
-            - {if: stalled and not same_trap, to: choosing, description: "No headway for {stall}."}
+      buttons:
+        description: Each ladder, and then each nudge.
+        states:
+          checking_progress:
+            description: An agent that still gets somewhere is left alone.
+            on:
+              request: [*forced, *insist, {if: event.action in starts, do: note_request, description: Note which is wanted.}]
+              moved:
+                - {if: event.calm, to: healthy, description: The alarm is over.}
+                - {do: "tried = []", description: Every ladder may be tried again.}
+              still:
+                - {if: stalled and has_ladders and not may_start, do: send("hold_back"), description: Its help is held back.}
+                - {if: stalled and same_trap and may_reset, to: falling_back, description: The same trap again.}
+                - {if: stalled and not same_trap, to: choosing, description: "No headway for {stall}."}
 
-      choosing:
-        description: The gentlest ladder that works in this mode; in the end, every ladder.
-        always:
-          - {if: untried, to: climbing, description: One is left.}
-          - {to: last_rungs, do: all_nudged = not can_nudge, description: None is left.}
+          choosing:
+            description: The gentlest ladder that works in this mode; in the end, every ladder.
+            always:
+              - {if: untried, to: climbing, description: One is left.}
+              - {to: last_rungs, do: all_nudged = not can_nudge, description: None is left.}
 
-      climbing:
-        description: A ladder presses its buttons.
-        entry:
-          - strategy = odds.gentlest(untried, mode, called_for, rates) if adaptive else called_for
-          - stuck_in = mode
-          - tried = tried + [f"{strategy}/{mode}"]
-          - emit("ladder_started", strategy=strategy, mode=mode)
-          - send("ladder_took_over")
-        invoke:
-          machine: ladder
-          private: [press]
-          params:
-            mode: mode
-            rungs: rungs_of(strategy)
-            attempts: get(attempts, strategy, 1)
-            forced: forced
-            enclosing: enclosing
-            patience: stall
-        done:
-          - {if: event.state == "freed", to: checking_progress, do: [succeed, moved_at = now, forced = false], description: Freed.}
-          - {if: forced, to: healthy, do: fail, description: A forced one failed.}
-          - {to: choosing, do: fail, description: Failed.}
+          climbing:
+            description: A ladder presses its buttons.
+            entry:
+              - strategy = odds.gentlest(untried, mode, called_for, rates) if adaptive else called_for
+              - stuck_in = mode
+              - tried = tried + [f"{strategy}/{mode}"]
+              - emit("ladder_started", strategy=strategy, mode=mode)
+              - send("ladder_took_over")
+            invoke:
+              machine: ladder
+              private: [press]
+              params:
+                mode: mode
+                rungs: rungs_of(strategy)
+                attempts: get(attempts, strategy, 1)
+                forced: forced
+                enclosing: enclosing
+                patience: stall
+            done:
+              - {if: event.state == "freed", to: checking_progress, do: [succeed, moved_at = now, forced = false], description: Freed.}
+              - {if: forced, to: healthy, do: fail, description: A forced one failed.}
+              - {to: choosing, do: fail, description: Failed.}
 
-      last_rungs:
-        description: Every nudge is tried before play is thrown away.
-        on:
-          moved: {if: event.calm and not has_controls, to: healthy, description: The alarm is over.}
-          paid: {to: checking_progress, do: ["tried = []", moved_at = now], description: A nudge worked.}
-          all_tried: {do: all_nudged = true, description: Each nudge has had its turn.}
-        always:
-          description: All have failed, and the watchdog allows a reset.
-          if: all_nudged and may_reset and not active("withdrawn")
-          to: falling_back
-          do: [dead_end = place, 'emit("ladders_exhausted", mode=mode)']
+          last_rungs:
+            description: Every nudge is tried before play is thrown away.
+            on:
+              moved: {if: event.calm and not has_controls, to: healthy, description: The alarm is over.}
+              paid: {to: checking_progress, do: ["tried = []", moved_at = now], description: A nudge worked.}
+              all_tried: {do: all_nudged = true, description: Each nudge has had its turn.}
+            always:
+              description: All have failed, and the watchdog allows a reset.
+              if: all_nudged and may_reset and not active("withdrawn")
+              to: falling_back
+              do: [dead_end = place, 'emit("ladders_exhausted", mode=mode)']
 
-      falling_back:
-        description: Buttons have failed.
-        always:
-          - {if: checkpoints.count() == 0, to: last_resort, description: There is no checkpoint.}
-          - {if: on_trial, to: passing_over, description: The newest led back into the trap.}
-          - {to: restoring, description: Try the newest.}
+      checkpoint:
+        description: Go back to the newest that doesn't lead into the trap.
+        states:
+          falling_back:
+            description: Buttons have failed.
+            always:
+              - {if: checkpoints.count() == 0, to: reset, description: There is no checkpoint.}
+              - {if: on_trial, to: passing_over, description: The newest led back into the trap.}
+              - {to: restoring, description: Try the newest.}
 
-      restoring:
-        description: Load the newest checkpoint.
-        entry: put_back = checkpoints.load()
-        always:
-          - {if: put_back, to: checking_progress, do: start_trial, description: Loaded.}
-          - {to: passing_over, description: The emulator refused it.}
+          restoring:
+            description: Load the newest checkpoint.
+            entry: put_back = checkpoints.load()
+            always:
+              - {if: put_back, to: checking_progress, do: start_trial, description: Loaded.}
+              - {to: passing_over, description: The emulator refused it.}
 
-      passing_over:
-        description: Drop the newest checkpoint.
-        entry: [checkpoints.drop(), emit("passed_over")]
-        always:
-          - {if: checkpoints.count() > 0, to: restoring, description: There is an older one.}
-          - {to: last_resort, description: None is left.}
+          passing_over:
+            description: Drop the newest checkpoint.
+            entry: [checkpoints.drop(), emit("passed_over")]
+            always:
+              - {if: checkpoints.count() > 0, to: restoring, description: There is an older one.}
+              - {to: reset, description: None is left.}
 
-      last_resort:
+      reset:
         description: No checkpoint can help.
         always:
-          - {if: resets < max_resets, to: checking_progress, do: reset, description: "Reset the game, at most {max_resets} in a run."}
+          - {if: resets < max_resets, to: checking_progress, do: reset_game, description: "Reset the game, at most {max_resets} in a run."}
           - {to: gave_up, description: No reset is left.}
 
       gave_up:

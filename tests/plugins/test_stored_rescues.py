@@ -37,7 +37,7 @@ def test_a_stored_run_does_what_its_release_did(stored):
         new = ("did", "stalled")
         assert [emit.name for emit in step.emitted if emit.name not in new] == then["emitted"]
         for state in set(then["states"]) - {"nudges.without"}:
-            assert any(each.startswith(state) for each in run.states)
+            assert any(each.replace(".buttons", "").startswith(state) for each in run.states)
 
 
 @pytest.mark.parametrize("stored", [run for run in RUNS if "ladder" not in run.id])

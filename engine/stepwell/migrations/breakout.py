@@ -5,14 +5,18 @@ from __future__ import annotations
 from stepwell.migrations._odds import move_outcomes
 from stepwell.runtime.migrating import Stored
 
+_PATHS = {"nudges.ready": "nudging"} | {
+    f"rescue.{name}": f"rescue.buttons.{name}"
+    for name in ("checking_progress", "climbing", "last_rungs")
+}
+
 
 def migrate(stored: Stored) -> None:
     run = stored.run
     move_outcomes(stored.plugins)
-    kept = [path for path in run["states"] if not path.startswith("nudges")]
+    kept = [_PATHS.get(path, path) for path in run["states"] if not path.startswith("nudges")]
     run["states"] = [*kept, "nudging", "judgement.helping.patient"]
-    if "nudges.ready" in run["children"]:
-        run["children"]["nudging"] = run["children"].pop("nudges.ready")
+    run["children"] = {_PATHS[path]: child for path, child in run["children"].items()}
     children = run["children"].values()
     pressing = [path for child in children for path in child["states"] if "pressing" in path]
     run["context"]["has_controls"] = bool(pressing)

@@ -78,9 +78,13 @@ def decides(scenario, name, declared, column, usual):
 
 def undecisive(machine, scenarios):
     params, chart = all_params(machine.chart), machine.chart
+    of_children = {  # These are tried with their own machines.
+        prefix + name for prefix, child in chart.family() if prefix for name in child.main_params
+    }
     return [
         f"{name}, column {column}" if column else name
         for name in dict.fromkeys(chart.main_params or chart.params)
+        if name not in of_children
         for column in columns_of(params[name])
         if not any(
             decides(each, name, params[name], column, machine.params.get(name))

@@ -99,32 +99,28 @@ define:
   may_refuse: hopeless != "advise"
   refuses_on_guesses: may_refuse and refuse_from != null
   is_proven: may_refuse and calls.repeated_turns() >= repeats.refuse
-  is_ignored: calls.repeated_turns() >= repeats.hopeless and calls.ignored_turns() >= repeats.ignored
   too_soon: may_refuse and active("loops.watching.refusing") and calls.is_too_soon(event.tool, event.args, now, cool_off)
   in_vain: refuses_on_guesses and active("loops.watching.strict") and calls.was_fruitless(event.tool, event.args)
   is_lost: hopeless == "stop" and active("loops.hopeless")
   asking: hopeless == "ask" and active("loops.hopeless")
-  warning: f"You are only repeating earlier calls. More will be refused, unless you wait {pause} between them."
-  pause: duration(cool_off)
-  wait_words: f"keeps giving the same result. Do something else, or wait {pause} and call it again"
+  warning: f"You are only repeating earlier calls. More will be refused, unless you wait {duration(cool_off)} between them."
+  wait_words: f"keeps giving the same result. Do something else, or wait {duration(cool_off)} and call it again"
   repeat_words: wait_words if too_soon else "has brought nothing new before. Do something else" if in_vain else ""
 
   # A call is judged by a summary, which has none of its text and so can wait at the gate.
   summary: calls.summary(denied + gated + caps, event.tool, event.args)
   fitting(rules): rules and calls.fitting(rules, event.call)
   spent_caps: '[cap for cap in fitting(caps) if get(used, cap["key"], 0) >= cap["most"]]'
-  tools_of(name): phases[name].tools + keys(phases[name].next)
-  is_outside(name): len(phases) > 0 and name not in tools_of(current)
-  listed: calls.listed_as(event.call["tool"], tools_of(current)) if phases else null
+  phase_tools: phases[current].tools + keys(phases[current].next)
+  is_outside(name): len(phases) > 0 and name not in phase_tools
+  listed: calls.listed_as(event.call["tool"], phase_tools) if phases else null
   way_on: calls.listed_as(event.tool, keys(phases[current].next))
   about(words, why): strip(f"This {event.call['tool']} call {words}. {why}")
-  approval: about("needs approval", fitting(gated)[0]["why"]) if fitting(gated) else ""
-  question: strip(f"{trouble} May the agent go on? {approval}") if asking else approval
+  gate_words: about("needs approval", fitting(gated)[0]["why"]) if fitting(gated) else ""
+  question: strip(f"{trouble} May the agent go on? {gate_words}") if asking else gate_words
   oldest: keys(waiting)[0]
   answered: oldest if event.id == null else event.id
 
-  judge(id, call, turn, loop, approved, hint):
-    - send("judge", id=id, call=call, turn=turn, loop=loop, approved=approved, hint=hint)
   count(call, more):
     - made = max(0, made + more)
     - let before = used
@@ -134,10 +130,11 @@ define:
     - count(event.call, 1)
     - refusals["denied"] = 0
     - strayed_in = current if is_outside(name) else ""
-    - emit("allow", id=event.id, message=event.hint)
+    - emit("allow", id=event.id, message=event.approval or "")
   pay: [tokens += event.tokens, cost += event.cost]
   say(action, id, message):
     - emit("allow" if shadow else action, id=id, message=message, would=action if shadow else null)
+  say_stop: ['say("stop", null, cause)']
   advise(message, stage, reach):
     - emit("advise", message=message, stage=stage, calls=reach, would="advise" if shadow else null)
   tally(kind):
@@ -197,7 +194,7 @@ states:
               counted:
                 - {description: an outcome is new, if: not is_proven, to: advising}
                 - description: '{repeats.hopeless} such turns, with {repeats.ignored} refusals ignored'
-                  if: is_ignored
+                  if: calls.repeated_turns() >= repeats.hopeless and calls.ignored_turns() >= repeats.ignored
                   to: hopeless
                   do: trouble = f"{calls.repeated_turns()} turns only repeated earlier calls, in spite of refusals."
           strict:
@@ -221,7 +218,6 @@ states:
     on:
       prompt:
         description: the user has spoken, which ends a stop; budgets last a {budgets_last}
-        if: budgets_last == "request" or not (out_of_tokens(0) or out_of_money(0))
         to: running
         internal: true
         do: {if: budgets_last == "request", do: [made = 0, tokens = 0, cost = 0.0, 'used = {}']}
@@ -241,7 +237,7 @@ states:
               to: stopped
               do: [pay, 'cause = f"The cost has reached its budget of {max_cost}."']
             - {description: add up tokens and cost, do: pay}
-          request: {description: look the call up, do: 'judge(event.id, summary, event.turn, repeat_words, false, "")'}
+          request: {description: look the call up, do: 'send("judge", id=event.id, call=summary, turn=event.turn, loop=repeat_words, approval=null)'}
           call: {description: see what the detector makes of it, do: send("reported")}
           judge reported: {description: a loop is hopeless, if: is_lost, to: stopped, do: cause = trouble}
           give_up: {description: a person has given a loop up, if: asking, to: stopped, do: cause = trouble}
@@ -260,7 +256,7 @@ states:
               to: stopped
               do: cause = f"The budget of {max_calls} calls is spent."
             - description: a call that needs a person is held at the gate
-              if: not event.approved and (asking or fitting(gated)) and (listed or not phases)
+              if: event.approval == null and (asking or fitting(gated)) and (listed or not phases)
               do: send("hold", id=event.id, call=event.call, question=question, in_loop=asking)
             - description: any other is allowed if the phase lists its tool
               do:
@@ -271,10 +267,14 @@ states:
           halt: {description: 'over {max_refusals.denied} turns in a row were refused', to: stopped, do: cause = event.why}
       stopped:
         description: Says why. Nothing runs until the user speaks.
-        entry: say("stop", null, cause)
+        entry: say_stop
         on:
-          request call approve deny: {description: say stop again, do: 'say("stop", null, cause)'}
-          spend: {description: likewise, do: [pay, 'say("stop", null, cause)']}
+          request call approve deny: {description: say stop again, do: say_stop}
+          spend: {description: likewise, do: [pay, say_stop]}
+          prompt:
+            description: likewise, if a budget that lasts is spent
+            if: budgets_last == "conversation" and (out_of_tokens(0) or out_of_money(0))
+            do: say_stop
 
   gate:
     description: Holds a call until someone approves or denies it. Silence for {gate_timeout} denies.
@@ -306,7 +306,7 @@ states:
             to: oversight_gate
             do:
               - {if: 'waiting[answered]["in_loop"]', do: send("go_on")}
-              - judge(answered, waiting[answered]["call"], null, "", true, event.hint)
+              - send("judge", id=answered, call=waiting[answered]["call"], turn=null, loop="", approval=event.hint)
               - waiting = without(waiting, answered)
           deny:
             description: that call is turned away
@@ -338,13 +338,8 @@ formerly:
   states: {phase: phase}  # A run whose phase is not in the table goes on from the first.
 
 promises:
-  tools_stay_in_their_phase:
-    never: strayed_in == current
-  calls_stay_in_budget:
-    never: max_calls != null and made > max_calls and not shadow
-  spent_tokens_stop_it:
-    never: active("agent.running") and out_of_tokens(0)
-  spent_money_stops_it:
-    never: active("agent.running") and out_of_money(0)
-  nothing_runs_once_stopped:
-    never: active("agent.stopped") and emitted("allow") and not shadow
+  tools_stay_in_their_phase: {never: strayed_in == current}
+  calls_stay_in_budget: {never: max_calls != null and made > max_calls and not shadow}
+  spent_tokens_stop_it: {never: active("agent.running") and out_of_tokens(0)}
+  spent_money_stops_it: {never: active("agent.running") and out_of_money(0)}
+  nothing_runs_once_stopped: {never: active("agent.stopped") and emitted("allow") and not shadow}

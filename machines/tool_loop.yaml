@@ -50,7 +50,11 @@ params:
     each: glob
   waiting_calls:
     description: Other calls that wait.
-    default: [{args: {'*': '^\s*sleep \d'}}, {args: {command: ^$}}, {args: {chars: ^$}}]
+    default:
+      - args: {'*': '^\s*sleep \d|(?i)^page.?(up|down)$'}
+      - args: {action: '(?i)^(scroll.{0,8}|wait)$'}
+      - args: {command: ^$}
+      - args: {chars: ^$}
     rows: *rule
   pause: {default: null, type: duration, description: 'If set, a call this long after the last is waiting too.'}
   patience: {default: 1h, description: How long waiting may go on with no headway and no advice.}

@@ -79,8 +79,9 @@ def test_phases_and_budgets_are_proved_for_a_tuning():
 
 def test_a_guard_that_skips_its_check_of_the_phase_is_not_proved(tmp_path):
     path = Path(shutil.copy(MACHINES / "guard.yaml", tmp_path))
-    text = path.read_text(encoding="utf-8").replace("if: is_outside(name)", "if: name == null")
+    text = path.read_text(encoding="utf-8").replace("if: is_outside(name)", "if: made > 5")
     path.write_text(text, encoding="utf-8")
+    assert Guard(PHASES, machine=path).before("edit").action == "allow"
     results = [
         next(verify(stepwell.load(machine, PHASES), 1500, ["tools_stay_in_their_phase"])).result
         for machine in ("guard", path)
@@ -95,7 +96,8 @@ def test_a_prompt_renews_a_budget_unless_it_lasts(budget, lasts, then):
     guard.before("read")
     guard.spend(tokens=1, cost=1)
     assert guard.before("read").action == "stop"
-    guard.prompt()
+    # An agent that is out of calls may still answer.
+    assert guard.prompt().action == ("allow" if budget == "max_calls" else then)
     assert guard.before("read").action == then
 
 

@@ -52,10 +52,13 @@ def test_a_quick_cycle_is_stopped_by_call_25(length, every):
         lambda n: {"result": "Status: running", "error": True},
         lambda n: {"args": "sleep 5; gh pr checks", "error": True},
         lambda n: {"tool": "scroll_down"},
+        lambda n: {"tool": "computer", "args": {"action": "scroll", "direction": "down"}},
+        lambda n: {"tool": "press", "args": {"key": "PageDown"}},
         lambda n: {"args": n % 20, "result": n % 20},
     ],
-    ids=["ids", "comments", "failures", "counter", "running", "sleep", "scrolling", "rereading"],
-)
+    ids=["ids", "comments", "failures", "counter", "running", "sleep", "scrolling",
+         "scrolling as an action", "paging", "rereading"],
+)  # fmt: skip
 def test_what_is_only_guessed_at_is_never_refused(call):
     agent = Agent()
     assert {agent.call(**call(n)) for n in range(10, 50)} <= {"allow", "advise"}

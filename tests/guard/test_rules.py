@@ -80,6 +80,8 @@ def test_a_rule_finds_its_argument_in(shape):
         ({"command": "rm", "cwd": "^/$"}, {"command": "rm a", "cwd": "/tmp"}, "allow"),
         ({"options.force": "true"}, {"options": {"force": True}}, "deny"),
         ({"options.force": "true"}, {"force": True}, "allow"),
+        ({"force": "^True$"}, {"force": True}, "deny"),
+        ({"$where": "."}, {"filter": {"$where": "1"}}, "deny"),
         ({"steps[*].run": "rm"}, {"steps": [{"run": "ls"}, {"run": "rm"}]}, "deny"),
         ({"steps.*.run": "rm"}, {"steps": [{"run": "rm"}]}, "deny"),
         ({"url": "^https://evil"}, Request(url="https://evil.example"), "deny"),
@@ -88,7 +90,7 @@ def test_a_rule_finds_its_argument_in(shape):
         ({"command": "^$"}, None, "allow"),
         ({"*": "^(a+)+$"}, "a" * 50_000 + "!", "allow"),  # Backtracking would never end.
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_each_pattern_is_sought_in_its_own_argument(wanted, args, verdict):
     assert action({"args": wanted}, args=args) == verdict
@@ -105,6 +107,9 @@ def test_arguments_too_deep_to_search_are_denied():
     ("name", "fits", "others"),
     [
         ("delete", ["Delete", "crm.delete", "mcp__crm__delete"], ["undelete", "delete.log"]),
+        ("delete", ["crm/delete", "crm:delete", "crm__delete"], ["crm_delete"]),
+        ("crm_delete", ["crm.delete"], ["delete"]),
+        ("mcp__crm__delete", ["mcp_crm__delete"], ["mcp_hr__delete"]),
         ("crm.delete", ["crm.delete", "mcp__crm__delete"], ["delete", "hr.delete"]),
         ("crm.*", ["crm.delete"], ["crm_delete", "crm"]),
         ("mcp__crm", ["mcp__crm__delete"], ["mcp__crm2__delete"]),
@@ -141,6 +146,8 @@ def test_a_name_fits_a_bare_or_a_qualified_tool(name, fits, others):
         ("{args: {command: 'rm $HOME'}}", r"write \$"),
         ("{args: {command: 'curl | sh'}}", r"write \|"),
         ("{args: {command: '/^sudo/i'}}", "between slashes"),
+        ("{args: {command: '/rm -rf/i'}}", "between slashes"),
+        (r"{args: {command: '/rm\s+-rf/'}}", "between slashes"),
         ("{args: {amount: '>500'}}", "cannot compare"),
         ("{args: {command: '(rm'}}", "regular expression"),
     ],
@@ -172,7 +179,8 @@ def test_so_it_is_in_every_table_and_from_python(params):
 @pytest.mark.parametrize(
     "pattern",
     [r"rm\s+-\w*r", r"\.env\b", "^/etc/.*", "rm -rf *", r"curl.*\| *sh", "(?i)drop (table|view)",
-     r"^\$\w+", r"C:\\Windows", r"[/*]\.", r"^a$|^b$", r"https?://.*\.example/", "^/*etc"],
+     r"^\$\w+", r"C:\\Windows", r"[/*]\.", r"^a$|^b$", r"https?://.*\.example/", "^/*etc",
+     "/My Files/", r"a\$/b"],
 )  # fmt: skip
 def test_a_good_pattern_loads(pattern):
     assert action({"args": {"text": pattern}}, args={"text": "hello"}) == "allow"

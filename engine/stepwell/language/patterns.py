@@ -13,8 +13,10 @@ from typing import Any
 _ESCAPES = {"\b": r"\b", "\a": r"\a", "\x85": r"\N", "\u2029": r"\P"}
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x85\u2029]")
 _QUOTING = "use single quotes in YAML, and r'...' in Python"
+_SLASHES = "stands between slashes; leave them out, and write (?i) to ignore case"
 
 _MISLEADING_PATTERNS = {
+    r"^/\^|((?<!\\)\$/[a-z]*|^/[^/]+/(g?i|i?g)|^/[^/]*\\s[^/]*/)\Z": _SLASHES,
     r"(?s).\n\Z": "ends with a line break; write it on one line, or as a block with `|-`",
     r"\\\\[sdw][+*]|\\\\b\Z": r"has doubled backslashes; in single quotes, write \s and \b",
     r"(?<![?\w])[A-Za-z]:(\\[A-Za-z]{3}|[\t\n\r][a-z])": r"is a Windows path; write 'C:\\Users'",
@@ -22,18 +24,17 @@ _MISLEADING_PATTERNS = {
 # These are sought with every escape and class replaced by one sign.
 _ESCAPE_OR_CLASS = re.compile(r"\\Q.*?\\E|\\[pP]\w|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]", re.S)
 _MISLEADING_OPERATORS = {
-    r"(^|\*)\*|[/_-]\*[./§]|\w\*\.\w| \* ": r"is no glob; write .* for anything, and \. for a dot",
+    r"(^|\*)\*|[/_-]\*[./§]|\w\*\.\w| \* ": r"is no glob; write .* for anything, or \. and \*",
     r"\$[A-Za-z_{]": r"has a $, which is the end of the text; write \$ for the sign",
     r" \| |\|\|": r"has a |, which means `or`; write \| for a pipe, or leave the spaces out",
-    r"^/\^|\$/[a-z]*\Z": "stands between slashes; leave them out, and write (?i) to ignore case",
     r"^[<>]=? ?[\d.]+\Z": r"cannot compare numbers; match their digits, as in '^\d{4}'",
 }
 
 _MISLEADING_GLOBS = {
     r"^\s|\s\Z|^\Z": "is empty, or has a space at one end",
-    r"^\w+\(.*\)\Z": "cannot hold arguments; write {tool: Bash, args: {command: '^rm\\b'}}",
+    r"^\w+\(.*\)\Z": "cannot hold arguments; write {tool: Bash, args: {command: '\\brm\\b'}}",
     r"[|,]": "is one name, not a list; write an entry for each, as in [{tool: a}, {tool: b}]",
-    r"(^|[_/:-])\.\*|[\\^$+?(){}]|\]\*": "is no regular expression; write * for anything: a_*",
+    r"(^|[_/:-])\.\*|[\\^+?(){}]|\]\*|\$\Z": "is no regular expression; write * for anything: a_*",
     r"^!": "cannot be negated; name what is meant",
 }
 

@@ -15,6 +15,7 @@ from stepwell.plugins.guard.texts import found, text_of
 
 Rule = dict[str, Any]
 _INDEX = re.compile(r"\[[\d*]*\]|\.\d+\b")
+_QUALIFIER = re.compile(r"^.*([./:]|__)(?=\w)")
 
 
 def why(rules: list[Rule], tool: str, args: Any) -> str | None:
@@ -55,11 +56,11 @@ def _matcher(globs: tuple[str, ...]) -> Callable[[str], object]:
 
 @lru_cache(maxsize=4096)
 def _answers_to(tool: str, name: str) -> bool:
-    """`crm.delete` is also `delete`, and `mcp__crm__delete` is both that and `mcp__crm`."""
-    names = {tool, tool.rpartition(".")[2]}
+    """`crm.delete` is also `delete` and `crm_delete`, and `mcp__crm__delete` also `mcp__crm`."""
+    names = {tool, _QUALIFIER.sub("", tool), tool.replace(".", "_")}
     server, _, bare = tool.removeprefix("mcp_").removeprefix("_").partition("__")
     if tool.startswith("mcp_") and bare:  # OpenAI's SDK writes `mcp_crm__delete`.
-        names |= {f"mcp__{server}", f"{server}.{bare}", bare}
+        names |= {f"mcp__{server}", f"mcp__{server}__{bare}", f"{server}.{bare}", bare}
     return any(is_named(each, [name]) for each in names)
 
 
@@ -106,6 +107,8 @@ def _texts_named(globs: list[str], value: Any, path: str) -> Iterator[str]:
 def _texts(value: Any) -> Iterator[str]:
     """A value as a whole, and then each thing in it, so that `^` finds the start of each."""
     yield text_of(value)
+    if isinstance(value, bool):
+        yield str(value)  # as Python spells it
     value = _opened(value)
     if isinstance(value, dict | list):
         for item in [*value, *value.values()] if isinstance(value, dict) else value:

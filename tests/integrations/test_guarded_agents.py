@@ -103,12 +103,15 @@ def test_gated_calls_wait_and_are_answered_one_by_one_in_another_process(framewo
     assert len(results(second.shown)) == 3
 
 
-def test_a_late_approval_denies(framework):
+@pytest.mark.parametrize("asks", [False, True])
+def test_a_late_approval_denies(framework, asks):
     clock = stepwell.ManualClock()
-    agent = framework(turns([deploy("prod")]), GATED, clock=clock)
+    agent = framework(turns([deploy("prod")]), GATED, clock=clock, asks=asks)
     held = agent.run()
     clock.advance("61min")
-    assert (agent.answer(held, True).answer, agent.ran) == ("done", [])
+    while held.waiting:  # LangChain's own approver asks after the guard.
+        held = agent.answer(held, True)
+    assert (held.answer, agent.ran) == ("done", [])
     assert "Nobody approved" in results(agent.shown)[0]
 
 
@@ -171,6 +174,19 @@ def test_a_call_that_the_frameworks_own_approver_rejects_spends_nothing(framewor
     for answer in (False, "Not b.", True):
         ending = agent.answer(ending, answer)
     assert (ending.answer, agent.ran) == ("done", [("deploy", "c")])
+
+
+@pytest.mark.parametrize("answers", [(False, False, True), (False, True, True)])
+def test_so_it_is_within_one_turn(framework, answers):
+    agent = framework(turns([deploy(each) for each in "abc"]), {"max_calls": 1}, asks=True)
+    ending = agent.answer(agent.run(), *answers)
+    assert (len(agent.ran), bool(ending.stopped)) == (1, sum(answers) > 1)
+
+
+def test_the_model_is_not_asked_again_once_a_lasting_budget_is_spent(framework):
+    agent = framework(turns([search("a")]), {"max_tokens": 100, "budgets_last": "conversation"})
+    assert "budget" in agent.run("go on", after=agent.run()).stopped
+    assert len(agent.offered) == 1
 
 
 def test_a_machine_of_ones_own_lasts_the_conversation(framework, tmp_path):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import suppress
 from itertools import count
 
 import pytest
@@ -10,11 +11,15 @@ from frameworks import PydanticAI, advice, deploy, results, search, turns
 pytest.importorskip("pydantic_ai", reason="needs the pydantic-ai extra")
 
 from pydantic_ai import (
+    AgentRunError,
     ApprovalRequired,
     BinaryContent,
     DeferredToolResults,
     ExternalToolset,
+    FunctionToolset,
+    ModelRetry,
     RunContext,
+    TextOutput,
     ToolDefinition,
     ToolReturn,
 )
@@ -85,6 +90,55 @@ def test_an_external_tool_is_judged_before_it_is_handed_out():
     agent = PydanticAI(script, {"denied": [{"args": {"on": "buy"}}]})
     result = agent.agent.run_sync("go", toolsets=[ExternalToolset([ToolDefinition(name="click")])])
     assert [call.args for call in result.output.calls] == [{"on": "back"}]
+
+
+@pytest.mark.parametrize(
+    ("params", "ran"),
+    [
+        ({"denied": [{"tool": "deploy"}]}, 0),
+        ({"denied": [{"tool": "crm_deploy"}]}, 0),
+        ({"denied": [{"tool": "crm.*"}]}, 0),
+        ({"denied": [{"tool": "hr.deploy"}]}, 1),
+        ({"phases": {"act": {"tools": ["deploy"]}}}, 1),
+    ],
+    ids=str,
+)
+def test_a_toolsets_prefix_is_a_namespace(params, ran):
+    agent = PydanticAI(turns([("crm_deploy", {})]), params)
+    agent.agent.run_sync("go", toolsets=[FunctionToolset(agent.tools).prefixed("crm")])
+    assert (len(agent.ran), "crm_deploy" in agent.offered[0]) == (ran, True)
+
+
+@pytest.mark.parametrize(
+    ("params", "ran"),
+    [
+        ({"denied": [{"tool": "deploy"}]}, 0),
+        ({"denied": [{"tool": "final_*", "args": {"target": "prod"}}]}, 0),
+        (GATED, 0),
+        ({"caps": [{"tool": "deploy", "most": 1}]}, 1),
+        ({"denied": [{"tool": "pay"}], "phases": {"act": {}}}, 1),
+    ],
+    ids=str,
+)
+def test_rules_hold_for_an_output_function_which_is_otherwise_just_the_answer(params, ran):
+    agent = PydanticAI(turns([("final_result", {})]), params)
+    result = agent.agent.run_sync("go", output_type=[agent.tools[1], str])
+    assert (len(agent.ran), result.output) == (ran, "deployed to prod" if ran else "done")
+
+
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize("table", ["denied", "caps"])
+def test_and_for_one_that_takes_the_models_text(table, streams):
+    def publish(text: str) -> str:
+        agent.ran.append(text)
+        return text
+
+    rule = {"tool": "publish", "args": {"text": "done"}} | ({"most": 1} if table == "caps" else {})
+    agent = PydanticAI(turns(), {table: [rule]})
+    agent.streams = streams
+    with suppress(AgentRunError, ModelRetry):
+        asyncio.run(agent._output("go", output_type=TextOutput(publish)))
+    assert bool(agent.ran) == (table == "caps")
 
 
 def test_agents_with_other_machines_or_tunings_share_a_history(tmp_path):

@@ -10,16 +10,18 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, NamedTuple, Self, TypedDict, TypeVar, Unpack
 
 from stepwell.errors import SnapshotError, StepwellError
+from stepwell.guard.arguments import readable
 from stepwell.guard.host import Guard, Verdict
 from stepwell.inputs.logs.results import unwrapped
 from stepwell.language.tuning import Params
 from stepwell.plugins.digest import digest
+from stepwell.plugins.guard.rules import why
 from stepwell.runtime.clock import Clock
 from stepwell.runtime.machine import Machine, load
 
@@ -39,11 +41,16 @@ class ProposedCall(NamedTuple):
     tool: str  # with its namespace
     args: object  # as the model wrote them
     validated: object = None  # as the tool will get them, if that is known
+    qualified: str = ""  # `crm.delete`, if the model knows it as `crm_delete`
 
     @property
     def key(self) -> str:
         """Without the validated arguments, since a default may be new each time."""
         return digest((self.id, self.tool, self.args))
+
+    @property
+    def name(self) -> str:
+        return self.qualified or self.tool
 
     @property
     def real_args(self) -> object:
@@ -85,6 +92,16 @@ class Policy:
         self.price = options.get("price")
         Guard(machine=self.machine)  # An unfit machine is refused now, and not in mid-run.
 
+    @property
+    def is_guard(self) -> bool:
+        """Whether it is the shipped machine or a copy, whose tables and names are known."""
+        return self.machine.name == "guard"
+
+    def has_rule_for(self, call: ProposedCall) -> bool:
+        tables = ("denied", "gated", "caps") if self.is_guard else ()
+        rules = [rule for table in tables for rule in self.machine.params.get(table, ())]
+        return bool(rules) and why(rules, call.tool, readable(call.real_args)) is not None
+
     def can_go_on_from(self, saved: object) -> bool:
         """Agents with different machines may share a history, and each has a run of its own."""
         guard = saved.get("guard") if isinstance(saved, Mapping) else None
@@ -107,12 +124,8 @@ class Conversation:
         if saved and policy.has_params:  # They may be {}, which says that there are to be no rules.
             saved = _as_untuned(saved)
         self._policy = policy
-        self._guard = Guard(
-            machine=policy.machine,
-            clock=policy.clock,
-            snapshot=saved.get("guard"),
-            downtime=max(0.0, policy.clock() - saved["at"]) if saved else 0.0,
-        )
+        away = max(0.0, policy.clock() - saved["at"]) if saved else 0.0
+        self._guard = self._restored(saved.get("guard"), away)
         self._turn: int = saved.get("turn", 0)
         self._in_turn: bool = saved.get("in_turn", False)
         self._cases = {
@@ -120,6 +133,7 @@ class Conversation:
             for key, case in saved.get("cases", {}).items()
         }
         self.stopped: str | None = saved.get("stopped")
+        self.postponed: list[str | None] = saved.get("postponed", [])  # ids, for the adapter
         # By the id of its call, for the adapter to take when it can be added to the result.
         self.advice: dict[str, str] = dict(saved.get("advice", {}))
 
@@ -140,6 +154,7 @@ class Conversation:
                 for key, case in self._cases.items()
             },
             "stopped": self.stopped,
+            "postponed": self.postponed,
             "advice": dict(self.advice),
         }
 
@@ -188,6 +203,29 @@ class Conversation:
             return self.answer(call, approved=True) if case.is_approved else self.before(call)
         return case.verdict
 
+    def judge_ahead(self, calls: Sequence[ProposedCall]) -> None:
+        """A turn's calls, in order. A stop can't be undone, so one after the first is postponed.
+
+        A person may yet reject the calls before it, which gives their budget back.
+        """
+        for place, call in enumerate(calls):
+            may_wait = place and self.stopped is None and self._can_cancel
+            saved = self._guard.snapshot() if may_wait else None
+            if self.before(call).action == "stop" and saved:
+                self._guard, self.stopped = self._restored(saved, 0.0), None
+                self.postponed = [each.id for each in calls[place:]]
+                del self._cases[call.key]
+                return
+
+    def preview(self, call: ProposedCall) -> Verdict:
+        """Judge a call that the framework will put to a person, who may say no.
+
+        It spends nothing yet, but its time at the gate begins.
+        """
+        verdict = self.before(call) if self._can_cancel else Verdict("allow")
+        self.cancel(call)
+        return verdict
+
     def answer(self, call: ProposedCall, approved: bool, hint: str | None = None) -> Verdict:
         """A person's answer. It changes nothing unless the guard asks for one."""
         self.before(call)
@@ -203,9 +241,8 @@ class Conversation:
         A machine that can't take a call back must not count it twice, so its verdict stays.
         """
         case = self._cases.get(call.key)
-        can_cancel = "cancel" in (self._policy.machine.chart.events or ())
-        if can_cancel and case and case.verdict.action == "allow" and not case.is_reported:
-            self._guard.cancel(call.tool, call.real_args)
+        if self._can_cancel and case and case.verdict.action == "allow" and not case.is_reported:
+            self._guard.cancel(call.name, call.real_args)
             del self._cases[call.key]
 
     def after(self, call: ProposedCall, result: object, failed: bool) -> None:
@@ -218,7 +255,7 @@ class Conversation:
             return
         case.is_reported = True
         result, error = unwrapped(result, failed)
-        verdict = self._guard.after(call.tool, call.real_args, result, error, turn=self._turn)
+        verdict = self._guard.after(call.name, call.real_args, result, error, turn=self._turn)
         hint = case.verdict.message if case.is_approved else ""
         advice = verdict.message if self._heed(verdict).action == "advise" else ""
         if call.id and (words := f"{hint} {advice}".strip()):
@@ -238,14 +275,23 @@ class Conversation:
         for key in sorted(rejected, key=lambda key: not rejected[key]):
             self._heed(self._guard.deny(key, hint=rejected[key]))
         self._cases, self._turn, self._in_turn = {}, self._turn + 1, False
+        self.postponed = []
 
     def raise_if_stopped(self) -> None:
         if self.stopped is not None:
             raise AgentStopped(self.stopped)
 
+    @property
+    def _can_cancel(self) -> bool:
+        return "cancel" in (self._policy.machine.chart.events or ())
+
+    def _restored(self, snapshot: Mapping[str, Any] | None, away: float) -> Guard:
+        policy = self._policy
+        return Guard(machine=policy.machine, clock=policy.clock, snapshot=snapshot, downtime=away)
+
     def _judge(self, call: ProposedCall) -> Verdict:
         key = call.key
-        verdict = self._heed(self._guard.before(call.tool, call.real_args, turn=self._turn, id=key))
+        verdict = self._heed(self._guard.before(call.name, call.real_args, turn=self._turn, id=key))
         self._cases[key] = _Case(verdict, call.id, call.tool, call.validated is None)
         return verdict
 

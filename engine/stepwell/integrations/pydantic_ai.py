@@ -6,7 +6,7 @@ response. It is saved after each change, since a streamed run's history is read 
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self, Unpack
@@ -14,11 +14,12 @@ from typing import Any, Self, Unpack
 from stepwell.guard.conversation import AgentStopped, Conversation, Options, Policy, ProposedCall
 from stepwell.integrations.arguments import merged, validated
 from stepwell.language.tuning import Params
+from stepwell.plugins.digest import plain
 
 try:
     from pydantic_ai import RunContext, ToolDefinition, ToolDenied, ToolReturn
     from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
-    from pydantic_ai.exceptions import ApprovalRequired, ToolFailed
+    from pydantic_ai.exceptions import ApprovalRequired, ModelRetry, ToolFailed
     from pydantic_ai.messages import (
         ModelMessage,
         ModelRequest,
@@ -29,6 +30,8 @@ try:
         UserPromptPart,
     )
     from pydantic_ai.models import ModelRequestContext
+    from pydantic_ai.output import OutputContext
+    from pydantic_ai.toolsets import CombinedToolset, PrefixedToolset, WrapperToolset
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "this integration needs Pydantic AI: pip install pydantic-ai-slim", name=error.name
@@ -89,7 +92,9 @@ class GuardCapability(AbstractCapability[Any]):
         given, offered = request_context.model_request_parameters, self._conversation.offered
         request_context.model_request_parameters = replace(
             given,
-            function_tools=offered(given.function_tools, lambda tool: tool.name),
+            function_tools=offered(
+                given.function_tools, lambda tool: self._qualified(ctx, tool.name)
+            ),
             native_tools=offered(given.native_tools, lambda tool: tool.kind),
         )
         return request_context
@@ -107,18 +112,44 @@ class GuardCapability(AbstractCapability[Any]):
     async def after_tool_validate(
         self, ctx: _Context, *, call: ToolCallPart, tool_def: ToolDefinition, args: Any
     ) -> Any:
-        """An external tool reaches no later hook, and Pydantic AI can't hold it for approval."""
-        if tool_def.kind == "external":
-            verdict = self._conversation.before(self._proposed(call, tool_def, args))
+        """An external tool reaches no later hook, and one that always asks only once approved."""
+        will_ask = tool_def.kind == "unapproved" and not ctx.tool_call_approved
+        if will_ask or tool_def.kind == "external":
+            judge = self._conversation.preview if will_ask else self._conversation.before
+            verdict = judge(self._proposed(ctx, call, tool_def, args))
             self._keep(ctx)
-            if verdict.action != "allow":
+            if verdict.action != "allow" and not (will_ask and verdict.action == "ask"):
                 raise ToolFailed(verdict.message)
         return args
+
+    async def before_output_process(
+        self, ctx: _Context, *, output_context: OutputContext, output: Any
+    ) -> Any:
+        """An output function acts as a tool does. If no rule is about it, it is just the answer."""
+        if not output_context.has_function:
+            return output
+        name = output_context.function_name or ""
+        if part := output_context.tool_call:
+            written = part.args_as_dict()
+            real = merged(written, output if isinstance(output, Mapping) else {"": output})
+            calls = [
+                ProposedCall(part.tool_call_id, it, written, real) for it in (name, part.tool_name)
+            ]
+        else:
+            calls = [ProposedCall(None, name, plain(output), output)]
+        if call := next(filter(self._policy.has_rule_for, calls), None):
+            judge = self._conversation.preview if ctx.partial_output else self._conversation.before
+            verdict = judge(call)
+            self._keep(ctx)
+            if verdict.action != "allow":
+                self._conversation.raise_if_stopped()
+                raise ModelRetry(verdict.message)
+        return output
 
     async def before_tool_execute(
         self, ctx: _Context, *, call: ToolCallPart, tool_def: ToolDefinition, args: Any
     ) -> Any:
-        proposed = self._proposed(call, tool_def, args)
+        proposed = self._proposed(ctx, call, tool_def, args)
         verdict = self._conversation.before(proposed)
         if ctx.tool_call_approved:
             said = ctx.tool_call_metadata
@@ -153,21 +184,33 @@ class GuardCapability(AbstractCapability[Any]):
         finally:
             self._keep(ctx)
 
-    def _proposed(self, call: ToolCallPart, tool: ToolDefinition, args: Any) -> ProposedCall:
+    def _proposed(
+        self, ctx: _Context, call: ToolCallPart, tool: ToolDefinition, args: Any
+    ) -> ProposedCall:
         """The schema has the defaults of a tool that validates for itself, as MCP's do."""
-        written = call.args_as_dict()
-        real = validated(merged(written, args), tool.parameters_json_schema)
-        self._judged[call.tool_call_id] = ProposedCall(
-            call.tool_call_id, call.tool_name, written, real
-        )
+        real = validated(merged(call.args_as_dict(), args), tool.parameters_json_schema)
+        self._judged[call.tool_call_id] = self._as_written(ctx, call)._replace(validated=real)
         return self._judged[call.tool_call_id]
+
+    def _as_written(self, ctx: _Context, call: ToolCallPart) -> ProposedCall:
+        id, name = call.tool_call_id, call.tool_name
+        return ProposedCall(id, name, call.args_as_dict(), qualified=self._qualified(ctx, name))
+
+    def _qualified(self, ctx: _Context, name: str) -> str:
+        """A toolset's prefix is a namespace. A user's own machine compares the model's names."""
+        tool = ctx.tool_manager and (ctx.tool_manager.tools or {}).get(name)
+        spaces = []
+        for prefix in _prefixes(tool.toolset) if tool and self._policy.is_guard else ():
+            if name.startswith(f"{prefix}_"):
+                spaces.append(prefix)
+                name = name.removeprefix(f"{prefix}_")
+        return ".".join([*spaces, name])
 
     def _catch_up(self, ctx: _Context) -> None:
         """End the last turn, with what no tool hook saw: failures, rejections, external results."""
         place, hints = _last_response(ctx.messages), {}
         calls = {
-            each.tool_call_id: ProposedCall(each.tool_call_id, each.tool_name, each.args_as_dict())
-            for each in _last_calls(ctx.messages)
+            each.tool_call_id: self._as_written(ctx, each) for each in _last_calls(ctx.messages)
         } | self._judged
         for part in (part for message in ctx.messages[place + 1 :] for part in message.parts):
             if not isinstance(part, ToolReturnPart) or part.tool_call_id not in calls:
@@ -205,6 +248,16 @@ class GuardCapability(AbstractCapability[Any]):
         saved, self._holders = self._conversation.snapshot(), list(messages)
         for message in messages:
             message.metadata = {**(message.metadata or {}), _KEY: saved}
+
+
+def _prefixes(toolset: object) -> Iterator[str]:
+    """The outermost first."""
+    if isinstance(toolset, PrefixedToolset):
+        yield toolset.prefix
+    if isinstance(toolset, WrapperToolset):
+        yield from _prefixes(toolset.wrapped)
+    for each in toolset.toolsets if isinstance(toolset, CombinedToolset) else ():
+        yield from _prefixes(each)
 
 
 def _last_response(messages: Sequence[ModelMessage]) -> int:

@@ -36,6 +36,7 @@ from stepwell.integrations.langchain.messages import (
     never_ran,
     refusal,
     unanswered,
+    was_rejected,
 )
 from stepwell.language.tuning import Params
 
@@ -86,7 +87,8 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         Advice joins the history here. If the model's node wrote it, that would stream a list.
         """
         conversation, messages = self._conversation(state), state["messages"]
-        calls = [_call(call, None) for call in unanswered(messages)]
+        due = (call for call in unanswered(messages) if call["id"] not in conversation.postponed)
+        calls = [_call(call, None) for call in due]
         verdicts = [(call, conversation.before(call)) for call in calls]
         held = [(call, verdict.message) for call, verdict in verdicts if verdict.action == "ask"]
         answers = decisions(interrupt(_question(held)), len(held)) if held else []
@@ -159,8 +161,8 @@ class _Turn:
             sum(usage["input_tokens"] for usage in spent),
             sum(usage["output_tokens"] for usage in spent),
         )
-        for call in (calls := unanswered(said)):
-            self._conversation.before(_call(call, self._tools.get(call["name"])))
+        calls = [_call(call, self._tools.get(call["name"])) for call in unanswered(said)]
+        self._conversation.judge_ahead(calls)
         if not calls:
             self._conversation.end_turn()
         saved = self._conversation.snapshot()
@@ -178,6 +180,8 @@ class _ToolUse:
 
     def refusal(self) -> ToolMessage | None:
         request = self._request
+        tools = {request.tool.name: request.tool} if request.tool else {}
+        _judge_postponed(self._conversation, request.state["messages"], tools)
         asked = [
             each for each in unanswered(request.state["messages"]) if each["id"] == self._call.id
         ]
@@ -206,12 +210,24 @@ class _ToolUse:
 def _report(
     conversation: Conversation, messages: Sequence[AnyMessage], tools: Mapping[str, BaseTool]
 ) -> None:
+    _judge_postponed(conversation, messages, tools)
     for asked, result in last_turn(messages):
         call = _call(asked, tools.get(asked["name"]))
         if result and never_ran(result):
             conversation.cancel(call)
         elif result:
             conversation.after(call, result.content, result.status == "error")
+
+
+def _judge_postponed(
+    conversation: Conversation, messages: Sequence[AnyMessage], tools: Mapping[str, BaseTool]
+) -> None:
+    """Each tool that runs does this for itself, and all come to the same verdicts."""
+    for asked, result in last_turn(messages) if conversation.postponed else ():
+        if was_rejected(result):
+            conversation.cancel(_call(asked, tools.get(asked["name"])))
+        elif asked["id"] in conversation.postponed:
+            conversation.before(_call(asked, tools.get(asked["name"])))
 
 
 def _call(call: ToolCall, tool: BaseTool | None) -> ProposedCall:

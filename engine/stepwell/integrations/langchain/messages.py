@@ -10,7 +10,6 @@ from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolCall
 _Message = TypeVar("_Message", bound=BaseMessage)
 _APPROVALS = ("approve", "approved", "accept", "yes")
 _SOURCE = "lc_source"  # LangChain's mark on a message that middleware wrote
-_IN_PLACE_OF_A_RESULT = ("hitl_interrupt_decision", "stepwell")
 
 
 def last_turn(messages: Sequence[BaseMessage]) -> Iterator[tuple[ToolCall, ToolMessage | None]]:
@@ -46,7 +45,11 @@ def refusal(call: ToolCall, why: str) -> ToolMessage:
 
 def never_ran(result: ToolMessage) -> bool:
     """Whether a person or the guard answered in the tool's place."""
-    return result.additional_kwargs.get(_SOURCE) in _IN_PLACE_OF_A_RESULT
+    return was_rejected(result) or result.additional_kwargs.get(_SOURCE) == "stepwell"
+
+
+def was_rejected(result: ToolMessage | None) -> bool:
+    return bool(result and result.additional_kwargs.get(_SOURCE) == "hitl_interrupt_decision")
 
 
 def advised(messages: Sequence[AnyMessage], advice: Mapping[str, str]) -> dict[int, AnyMessage]:

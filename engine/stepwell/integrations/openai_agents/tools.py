@@ -63,8 +63,10 @@ class GuardedTool:
         ]
 
     def expect(self, id: str, arguments: str) -> None:
-        """The model has made this call. A tool that asks for approval by itself does that first."""
-        if self._tool.needs_approval is False and self._is_held(id, arguments):
+        """The model has made this call."""
+        if self._tool.needs_approval is True:
+            self._conversation.preview(self._call(id, arguments))
+        elif self._tool.needs_approval is False and self._is_held(id, arguments):
             self.copy.needs_approval = self._needs_approval
 
     def cancel_unstarted(self) -> None:

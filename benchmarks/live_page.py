@@ -2,8 +2,8 @@
 
     python benchmarks/live_page.py [RECORDING]
 
-It serves a copy of the watchdog. Each save changes words that the overview shows. The next save
-does not wait for a long recording's replay, so that is under way when it comes.
+It serves a copy of the watchdog. Each save changes words that the overview shows. Saves are three
+seconds apart, so that a long recording's replay is under way when the next one comes.
 """
 
 import shutil
@@ -31,6 +31,7 @@ def main(recording: Path, folder: Path) -> None:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
 
         def seconds(path: Path, text: str, words: str) -> float:
+            page.wait_for_timeout(3000)
             began = perf_counter()
             path.write_text(text, encoding="utf-8")
             is_drawn = "words => document.querySelector('main').textContent.includes(words)"

@@ -18,7 +18,7 @@ with TemporaryDirectory() as folder, sync_playwright() as playwright:
     server = subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
     try:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1360, "height": 790}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1360, "height": 784}, device_scale_factor=1.5)
         page.set_default_timeout(120_000)
         page.goto(server.stdout.readline().split()[-1])
         page.get_by_label("param stall_after").fill("2min")

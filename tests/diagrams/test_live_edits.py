@@ -3,6 +3,7 @@
 import json
 import socket
 from pathlib import Path
+from threading import Event
 
 import pytest
 from drawn import RETRY
@@ -74,6 +75,26 @@ def test_saving_loses_nothing_that_an_editor_wrote_meanwhile(session, write, tmp
         4,
         [60, 7200],
     )
+
+
+def test_the_picture_does_not_wait_for_a_replay(write, need):
+    need("dot")
+    path, replaying = write(RETRY), Event()
+
+    def endless(*_):
+        replaying.set()
+        while True:
+            yield
+
+    options = LiveOptions(path, endless, None, None, False, False, [])
+    live = LiveSession(Workbench(stepwell.load(path), [], []), options)
+    with live.running():
+        assert replaying.wait(60)
+        count = json.loads(live.news.since(0, 0))["count"]
+        edited = write(RETRY.replace("One try is under way", "It tries"), "edited.yaml")
+        edited.replace(path)
+        news = json.loads(live.news.since(count, 60))
+    assert ("It tries" in news["pictures"]["/"], news["awaited"]) == (True, "timelines")
 
 
 def test_a_shipped_tuning_is_never_written():

@@ -27,8 +27,8 @@ from stepwell.language.expressions import Block, Expression
 from stepwell.language.expressions.parse import STRING
 from stepwell.language.values import show
 
-# In "normal" a description takes the place of actions. In "code" it stands beside them.
-Detail = Literal["brief", "normal", "code", "full"]
+# In "normal" a description takes the place of actions.
+Detail = Literal["brief", "normal", "full"]
 
 _ENTRY = r"""\[(?:"([^"\\]*)"|'([^'\\]*)'|([0-9]{1,9}))\]"""
 _NAME = re.compile(

@@ -73,10 +73,5 @@ class Usage:
         )
 
 
-def is_stand_in(key: str) -> bool:
-    """Whether a box is drawn once for all the rows of a table, and so is no state of a run."""
-    return "#each" in key
-
-
 def scope_of(within: tuple[State, ...]) -> str:
     return f"{state_key(scope_of(within[:-1]), within[-1])}/" if within else ""

@@ -81,7 +81,7 @@ class Drawings:
                 yield f"{kind}:{box.key}", ("states", keys)
             for row in box.sheet.rows if box.sheet else ():
                 if row.state:
-                    yield f"box:{row.state}", ("states", [row.state])
+                    yield f"box:{row.state}", ("states", row.states)
         for arrow in figure.arrows:
             if arrow.is_transition:
                 yield f"way:{arrow.key}", ("ways", arrow.keys)

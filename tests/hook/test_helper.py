@@ -13,6 +13,7 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from hooked import decision, only
@@ -86,23 +87,32 @@ def test_a_helper_starts_by_itself_follows_edits_and_loses_nothing_when_killed(c
     assert client.stored()["made"] == 4
 
 
-@pytest.mark.parametrize("has_committed", [False, True])
-def test_a_message_counts_once_wherever_the_helper_dies(
-    client, sockets, monkeypatch, capsys, has_committed
+@pytest.mark.parametrize("fate", ["dies before its commit", "dies after it", "is late"])
+def test_a_message_is_judged_once_and_answered_whatever_befalls_the_helper(
+    client, sockets, monkeypatch, capsys, fate
 ):
-    client.tune(max_calls=1)
+    client.tune(denied=[{"tool": "shell"}])
     arguments, text = ["hook", "claude", *client.store, *client.options], client.message("before")
 
-    def dying(arguments, ticket, text):
-        if has_committed:
-            client.feed(text.decode(), "--ticket", ticket)
-        return b"" + relay.END_OF_REPLY
+    def helper(arguments, ticket, text):
+        said = (
+            {}
+            if fate == "dies before its commit"
+            else client.feed(text.decode(), "--ticket", ticket)[1]
+        )
+        pieces = [TimeoutError] * (fate == "is late") + [
+            json.dumps(said).encode() + b"\0",
+            b"",
+            b"",
+        ]
+        return Mock(recv=Mock(side_effect=pieces))
 
-    monkeypatch.setattr(relay, "_ask", dying)
+    monkeypatch.setattr(relay, "_ask", helper)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     with pytest.raises(SystemExit, match="0"):
         relay.relay(arguments, run_command)
-    assert (capsys.readouterr().out, client.stored()["made"]) == ("", 1)
+    assert decision(json.loads(capsys.readouterr().out)) == "deny"
+    assert client.stored()["refusals"]["denied"] == 1
 
 
 def test_an_idle_helper_ends_and_takes_its_socket_along(client, sockets, monkeypatch):

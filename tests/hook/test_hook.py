@@ -37,11 +37,43 @@ def test_a_loop_is_advised_refused_and_stopped_until_the_next_prompt(client):
 
 
 @only("claude")
-def test_conversations_and_sub_agents_are_kept_apart(client):
+def test_the_loops_of_conversations_and_sub_agents_are_kept_apart(client):
     agents = [{}, {"session_id": "two"}, {"agent_id": "a"}, {"agent_id": "b"}]
     assert {client.call(**agent) for _ in range(2) for agent in agents} == {"ran"}
     client.send("prompt")
-    assert [client.call(**agent) for agent in agents] == ["ran", *["advised"] * 3]
+    assert [client.call(**agent) for agent in agents] == ["ran", "advised", "ran", "ran"]
+    assert [client.call(agent_id="a") for _ in range(2)] == ["ran", "advised"]
+
+
+@only("claude")
+def test_sub_agents_share_the_conversations_caps_and_budget(client):
+    client.tune(caps=[{**GATED[0], "most": 1}], gated=GATED, max_calls=2)
+    assert client.call("deploy", agent_id="a") == "ask"
+    client.send("after", "deploy", agent_id="a")
+    assert [client.call("deploy"), client.call("deploy", agent_id="b")] == ["deny", "deny"]
+    assert [client.call(agent_id=agent) for agent in "bc"] == ["ran", "stop"]
+    client.send("prompt")
+    assert client.call(agent_id="c") == "ran"
+
+
+@only("claude")
+def test_sub_agents_share_the_conversations_phase(client):
+    client.tune(phases=PHASES)
+    assert client.call(tool_name="edit", agent_id="a") == "deny"
+    client.send("before", agent_id="a")
+    assert "Now act." in advice(client.send("after", agent_id="a"))
+    assert [client.call(), client.call(agent_id="b")] == ["deny", "deny"]
+    assert decision(client.send("before", tool_name="edit", agent_id="b")) is None
+
+
+@only("claude")
+def test_a_machine_that_finds_no_loops_hears_of_every_agents_calls(client):
+    Path("own.yaml").write_text(
+        "emits: {allow: }\nevents: {request: {tool: str}, call: }\ninitial: fresh\n"
+        "states: {spent: , fresh: {on: {request: {do: emit('allow')}, call: spent}}}"
+    )
+    client.options = ["--machine", "own.yaml"]
+    assert [client.call(agent_id="a"), client.call(agent_id="b")] == ["ran", "deny"]
 
 
 @only("claude")

@@ -153,8 +153,10 @@ def test_a_broken_row_names_its_cause_and_spares_the_next(read, content, line, c
     ("content", "message"),
     [
         (json.dumps({"train": ROWS, "test": ROWS}), "which list has the rows: train, test"),
-        ('[\n{"t": 1},\n{"t" 2}]', ":3:1: broken JSON: expecting :"),
+        ('[\n{"t": 1},\n{"t" 2}]', ":3:1: broken JSON: a comma or a colon is missing"),
         ("[\n// a remark\n{'t': 1}]", ":3:1: broken JSON: invalid JSON character"),
+        ('[\n{"t": 1},\n{"t": 2, "at": [1 234]}]', ":3:1: broken JSON: a comma or a colon"),
+        ('[\n{"t": 1},\n{"t": 2, "at": [1,,3]}]', ":3:1: broken JSON: a value is missing"),
         ('[\n{"t": 1},\n{"t": 2}}', ":3:1: broken JSON: expecting value, comma or ], got }$"),
         ('[\n{"event": "cut \\ud83d"}]', ":2:1: broken JSON: unpaired UTF-16 surrogate$"),
         (b'[{"t": 3},\n{"event": "caf\xe9"}]', ":2:1: this line is not UTF-8"),

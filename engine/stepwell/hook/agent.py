@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from stepwell import Guard, Verdict
 from stepwell.hook.clients import HookedCall, Json, Message
 from stepwell.hook.settings import unkept_budget
+from stepwell.hook.sub_agents import SubAgentGuard
 from stepwell.plugins.digest import digest
 from stepwell.store import DurableRun
 
@@ -22,16 +23,23 @@ _REJECTED = re.compile(r"The user doesn't want to |Permission (to use|for) .* de
 
 
 class HookedAgent:
-    """With `has_batches`, a report only says how a call ended, and its batch has it judged."""
+    """With `has_batches`, a report only says how a call ended, and its batch has it judged.
 
-    def __init__(self, run: DurableRun, message: Message, has_batches: bool) -> None:
-        self._guard, self._message, self._has_batches = Guard(run=run), message, has_batches
+    `run` is the agent's own, which for the main one is the `conversation`.
+    """
+
+    def __init__(
+        self, conversation: DurableRun, run: DurableRun, message: Message, has_batches: bool
+    ) -> None:
+        self._guard = Guard(run=run) if run is conversation else SubAgentGuard(conversation, run)
+        self._message, self._has_batches = message, has_batches
         self._notes = run.notes
         # By id: allowed, asked, ran, failed, or settled once there is no more to judge.
         self._calls: dict[str, str] = run.notes.setdefault("calls", {})
 
     def prompt(self) -> Json:
         verdict = self._guard.prompt()
+        self._notes["prompts"] = self._notes.get("prompts", 0) + 1
         self._notes.pop("phase", None)  # The model may have lost its instructions to a summary.
         if verdict.action == "stop":  # The prompt is the user's, and still goes through.
             return {"systemMessage": f"Stepwell's guard has stopped: {verdict.message}"}

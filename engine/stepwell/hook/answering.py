@@ -15,6 +15,7 @@ from pathlib import Path
 from stepwell import Machine, StepwellError, TuningWarning
 from stepwell.hook.agent import HookedAgent
 from stepwell.hook.clients import EVENTS, Message
+from stepwell.hook.sub_agents import finds_loops, for_loops_alone
 from stepwell.store import DurableRun, Store, StoreError
 
 _KEPT_FOR = "7d"
@@ -54,21 +55,28 @@ class Hook:
         if message.moment is None:
             before_commit("")
             return ""
-        run_id, machine = message.run_id, self.machine()  # before the store is locked
+        (main, sender), machine = message.run_ids, self.machine()  # before the store is locked
+        machines = {main: machine}
+        if sender != main and finds_loops(machine):
+            machines[sender] = for_loops_alone(machine)
         with Store(self.store(), wait=_TURN_WAIT) as store, warnings.catch_warnings():
             warnings.simplefilter("ignore", TuningWarning)  # --settings has shown them.
             _keep_no_text(store)
             if message.moment == "prompt":
                 store.remove(*store.ids(idle=_KEPT_FOR))
-            run = store.open(run_id, machine)
-            if ticket in run.notes.get("tickets", ()):
+            runs = [store.open(*each) for each in machines.items()]
+            conversation, own = runs[0], runs[-1]
+            if ticket in own.notes.get("tickets", ()):
                 raise AlreadyJudgedError
-            if not run.notes:
-                _meet(run, store)
-            with run.in_one_commit():
-                reply = getattr(HookedAgent(run, message, self.has_batches), message.moment)()
-                tickets = [*run.notes.get("tickets", ()), *filter(None, [ticket])]
-                run.notes["tickets"] = tickets[-_TICKETS_KEPT:]
+            if new := [run for run in runs if not run.notes]:
+                store.remove(*set(store.ids(idle=_KEPT_FOR)) - machines.keys())
+                for run in new:
+                    run.notes["calls"] = _open_questions(run, store)
+            with store.in_one_commit():
+                agent = HookedAgent(conversation, own, message, self.has_batches)
+                reply = getattr(agent, message.moment)()
+                tickets = [*own.notes.get("tickets", ()), *filter(None, [ticket])]
+                own.notes["tickets"] = tickets[-_TICKETS_KEPT:]
                 printed = json.dumps(reply) + "\n" if reply else ""
                 before_commit(printed)
         return printed
@@ -80,10 +88,7 @@ def _keep_no_text(store: Store) -> None:
     store.keep_out(_TEXT_FIELDS)
 
 
-def _meet(run: DurableRun, store: Store) -> None:
-    """For a new run, or one of release 0.2, which kept each open question as an empty run."""
-    if run.rows:
-        start = f"{run.id}/asked/"
-        asked = [each.removeprefix(start) for each in store.ids() if each.startswith(start)]
-        run.notes["calls"] = dict.fromkeys(asked, "asked")
-    store.remove(*set(store.ids(idle=_KEPT_FOR)) - {run.id})
+def _open_questions(run: DurableRun, store: Store) -> dict[str, str]:
+    """Release 0.2 kept each as an empty run."""
+    start, ids = f"{run.id}/asked/", store.ids() if run.rows else []
+    return {each.removeprefix(start): "asked" for each in ids if each.startswith(start)}

@@ -54,9 +54,10 @@ class Message:
             self.moment = None
 
     @property
-    def run_id(self) -> str:
-        agent = self._fields.get("agent_id") or "main"
-        return f"{self._client}/{_text(self._fields, 'session_id')}/{agent}"
+    def run_ids(self) -> tuple[str, str]:
+        """The conversation's, and its sender's."""
+        session = f"{self._client}/{_text(self._fields, 'session_id')}"
+        return f"{session}/main", f"{session}/{self._fields.get('agent_id') or 'main'}"
 
     @property
     def was_interrupted(self) -> bool:

@@ -52,18 +52,19 @@ def relay(arguments: list[str], command: Callable[[list[str]], int]) -> None:
     if sys.stdin.isatty():
         return
     text, ticket = sys.stdin.buffer.read(), os.urandom(8).hex()
-    reply, _, mark = _ask(arguments, ticket, text).partition(END_OF_REPLY)
-    if mark != COMMITTED:
+    line = _ask(arguments, ticket, text)
+    if not (answer := _heard(line)).endswith(END_OF_REPLY + COMMITTED):
         sys.stdin = io.TextIOWrapper(io.BytesIO(text))
         if (status := command([*arguments, "--ticket", ticket])) != ALREADY_JUDGED:
             sys.exit(status)
-    sys.stdout.buffer.write(reply)
+        answer += _heard(line)  # A slow helper has had its turn meanwhile.
+    sys.stdout.buffer.write(answer.partition(END_OF_REPLY)[0])
     sys.exit(0)
 
 
-def _ask(arguments: list[str], ticket: str, text: bytes) -> bytes:
+def _ask(arguments: list[str], ticket: str, text: bytes) -> _socket.socket | None:
     settings = [os.environ.get(name) for name in ("HOME", "XDG_CONFIG_HOME", "PYTHONPATH")]
-    key, answer = repr([sys.executable, __file__, *settings, *arguments]), b""
+    key = repr([sys.executable, __file__, *settings, *arguments])
     try:
         path, line = socket_path(key), _socket.socket(_socket.AF_UNIX)
         line.settimeout(_PATIENCE)
@@ -71,10 +72,19 @@ def _ask(arguments: list[str], ticket: str, text: bytes) -> bytes:
             line.connect(path)
         except (FileNotFoundError, ConnectionRefusedError):
             _start_helper(arguments, key)
-            return b""
+            return None
         line.sendall(b"\0".join([*map(os.fsencode, (key, os.getcwd(), ticket)), text]))
         line.shutdown(_socket.SHUT_WR)
-        while piece := line.recv(1 << 16):
+    except OSError:
+        return None
+    return line
+
+
+def _heard(line: _socket.socket | None) -> bytes:
+    """Until the helper hangs up, or has been silent for too long."""
+    answer = b""
+    try:
+        while line and (piece := line.recv(1 << 16)):
             answer += piece
     except OSError:
         pass

@@ -47,7 +47,7 @@ class DurableRun:
         self.run = run
         self.rows = record.rows if record else 0
         self.last_emitted = record.emitted if record else []
-        self.notes = record.notes if record else {}  # JSON data, stored by `in_one_commit`
+        self.notes = record.notes if record else {}  # JSON data, stored by `Store.in_one_commit`
         self._store = store
         self._clock = clock
         # What the command line needs to go on with a run that it began.
@@ -93,8 +93,8 @@ class DurableRun:
                 self._commit_if_changed(self._emitted)
 
     @contextmanager
-    def in_one_commit(self) -> Iterator[None]:
-        """For Stepwell's own hosts: store all of the block's steps, or else close the run."""
+    def _gathering(self) -> Iterator[None]:
+        """For `Store.in_one_commit`: hand on all of the block's steps, or else close the run."""
         with self._turn:
             self._is_gathering = True
             try:

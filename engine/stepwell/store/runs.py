@@ -6,7 +6,7 @@ import os
 import stat
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self
@@ -39,6 +39,7 @@ class Store:
         self._mutex = RLock()
         self._open: dict[str, DurableRun] = {}
         self._unkept: Collection[str] | None = None
+        self._gathered: tuple[dict[str, dict[str, Any]], list[Entry]] | None = None
         wait = self._seconds("wait", wait)
         if self.path.is_dir() or not self.path.parent.is_dir():
             raise StoreError(self.path, "name a file in a folder that exists")
@@ -163,6 +164,19 @@ class Store:
                         self._commit({run_id: self._database.record(run_id)}, ())
                 self._database.drop_journal()
 
+    @contextmanager
+    def in_one_commit(self) -> Iterator[None]:
+        """Store all that the block does to the open runs, or none of it. For one thread alone."""
+        self._gathered = gathered = {}, []
+        try:
+            with ExitStack() as stack:
+                for run in list(self._open.values()):
+                    stack.enter_context(run._gathering())
+                yield
+        finally:
+            self._gathered = None
+        self._commit(*gathered)
+
     def _let_go(self, run_id: str) -> None:
         with self._mutex:
             del self._open[run_id]
@@ -194,6 +208,10 @@ class Store:
 
     def _commit(self, records: Mapping[str, dict[str, Any]], journal: Iterable[Entry]) -> None:
         """Store runs as they stand, with the rows that brought them there."""
+        if self._gathered is not None:
+            self._gathered[0].update(records)
+            self._gathered[1].extend(journal)
+            return
         if self._unkept is not None:
             records, journal = {key: redacted(it, self._unkept) for key, it in records.items()}, ()
         with self._turn:

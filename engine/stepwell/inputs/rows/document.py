@@ -37,7 +37,11 @@ Keys = tuple[str, ...]
 _MAX_DEPTH = 9
 _MAX_LISTS = 1000
 _ITEMS_SURVEYED = 100
-_COMMA = TokenType.OPERATOR, ","
+# Pairs of tokens, with v for a plain value. Rows may follow each other with nothing between them.
+_MISPLACED = {
+    **dict.fromkeys(("vv", "v[", "v{", "]v", "}v"), "a comma or a colon is missing"),
+    **dict.fromkeys((",,", "[,", "{,", ":,"), "a value is missing before a comma"),
+}
 _POSITION = re.compile(r" at index \d+$| \(\d\)$")  # the library's own, which names no line
 
 
@@ -157,8 +161,14 @@ def _lines(pieces: Iterator[str], first: int) -> Iterator[tuple[int, str]]:
 
 
 def _without_commas(file: Any) -> Iterator[tuple[int, Any]]:
-    """The parser needs none, and would refuse one after a list's last row."""
-    return filter(_COMMA.__ne__, default_tokenizer(file))
+    """The parser checks none, and would take `[1 234]` for two numbers. A last one is forgiven."""
+    last = ""
+    for token in default_tokenizer(file):
+        this = token[1] if token[0] == TokenType.OPERATOR else "v"
+        if last + this in _MISPLACED:
+            raise ValueError(_MISPLACED[last + this])
+        if (last := this) != ",":
+            yield token
 
 
 def _cause(error: Exception) -> str:

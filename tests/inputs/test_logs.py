@@ -340,6 +340,7 @@ def test_conversations_and_requests_are_runs_of_their_own():
         lambda text: text.encode("utf-16"),
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: gzip.compress(text.encode()),
+        lambda text: f"```json\n// from Monday\n{text}\n```\n",
     ],
 )
 def test_a_log_is_the_same_however_it_was_saved(save):
@@ -451,6 +452,21 @@ def test_a_broken_line_costs_only_that_line(cli):
     assert "left out, as are 1 more" in errors
 
 
+@pytest.mark.parametrize("first", ["Warning: no input", 'ent": "cut"}'])
+def test_so_does_a_stray_first_line(cli, first):
+    [run], errors = judged(cli, f"{first}\n{WRITERS['openai lines'](LOOP[:8])}")
+    assert (run["calls"], "log.jsonl:1:" in errors) == (8, True)
+
+
+def test_an_empty_log_is_named(cli):
+    assert "log.jsonl:1:1: it has no calls" in judged(cli, "")[1]
+
+
+def test_compare_names_the_events_that_a_log_does_not_try(cli, logs):
+    out = cli("compare", "guard", "logs/good.json", "--set", "max_calls=1")[1]
+    assert ("max_calls: null -> 1" in out, "not tried: request, " in out) == (True, True)
+
+
 def test_loops_keeps_a_guard_for_the_conversation_and_tells_it_of_each_prompt(cli, monkeypatch):
     monkeypatch.setattr("stepwell.guard.judging._MOST_IN_MEMORY", 1)
     rows = [{"event": "call", **turn[0]} for turn in WORK]
@@ -478,21 +494,10 @@ def test_loops_goes_by_the_logs_times(cli):
 
 
 def test_compare_sweep_and_review_read_logs(cli, logs):
-    limit = "tool_loop.identical_limits.hand_over"
-    Path("patient.yaml").write_text(f"{limit}: 20\n")
+    vary = ["--vary", "repeats.waiting=10,20", "--maximize", "len(stop)", "-j", "1"]
     for words in (
-        ["compare", "guard", "logs", "--params", "patient.yaml"],
-        [
-            "sweep",
-            "guard",
-            "logs",
-            "--vary",
-            f"{limit}=8,20",
-            "--maximize",
-            "len(stop)",
-            "-j",
-            "1",
-        ],
+        ["compare", "guard", "logs", "--set", "repeats.waiting=10"],
+        ["sweep", "guard", "logs", *vary],
     ):
         status, out, errors = cli(*words)
         assert (status, "stop" in out) == (0, True), errors

@@ -8,6 +8,7 @@ from textwrap import indent
 from typing import Any
 
 from stepwell.errors import printable
+from stepwell.language.values import show
 from stepwell.runtime.step import Emit
 from stepwell.tuning.compare import Comparison, Pair, Parting, SideTotals
 from stepwell.tuning.scoring.recordings import RunHistory
@@ -19,7 +20,7 @@ _FEW_STATES = 4
 
 
 def report(found: Comparison, shown: Sequence[str], explain: bool, show_all: bool) -> Iterator[str]:
-    changes = [f"{name}: {cell(old)} -> {cell(new)}" for name, old, new in found.changed_params()]
+    changes = [f"{name}: {_change(old, new)}" for name, old, new in found.changed_params()]
     yield from map(printable, [*changes, ""] if changes else [])
     parted = [(pair, pair.parting) for pair in found.pairs if pair.parting]
     parted.sort(key=lambda each: not each[1].is_in_emits)
@@ -30,6 +31,10 @@ def report(found: Comparison, shown: Sequence[str], explain: bool, show_all: boo
     everything = counted(len(found.pairs), noun)
     if not parted:
         yield f"The edit changed nothing. No difference in states or emits, in {everything}."
+        if events := found.never_sent():
+            yield printable(
+                f"No row has these events, so they were not tried: {', '.join(events)}."
+            )
     elif len(found.pairs) > 1:
         yield f"They part in {len(parted):,} of {everything}."
     for state in found.never_entered():
@@ -37,6 +42,12 @@ def report(found: Comparison, shown: Sequence[str], explain: bool, show_all: boo
     if parted or shown or show_all:
         yield ""
         yield from _totals_lines(found, shown, show_all)
+
+
+def _change(old: Any, new: Any) -> str:
+    """In full, where rounding would hide it."""
+    is_hidden = cell(old) == cell(new)
+    return " -> ".join(show(it, None) if is_hidden or it is None else cell(it) for it in (old, new))
 
 
 def _parting_lines(

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from stepwell.errors import FileError
+from stepwell.errors import FileError, Position, Problem
 from stepwell.guard.host import Guard, Verdict
 from stepwell.inputs.logs import LoggedCall, read_calls
 from stepwell.inputs.rows.source import Source
@@ -57,6 +57,8 @@ def judge(
             name = turn[0].run
             run = runs.setdefault(name, Judged(str(path), name or "main"))
             agents.of(turn[0]).play(turn, run)
+    if not runs:
+        raise FileError(Problem("it has no calls", Position(str(path))))
     if len(runs) == 1 and feed.by is None:
         run.run = None
     return list(runs.values())

@@ -122,6 +122,11 @@ class Comparison:
         unused = [path for path in added if path not in entered]
         return [path for path in unused if path.rpartition(".")[0] not in unused]
 
+    def never_sent(self) -> list[str]:
+        """The events that the second machine declares, and no recording has."""
+        sent = {event for pair in self.pairs for event in pair.after.events}
+        return [event for event in self._machines[1].chart.events or () if event not in sent]
+
     def changed_params(self) -> Iterator[tuple[str, Any, Any]]:
         """Entry by entry for tables, and under its old name if a param has been renamed.
 

@@ -10,7 +10,7 @@ import typer
 from stepwell.cli.options import JsonOption, MachineArgument, ParamsOption, PluginOption, SetOption
 from stepwell.cli.outlets import print_in_utf8
 from stepwell.cli.streams import Output, notice
-from stepwell.errors import printable
+from stepwell.errors import printable, suggest
 from stepwell.runtime.loading import load_machine
 
 if TYPE_CHECKING:
@@ -55,7 +55,8 @@ def command(
         elif schema:
             out.text(schema_text(loaded).rstrip())
         elif not params:
-            notice(f"'{loaded.name}' has no params" + f" with '{text}'" * bool(text))
+            missed = f" with '{text}'{suggest(text, loaded.params, '')}" if text else ""
+            notice(f"'{loaded.name}' has no params{missed}")
         elif as_json:
             for param in params:
                 more = {"main": param.name in main, "rules": _rules(loaded, param)}

@@ -10,7 +10,7 @@ from stepwell.errors import Problem
 from stepwell.inputs.logs.formats import calls_in
 from stepwell.inputs.logs.pairing import Log, LoggedCall, UnknownFormatError
 from stepwell.inputs.logs.spans import calls_in_spans
-from stepwell.inputs.logs.values import values_of
+from stepwell.inputs.logs.values import opens_json, values_of
 from stepwell.inputs.rows import Rows
 from stepwell.inputs.rows.jsonlines import TOO_BIG
 from stepwell.inputs.rows.names import Names
@@ -24,6 +24,7 @@ _SIGN = re.compile(
     r'|"role"\s*:\s*"(system|developer|user|assistant)"|"type"\s*:\s*"(\w+_call|user\.message)"'
     r'|"step_id"\s*:|"trajectory"\s*:\s*\['
 )
+_WHOLE_LINE = re.compile(r'^\{".*\}$', re.MULTILINE)  # as after a warning, or a cut first line
 _ROW = re.compile(r'"(tool|event)"\s*:\s*"')
 
 
@@ -86,6 +87,6 @@ def _sign_of_a_log(source: Source) -> re.Match[str] | None:
         if len(head) >= _HEAD or (source.live and head.strip()):
             break
     first = next((line for line in head.split("\n") if not is_remark(line)), "")
-    sign = _SIGN.search(head) if first.lstrip().startswith(("{", "[")) else None
+    sign = _SIGN.search(head) if opens_json(first) or _WHOLE_LINE.search(head) else None
     # A row may have a message among its arguments, or a column named `role`.
     return None if sign is None or _ROW.search(head, 0, head.find("}", sign.end())) else sign

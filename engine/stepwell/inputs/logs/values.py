@@ -17,11 +17,12 @@ _decode = json.JSONDecoder().raw_decode
 
 
 def values_of(source: Source, on_skip: Callable[[Problem], object]) -> Iterator[Placed]:
-    """A broken line is skipped: an agent that is killed, or still writing, leaves one."""
+    """A broken line is skipped: an agent that is killed, warns or is still writing leaves one."""
     lines = (each for each in enumerate(_lines(source), 1) if not is_remark(each[1]))
     head = list(islice(lines, 2))
-    if len(head) < 2 or not _is_whole(source, head[0][1]):
-        yield from _values(source, "".join(source.preview()), 1)
+    if len(head) < 2 or (opens_json(head[0][1]) and not _is_whole(source, head[0][1])):
+        text = "\n".join("" if is_remark(line) else line for line in _lines(source))
+        yield from _values(source, text, 1)
         return
     for number, line in chain(head, lines):
         try:
@@ -30,6 +31,10 @@ def values_of(source: Source, on_skip: Callable[[Problem], object]) -> Iterator[
             if error.problems[0].message == NOT_TEXT:
                 raise
             on_skip(error.problems[0])
+
+
+def opens_json(line: str) -> bool:
+    return line.lstrip().startswith(("{", "["))
 
 
 def _is_whole(source: Source, line: str) -> bool:

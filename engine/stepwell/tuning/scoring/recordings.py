@@ -122,6 +122,7 @@ class RunHistory:
     is_timed: bool = False
     faults: list[tuple[float, float]] = field(default_factory=list)
     totals: Totals = field(default_factory=Totals)
+    events: set[str | None] = field(default_factory=set)  # that its rows sent
 
     @property
     def length(self) -> float:
@@ -160,6 +161,7 @@ def replay(
             histories[track] = RunHistory(track.key)
         if with_states:
             histories[track].totals.add(update)
+            histories[track].events.add(update.step.event if update.step else None)
             changes = histories[track].changes
             for step, states in update.moments:
                 if step.emitted or not changes or states != changes[-1].states:

@@ -6,7 +6,7 @@ gives: [tiers, level, rank, tier_at, bottom]  # to the watchdog, of which it is 
 
 params:
   tiers:
-    description: A row for each tier. Confidence below a tier's floor leads to the next.
+    description: A row for each tier. To put a tier off, lower the floor of the row above it.
     default:
       NONE:                {floor: 80, severities: [NONE],     check_every: 10s,   actions: [continue_normal]}
       ENHANCED_MONITORING: {floor: 60, severities: [LOW],      check_every: 5s,    actions: [increase_check_frequency, log_verbose]}
@@ -14,7 +14,7 @@ params:
       EMERGENCY_PROTOCOL:  {floor: 20, severities: [HIGH],     check_every: 1s,    actions: [activate_failsafe, attempt_recovery]}
       RESET_CONDITION:     {floor: 0,  severities: [CRITICAL], check_every: 500ms, actions: [full_reset, reload_checkpoint]}
     rows:
-      floor: {min: 0, max: 100, description: The least confidence that stays in this tier. Lower it to put off the next.}
+      floor: {min: 0, max: 100, description: Confidence below this leads to the next tier.}
       severities: {default: [], each: {choices: &severities [NONE, LOW, MEDIUM, HIGH, CRITICAL]}}
       check_every: {type: duration, min: 1ms, description: How often the agent should be checked.}
       actions: {each: str}

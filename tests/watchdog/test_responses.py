@@ -165,4 +165,4 @@ def test_a_machine_that_lacks_what_the_host_needs_is_refused(write):
 
 def test_a_copy_of_an_earlier_watchdog_is_refused_with_the_upgrade_step(write):
     with pytest.raises(stepwell.StepwellError, match="put your changes in a tuning file"):
-        Watchdog(machine=write("events: {observe: {mode: str}}\nstates: {a: }"))
+        Watchdog(machine=write("include: [parts/watchdog/hosting.yaml]"))

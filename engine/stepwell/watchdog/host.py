@@ -26,7 +26,7 @@ from stepwell.runtime.clock import Clock, ManualClock
 from stepwell.runtime.machine import Machine, load
 from stepwell.runtime.step import Emit
 from stepwell.watchdog.advice import Advice
-from stepwell.watchdog.needs import fit, warn_of_idle_settings
+from stepwell.watchdog.needs import fit, refuse_an_old_copy, warn_of_idle_settings
 from stepwell.watchdog.profile_saver import ProfileSaver
 from stepwell.watchdog.session import Session
 from stepwell.watchdog.turn_clock import TurnClock
@@ -60,7 +60,10 @@ class Watchdog:
         machine: str | os.PathLike[str] | Machine = "watchdog",
         actions: Mapping[str, Callable[[Advice], object]] | None = None,
     ) -> None:
-        tuned = _tuned(machine if isinstance(machine, Machine) else load(machine), params, emulator)
+        if not isinstance(machine, Machine):
+            refuse_an_old_copy(machine)
+            machine = load(machine)
+        tuned = _tuned(machine, params, emulator)
         if profiles is not None:
             tuned = tuned.retuned({"persistence": True, "profile_file": os.fspath(profiles)})
         own = fit(tuned).params

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import warnings
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from stepwell.errors import Problem, StepwellError, TuningWarning
+from stepwell.errors import Problem, StepwellError, TuningWarning, printable
 
 if TYPE_CHECKING:
     from stepwell import Machine
@@ -30,6 +33,7 @@ _PARAMS = (
     *("persistence", "profile_file", "save_every", "anomaly_logging", "row_time", "turn_time"),
     *("hands_on", "rules", "escalation.tiers"),
 )
+_OLD_PARTS = b"parts/watchdog/hosting.yaml", b"parts/anomalies.yaml"
 _UPGRADE = (
     "'{}' is a copy of an earlier release's watchdog; put your changes in a tuning file, "
     "where a row of `rules` adds a rule (see CHANGELOG.md)"
@@ -48,8 +52,6 @@ class Fit:
                 "or feed this machine with `stepwell run`"
             )
         every = machine.params
-        if "rules" not in every:
-            raise StepwellError(_UPGRADE.format(machine.chart.path))
         machine.require(
             "the watchdog", events=_EVENTS, emits=_EMITS, context=_CONTEXT, params=_PARAMS
         )
@@ -63,6 +65,14 @@ def fit(machine: Machine) -> Fit:
     if (found := _fitted.get(machine)) is None:
         found = _fitted[machine] = Fit(machine)
     return found
+
+
+def refuse_an_old_copy(machine: str | os.PathLike[str]) -> None:
+    """It would else fail on the first file that it includes, with no word of what to do."""
+    with suppress(OSError, ValueError):  # Loading says what is wrong with such a file.
+        text = Path(machine).read_bytes() if Path(machine).is_file() else b""
+        if any(part in text for part in _OLD_PARTS):
+            raise StepwellError(printable(_UPGRADE.format(machine)))
 
 
 def warn_of_idle_settings(machine: Machine) -> None:

@@ -104,11 +104,12 @@ def command(
     A row has `t`, `mode`, and optionally `sub_mode` and `progress`; or it is a raw game state.
     """
     from stepwell.inputs.columns.dialect import Dialect
-    from stepwell.watchdog.needs import fit
+    from stepwell.watchdog.needs import fit, refuse_an_old_copy
     from stepwell.watchdog.watching import Watching
 
     if dashboard and as_json:
         raise typer.BadParameter("--dashboard and --json both need standard output; choose one")
+    refuse_an_old_copy(machine)
     loaded = load_machine(machine, settings, tunings, plugins)
     tiers = fit(loaded).tiers
     if speed is not None and not dashboard:

@@ -41,7 +41,7 @@ scenarios:
       - wait: 1s
         send: *moving
         repeat: 3
-        calls: [{odds.record_nudge: [each in turn, FIELD, true]}, {odds.record_nudge: [hold a, FIELD, true]}]
+        calls: {odds.record_nudges: [[[each in turn, FIELD, true, null], [hold a, FIELD, true, null]]]}
 
   without leave it stops at once, and starts nothing:
     params: *brief
@@ -62,7 +62,8 @@ scenarios:
     steps:
       - send: [*stuck, insist]
         emits_include: {nudged: {rung: lunge}}
-        calls: {emulator.sequence: [{press: each, times: 2, repeat: 5, again: 0, until: done, idle: null, hope: 0.9}]}
+        calls: {emulator.sequence: [{press: each, times: 2, repeat: 5, again: 0, until: done, idle: null, hope: 0.9,
+                                     name: lunge, button: "", rows_of_one: [hold]}]}
 
   a row says which button is kept, and what ends it:
     params: {rungs: {wander: {again: 1, until: done, idle: 2}}}
@@ -84,4 +85,4 @@ scenarios:
       - {wait: 1s, send: *stuck, repeat: 2, states: pressing}
 
   a nudge that wins the episode has paid:
-    - {send: [*stuck, insist, {restart: {reason: natural}}], calls: {odds.record_nudge: [wander, FIELD, true]}}
+    - {send: [*stuck, insist, {restart: {reason: natural}}], calls: {odds.record_nudges: [[[wander, FIELD, true, null], [hold a, FIELD, true, null]]]}}

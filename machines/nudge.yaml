@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../schemas/machine.schema.json
 machine: nudge
 description: Presses that suit any game. Wait while waiting pays, and then try the nudge that has paid best in this mode.
-plugins: [emulator, odds, stall]
+plugins: [emulator, odds, stall, trial]
 
 main_params: [rungs, first_wait, patience]
 params:
@@ -42,22 +42,10 @@ params:
 
 context:
   mode: ""
-  place: ""
-  looked_at: 0.0
   may_press: true
-  rewarded: null  # since the last nudge began; null in a game without rewards
-  rung: wander    # the last nudge: its row, ...
-  credit: []      # ... the names under which it is on trial, ...
-  tried_in: ""    # ... its mode, ...
-  waited: 0.0     # ... and the stall that it ended
-  presses: []     # still to come
-  pressed: ""
+  looked_at: 0.0
   pressed_at: 0.0
-  unchanged: 0    # presses on end that changed nothing
-  found: false    # the last press reached new ground
-  in_vain: false  # nothing new has been reached since the last nudge began
-  gained: 0       # the agent's own new progress values since then
-  tried: []       # since it was last freed
+  waited: 0.0  # the stall that the last nudge ended
 
 events:
   glance:
@@ -81,56 +69,38 @@ emits:
   all_tried:
 
 define:
-  earned: event.reward != null and event.reward > 0
+  earned: (event.reward or 0) > 0
+  freed: trial.gained() >= gain
   note_glance:
+    - trial.see(event.mode, event.place, event.headway, event.reward, active("pressing"))
     - mode = event.mode
-    - place = event.place
     - may_press = event.may_press
     - looked_at = now
-    - in_vain = in_vain and not (event.headway or earned)
-    - {if: event.reward != null, do: rewarded = bool(rewarded or earned)}
 
   learned_wait(allowance): odds.wait(mode, first_wait, allowance, rates)
-  wait: first_wait if event.eager or in_vain else learned_wait(0 if event.hurry else patience)
-  overdue: stall.seconds() >= (min(wait, longest_wait) if longest_wait else wait)
+  wait: first_wait if event.eager or trial.is_in_vain() else learned_wait(0 if event.hurry else patience)
+  overdue: stall.seconds() >= min(wait, longest_wait or wait)
   waiting_paid(seconds): ['odds.stall_ended(mode, first_wait, seconds, rates)']
   waiting_failed: ['odds.stall_lasted(mode, first_wait, stall.seconds(), rates)']
+  judge(success, has_won): ['odds.record_nudges(trial.close(success, has_won), rates)']
+  end_episode(success): ['judge(success or event.reason == "natural", event.reason == "natural")', trial.end_episode()]
+  drop_trial: ['trial.close(false, false)']
 
-  this: rungs[rung]
-  is_over: >-
-    not presses or this.until == "change" and unchanged == 0 or this.until == "new_ground" and found
-    or this.idle != null and unchanged >= this.idle
   choose(hurry):
-    - let untried = emulator.nudges(rungs, tried)
+    - judge(freed, false)
+    - let untried = emulator.nudges(rungs, trial.tried())
     - {if: not untried, do: emit("all_tried")}
     - let nudge = emulator.pick(odds.best(untried if hurry and untried else emulator.nudges(rungs, []), mode, rates), now)
-    - rung = nudge["rung"]
-    - presses = emulator.sequence(this, nudge["button"], now)
-    - credit = [nudge["name"]]
-    - tried = tried + [name for name in credit if name not in tried]
-    - tried_in = mode
+    - trial.begin(nudge, emulator.sequence(nudge, now), mode)
     - emit("nudged", rung=nudge["name"], mode=mode)
   press_next:
-    - let keep = unchanged == 0 and this.again > 0 and (found or emulator.random(now) < this.again)
-    - pressed = emulator.usable(pressed if keep and pressed else presses[0], now)
-    - presses = presses[1:]
+    - let button = emulator.usable(trial.next_button(emulator.random(now)), now)
+    - trial.press(button)
     - pressed_at = now
-    - unchanged += 1
-    - found = false
-    - emit("press", button=pressed, hold=hold)
-  # The button that did it is on trial too, so that next time it can be tried alone.
-  credit_button:
-    - for: name in rungs
-      if: rungs[name].press == "one" and f"{name} {pressed}" not in credit
-      do: credit = credit + [f"{name} {pressed}"]
-  judge(freed):
-    - {for: name in credit, do: 'odds.record_nudge(name, tried_in, freed, rewarded, rates)'}
-    - credit = []
-  end_episode(freed): [judge(freed), in_vain = false, "tried = []"]
-  won: [rewarded = null if rewarded == null else true, end_episode(true)]
+    - emit("press", button=button, hold=hold)
 
 on:
-  ladder_took_over: {to: watching, do: [waiting_failed, "credit = []"], description: A ladder has the controls.}
+  ladder_took_over: {to: watching, do: [waiting_failed, drop_trial], description: A ladder has the controls.}
 
 states:
   watching:
@@ -144,25 +114,19 @@ states:
           do:
             - waiting_paid(stall.seconds())
             - note_glance
-            - gained += gain if earned else 1
-            - {if: credit and gained >= gain and tried, do: ['emit("paid", rung=credit[0], mode=tried_in)', "tried = []"]}
-            - {if: earned or gained >= gain and rewarded == null, do: judge(true)}
+            - {if: earned or freed, do: {for: paid in trial.confirm(), do: 'emit("paid", rung=paid[0], mode=paid[1])'}}
+            - {if: earned or freed and event.reward == null, do: 'judge(true, false)'}
         - description: Neither, so the stall grows.
           do:
             - stall.add(event.place, min(now - looked_at, longest_look), eager_roaming if event.eager else roaming)
             - note_glance
-            - {if: stall.seconds() >= first_wait, do: 'send("stall", eager=event.eager, hurry=event.hurry)'}
-      insist: {if: may_press, to: pressing, do: [judge(gained >= gain), choose(false)], description: A break-out is forced.}
-      restart:
-        - {if: event.reason == "natural", to: watching, do: won, description: The episode ended well.}
-        - {to: watching, do: [waiting_failed, end_episode(gained >= gain)], description: "It ended badly, or was cut off."}
+            - {if: stall.seconds() >= first_wait, do: &stall 'send("stall", eager=event.eager, hurry=event.hurry)'}
+      insist: {if: may_press, to: pressing, do: choose(false), description: A break-out is forced.}
+      restart: {to: watching, do: [{if: event.reason != "natural", do: waiting_failed}, end_episode(freed)], description: The episode is over.}
     states:
       playing:
         on:
-          stall:
-            description: A stall of {first_wait}.
-            to: waiting
-            do: ['emit("stalled", wait=learned_wait(0))', 'send("stall", eager=event.eager, hurry=event.hurry)']
+          stall: {to: waiting, do: ['emit("stalled", wait=learned_wait(0))', *stall], description: "A stall of {first_wait}."}
       waiting:
         description: Doing nothing is a choice too. It lasts {patience} at first, and then for as long as it has paid in this mode.
         on:
@@ -171,39 +135,24 @@ states:
               description: The wait is over. Take the nudge that has paid best.
               if: may_press and overdue
               to: pressing
-              do: [waiting_failed, judge(gained >= gain), waited = stall.seconds(), choose(event.hurry)]
+              do: [waiting_failed, waited = stall.seconds(), choose(event.hurry)]
             - {if: not may_press and overdue, to: held_back, do: emit("held_back"), description: "It is over, but pressing is not allowed."}
       held_back:
-        on:
-          stall: *nudge
+        on: {stall: *nudge}
 
   pressing:
     description: One press every {pace}. Ground that it covers proves nothing.
-    entry:
-      - gained = 0
-      - in_vain = true
-      - rewarded = null if rewarded == null else false
-      - pressed = ""
-      - unchanged = 0
-      - emit("controls", held=true)
-      - press_next
+    entry: ['emit("controls", held=true)', press_next]
     exit: emit("controls", held=false)
     on:
-      glance:
-        description: Note what the last press did.
-        do:
-          - {if: event.place != place or event.mode != mode, do: unchanged = 0}
-          - found = found or event.headway
-          - {if: earned, do: credit_button}
-          - note_glance
-          - {if: now - pressed_at >= pace or not may_press, do: send("due")}
+      glance: {do: [note_glance, {if: now - pressed_at >= pace or not may_press, do: send("due")}], description: Note what the last press did.}
       due:
-        - {if: not may_press, to: watching, do: "credit = []", description: Pressing is no longer allowed.}
-        - {if: not is_over, do: press_next, description: Press the next button.}
-        - {to: watching, do: {if: this.until == "change" and unchanged == 0, do: credit_button}, description: The nudge is over.}
+        - {if: not may_press, to: watching, do: drop_trial, description: Pressing is no longer allowed.}
+        - {if: not trial.is_over(), do: press_next, description: Press the next button.}
+        - {to: watching, do: trial.let_go(false), description: The nudge is over.}
       restart:
-        - {if: event.reason == "natural", to: watching, do: [credit_button, won], description: It ended the episode well.}
-        - {if: event.reason == "manual", to: watching, do: ["credit = []", end_episode(false)], description: The game was put back.}
+        - {if: event.reason == "natural", to: watching, do: [trial.let_go(true), end_episode(true)], description: It ended the episode well.}
+        - {if: event.reason == "manual", to: watching, do: [drop_trial, end_episode(false)], description: The game was put back.}
         - {to: watching, do: [waiting_paid(waited), end_episode(false)], description: "It ended it badly, so waiting would have been better."}
 
 promises:

@@ -1,4 +1,4 @@
-"""Runs of `nudge` that were stored while the machine itself timed a stall."""
+"""Runs of `nudge` that were stored while the machine itself timed a stall and kept its presses."""
 
 from __future__ import annotations
 
@@ -14,7 +14,13 @@ def migrate(stored: Stored) -> None:
     stored.plugins["stall"] = [time_at, total, seconds]
     if run["states"] == ["watching"]:
         run["states"] = ["watching.playing"]
-    context["unchanged"] = int(not context["changed"])
-    context["tried"] = list(dict.fromkeys(key.rpartition("/")[0] for key in context["tried"]))
-    if context["rung"] not in stored.params["rungs"]:
-        context["rung"] = next(iter(stored.params["rungs"]))
+    rungs = stored.params["rungs"]
+    row = rungs.get(context["rung"]) or next(iter(rungs.values()))
+    kept = ("credit", "presses", "pressed", "found", "gained")
+    stored.plugins["trial"] = {name: context[name] for name in kept} | {
+        "where": [context["mode"], context["place"]],
+        "nudge": row | {"rows_of_one": [name for name in rungs if rungs[name]["press"] == "one"]},
+        "mode": context["tried_in"],
+        "tried": list(dict.fromkeys(key.rpartition("/")[0] for key in context["tried"])),
+        "unchanged": int(not context["changed"]),
+    }

@@ -9,7 +9,8 @@ comes at every stall, so it is compared with `unaided`, which has what follows a
 from __future__ import annotations
 
 from math import inf, sqrt
-from typing import Any, NamedTuple, Self
+from operator import add
+from typing import Any, NamedTuple
 
 _NOISE = 1e-9  # a variance below this share of the squares is only rounding
 _LONGEST_LOOK = 1 / 8  # of a rest: a silence is not play
@@ -42,8 +43,8 @@ class Tally(NamedTuple):
     rewards: int = 0  # looks with a reward above 0
     headway: int = 0  # looks at which the agent itself reached new ground
 
-    def plus(self, other: Tally) -> Self:
-        return self._make([mine + theirs for mine, theirs in zip(self, other, strict=True)])
+    def plus(self, other: Tally) -> Tally:
+        return Tally(*map(add, self, other))
 
     def each_look(self, total: float) -> float:
         return total / (self.looks or 1)

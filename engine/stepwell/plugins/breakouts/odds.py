@@ -92,13 +92,12 @@ class Odds:
                 return option
         return options[0]
 
-    def record_nudge(
-        self, option: str, mode: str, freed: bool, rewarded: bool | None, rates: Mapping[str, Any]
-    ) -> None:
-        """`rewarded` is None in a game without rewards."""
-        self.record(option, mode, freed or bool(rewarded), rates)
-        if rewarded is not None:
-            self.record(f"{option} for reward", mode, rewarded, rates)
+    def record_nudges(self, outcomes: list[list[Any]], rates: Mapping[str, Any]) -> None:
+        """Each has a name, a mode, whether it freed, and whether a reward came, if any can."""
+        for option, mode, freed, rewarded in outcomes:
+            self.record(option, mode, freed or bool(rewarded), rates)
+            if rewarded is not None:
+                self.record(f"{option} for reward", mode, rewarded, rates)
 
     def best(
         self, options: list[dict[str, Any]], mode: str, rates: Mapping[str, Any]

@@ -44,22 +44,25 @@ class Controls:
     def nudges(self, rungs: dict[str, Any], but: list[str]) -> list[dict[str, Any]]:
         """The nudges that these rows stand for now, but for those named."""
         buttons, options = self._allowed(), []
+        rows_of_one = [rung for rung, row in rungs.items() if row["press"] == "one"]
         for rung, row in rungs.items():
-            is_for_each = row["press"] == "one"
+            is_for_each = rung in rows_of_one
             share = min(1, USEFUL_BUTTONS / (len(self.buttons()) or 1)) if is_for_each else 1
             for button in buttons if is_for_each else [""]:
                 name, hope = f"{rung} {button}".strip(), row["hope"] * share
                 if hope and name not in but:
-                    options.append({"name": name, "rung": rung, "button": button, "hope": hope})
+                    own = {"name": name, "button": button, "hope": hope, "rows_of_one": rows_of_one}
+                    options.append(row | own)
         return options
 
-    def sequence(self, row: dict[str, Any], button: str, key: float) -> list[str]:
-        """The presses of a nudge. `button` is for a row that presses only one."""
+    def sequence(self, row: dict[str, Any], key: float) -> list[str]:
+        """The presses of one of those."""
         buttons, dice = self._allowed() or self.buttons(), self._dice(f"buttons {key}")
         if row["press"] == "random":
             drawn = dice.choices(buttons, k=row["times"])
         else:
-            drawn = ([button] if button else dice.sample(buttons, len(buttons))) * row["times"]
+            drawn = [row["button"]] if row["button"] else dice.sample(buttons, len(buttons))
+            drawn *= row["times"]
         return [each for each in drawn for _ in range(row["repeat"])]
 
     def usable(self, button: str, key: float) -> str:

@@ -167,14 +167,14 @@ class Store:
     @contextmanager
     def in_one_commit(self) -> Iterator[None]:
         """Store all that the block does to the open runs, or none of it. For one thread alone."""
-        self._gathered = gathered = {}, []
+        self._gathered = {}, []
         try:
             with ExitStack() as stack:
                 for run in list(self._open.values()):
                     stack.enter_context(run._gathering())
                 yield
         finally:
-            self._gathered = None
+            gathered, self._gathered = self._gathered, None
         self._commit(*gathered)
 
     def _let_go(self, run_id: str) -> None:

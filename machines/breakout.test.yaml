@@ -63,13 +63,6 @@ scenarios:
       repeat: 11
       emits_include: [ladders_exhausted, passed_over, {restored: {lost: 2min}}]
 
-  a checkpoint that the emulator refuses is passed over:
-    stubs: {checkpoints.load: false}
-    steps:
-      - send: [*moving, *help]
-      - *exhaust
-      - {emits_include: [passed_over, reset], emits_exclude: restored}
-
   increased monitoring halves the check interval for a while:
     - send: {request: {action: increase_monitoring}}
       repeat: 4

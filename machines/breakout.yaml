@@ -157,8 +157,6 @@ define:
   rank(ladder): sum(index for index, each in enumerate(order) if each == ladder)
   called_for: ([name for name in untried if rank(name) >= rank(asked)] + untried)[0]
   stalled: now - moved_at >= max(stall, usual_stall) and not has_controls
-  is_under_way: len(tried) > 0 and (may_reset or not active("last_rungs"))
-  may_start: active("helping") or is_under_way and not active("withdrawn")
   insisted: event.forced and event.action in starts and not (has_controls or active("withdrawn"))
   note_request: ["asked = starts[event.action]"]
   succeed: ['odds.record(strategy, stuck_in, true, rates)', 'emit("freed", strategy=strategy, mode=stuck_in)']
@@ -169,6 +167,7 @@ define:
   # Nudges
   can_nudge: nudges and len(emulator.buttons()) > 0
   nudge_is_next: (active("last_rungs") or has_controls or not has_ladders) and not active("gave_up")
+  may_start: active("helping") or has_ladders and may_reset and not active("withdrawn")
   may_nudge: nudge_is_next and may_start and can_nudge
   hurry: active("last_rungs") and (may_reset or has_ladders or now - moved_at >= hurry_after)
 
@@ -178,7 +177,7 @@ define:
   may_save: ([checkpoints_in[name] for name in [full_mode, mode, "ANY"] if name in checkpoints_in] + [mode not in enclosing])[0]
   save_is_due: checkpoints.count() == 0 or played - checkpoints.newest() >= checkpoint_every
   checkpoint_due: active("healthy") and keep > 0 and not (event.alarmed or on_trial or has_controls) and may_save and save_is_due
-  go_back_to(moment): [played = moment, moved_at = now, "tried = []"]
+  go_back_to(moment): [put_back = true, played = moment, moved_at = now, "tried = []"]
   start_trial:
     - let lost = played - checkpoints.newest()
     - emit("restored", lost=lost)
@@ -187,7 +186,6 @@ define:
     - go_back_to(checkpoints.newest())
   reset_game:
     - emulator.reset()
-    - put_back = true
     - emit("reset", lost=played)
     - emit("did", what="reset the game")
     - resets += 1
@@ -258,8 +256,8 @@ states:
                 - {if: event.calm, to: healthy, description: The alarm is over.}
                 - {do: "tried = []", description: Every ladder may be tried again.}
               still:
-                - {if: stalled and has_ladders and not may_start, do: send("hold_back"), description: Its help is held back.}
-                - {if: stalled and same_trap and may_reset, to: falling_back, description: The same trap again.}
+                - {if: stalled and has_ladders and active("withdrawn"), do: send("hold_back"), description: It has withdrawn.}
+                - {if: stalled and same_trap and may_reset, to: checkpoint, description: The same trap again.}
                 - {if: stalled and not same_trap, to: choosing, description: "No headway for {stall}."}
 
           choosing:
@@ -300,32 +298,15 @@ states:
             always:
               description: All have failed, and the watchdog allows a reset.
               if: all_nudged and may_reset and not active("withdrawn")
-              to: falling_back
+              to: checkpoint
               do: [dead_end = place, 'emit("ladders_exhausted", mode=mode)']
 
       checkpoint:
-        description: Go back to the newest that doesn't lead into the trap.
-        states:
-          falling_back:
-            description: Buttons have failed.
-            always:
-              - {if: checkpoints.count() == 0, to: reset, description: There is no checkpoint.}
-              - {if: on_trial, to: passing_over, description: The newest led back into the trap.}
-              - {to: restoring, description: Try the newest.}
-
-          restoring:
-            description: Load the newest checkpoint.
-            entry: put_back = checkpoints.load()
-            always:
-              - {if: put_back, to: checking_progress, do: start_trial, description: Loaded.}
-              - {to: passing_over, description: The emulator refused it.}
-
-          passing_over:
-            description: Drop the newest checkpoint.
-            entry: [checkpoints.drop(), emit("passed_over")]
-            always:
-              - {if: checkpoints.count() > 0, to: restoring, description: There is an older one.}
-              - {to: reset, description: None is left.}
+        description: Load the newest. One that led back into the trap, or that the emulator refuses, is passed over.
+        entry: [let dropped = checkpoints.load(on_trial), {if: dropped > 0, do: emit("passed_over")}]
+        always:
+          - {if: checkpoints.count() > 0, to: checking_progress, do: start_trial, description: Loaded.}
+          - {to: reset, description: None is left.}
 
       reset:
         description: No checkpoint can help.
@@ -357,7 +338,7 @@ states:
           patient:
             description: Help comes once a stall has outlasted those that end by themselves.
             on:
-              still moved: {if: does_harm, to: withdrawn, do: [withdraw(false), rests *= 4], description: The agent does better alone.}
+              still moved: &harmful {if: does_harm, to: withdrawn, do: [withdraw(false), rests *= 4], description: The agent does better alone.}
               still:
                 - &wasteful {if: is_wasteful, to: eager, do: merits.begin_trial(), description: "Its stalls end, but waste much of its time."}
                 - {if: check_is_due, to: standing_back, description: It is time to compare.}
@@ -368,10 +349,10 @@ states:
               still: {if: check_is_due, to: comparing, do: merits.held_back(), description: It is time to compare.}
           as_before: {type: history}
       standing_back:
-        description: No new break-out begins.
+        description: No nudge begins, unless play would be thrown away next.
         on:
           hold_back: {to: comparing, do: merits.held_back(), description: One would have begun.}
-          still: *wasteful
+          still: [*harmful, *wasteful]
       comparing:
         description: The agent plays alone.
         after:

@@ -114,7 +114,8 @@ states:
           do:
             - waiting_paid(stall.seconds())
             - note_glance
-            - {if: earned or freed, do: {for: paid in trial.confirm(), do: 'emit("paid", rung=paid[0], mode=paid[1])'}}
+            - let paid = (earned or freed) and trial.confirm()
+            - {if: paid, do: 'emit("paid", rung=trial.name(), mode=trial.mode())'}
             - {if: earned or freed and event.reward == null, do: 'judge(true, false)'}
         - description: Neither, so the stall grows.
           do:

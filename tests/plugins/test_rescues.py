@@ -147,7 +147,7 @@ def test_checkpoints_survive_a_snapshot():
     taken.take(7.0, keep=3)
     restored.restore(json.loads(json.dumps(taken.snapshot())))
     game.x = 9
-    assert (restored.load(), restored.newest(), game.x) == (True, 7.0, 0)
+    assert (restored.load(False), restored.newest(), game.x) == (0, 7.0, 0)
     with pytest.raises(StepwellError, match="cannot be read"):
         restored.restore({"version": 2, "stack": []})
 

@@ -86,13 +86,18 @@ class Trial:
     def tried(self) -> list[str]:
         return self._notes.tried
 
-    def confirm(self) -> list[list[str]]:
-        """The agent is free. The first time, this gives the nudge that did it, with its mode."""
+    def name(self) -> str:
+        return self._notes.credit[0]
+
+    def mode(self) -> str:
+        return self._notes.mode
+
+    def confirm(self) -> bool:
+        """The agent is free. True the first time, if a nudge is on trial."""
         notes = self._notes
-        if not (notes.credit and notes.tried):
-            return []
-        notes.tried = []
-        return [[notes.credit[0], notes.mode]]
+        is_news = bool(notes.credit and notes.tried)
+        notes.tried = [] if is_news else notes.tried
+        return is_news
 
     def close(self, freed: bool, has_won: bool) -> list[list[Any]]:
         """End the trial. Gives the outcomes, as `Odds.record_nudges` takes them."""

@@ -35,18 +35,17 @@ class Checkpoints:
         """When the newest was taken."""
         return self._stack[-1].t
 
-    def load(self) -> bool:
-        """Put the game back to the newest. False if the emulator refuses it."""
-        try:
-            if self._emulator is not None:
+    def load(self, but_newest: bool) -> int:
+        """Put the game back to the newest that the emulator takes. Gives how many were dropped."""
+        before = len(self._stack)
+        self._stack = self._stack[:-1] if but_newest else self._stack
+        while self._stack and self._emulator is not None:
+            try:
                 self._emulator.load(self._stack[-1].saved)
-        except EmulatorError:
-            return False
-        return True
-
-    def drop(self) -> None:
-        """Forget the newest."""
-        self._stack = self._stack[:-1]
+                break
+            except EmulatorError:
+                self._stack = self._stack[:-1]
+        return before - len(self._stack)
 
     def clear(self) -> None:
         """Forget them all."""

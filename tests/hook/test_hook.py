@@ -78,9 +78,10 @@ def test_a_machine_that_finds_no_loops_hears_of_every_agents_calls(client):
 
 @only("claude")
 @pytest.mark.parametrize(
-    "fields", [{"source": "loop_wakeup"}, {"prompt": "Note:\n<task-notification>done"}]
+    "fields",
+    [{"source": "loop_wakeup"}, {"prompt": "Note:\n<task-notification>done"}, {"agent_id": "a"}],
 )
-def test_a_background_tasks_report_is_no_new_request(client, fields):
+def test_what_no_person_has_said_is_no_new_request(client, fields):
     client.tune(max_calls=1)
     client.call()
     client.send("prompt", **fields)
@@ -173,6 +174,8 @@ def test_a_call_that_never_ran_spends_nothing_and_moves_no_phase(client):
     client.turn(("a", "make", None, REJECTED), ("b", "deploy", None, REJECTED))
     assert client.stored()["made"] == 0
     client.turn(("c", "make", None, "Another hook said no"), ("d", "ls", "PostToolUseFailure", "?"))
+    unseen = {"tool_name": "shell", "tool_use_id": "x", "tool_response": "The hook has failed"}
+    client.send("PostToolBatch", tool_calls=[unseen])
     assert client.stored()["current"] == "plan"
     client.turn(("e", "deploy", "after", "done"))
     assert client.stored()["current"] == "act"

@@ -88,15 +88,17 @@ class HookedAgent:
         is_unreported = state in ("allowed", "asked")
         is_rejected = is_unreported and _REJECTED.match(str(call.result))
         never_ran = is_unreported and (self._has_batches or is_rejected)
-        if never_ran:
-            self._note(call, "settled")
+        self._note(call, "settled")
         if state == "asked" and never_ran:
             return self._guard.deny(_key(call))
         if state == "asked":
             self._guard.approve(_key(call))
         if is_rejected:
             return self._guard.cancel(call.tool, call.args)
-        return self._judge(call, bool(call.failed or never_ran or state == "failed"), turn)
+        # One that the guard was never asked about, as when its hook failed, must move no phase.
+        is_unseen = state is None and self._has_batches and self._guard.phase is not None
+        failed = call.failed or never_ran or is_unseen or state == "failed"
+        return self._judge(call, bool(failed), turn)
 
     def _judge(self, call: HookedCall, failed: bool, turn: int | None) -> Verdict:
         self._note(call, "settled")

@@ -104,8 +104,10 @@ class Message:
         return {"hookSpecificOutput": {"hookEventName": self._event, **fields}, **at_top}
 
     def _is_from_a_person(self) -> bool:
-        is_sent = self._fields.get("source") in (None, "user", "sdk")
-        return is_sent and is_from_a_person(self._fields.get("prompt"))
+        """A sub-agent's prompt is its task, which must renew no budget."""
+        fields = self._fields
+        is_sent = fields.get("source") in (None, "user", "sdk") and not fields.get("agent_id")
+        return is_sent and is_from_a_person(fields.get("prompt"))
 
     def _unknown_moment(self) -> Moment | None:
         for other, events in EVENTS.items():

@@ -8,6 +8,7 @@ import pytest
 
 import stepwell
 from corridor import Corridor
+from stepwell.plugins.emulator.checkpoints import Checkpoints
 from stepwell.plugins.emulator.controls import Controls
 
 RELEASED = Path(__file__).parents[1] / "released"
@@ -55,3 +56,43 @@ def test_a_stored_stall_goes_on_from_where_it_was():
     clock.advance(2)
     run.send("glance", mode="FIELD", place="pit", headway=False)
     assert run.states == ["pressing"]
+
+
+WITH_A_GAME = [
+    pytest.param(stored, id=f"{file.parts[-3]}-at-{stored['game']['t']}")
+    for file in sorted(RELEASED.glob("*/runs/watchdog.jsonl"))
+    for stored in map(json.loads, file.read_text().splitlines())
+    if stored.get("game", {}).get("t") in (356, 611)  # in a ladder, in a nudge, between two
+]
+
+
+def resumed(snapshot, game):
+    """Gives a function that plays one second, and returns the names of what was emitted."""
+    tuning = {"hands_on": True, "reset_after": "1min", "breakout.nudge.rungs.hold.hope": 0}
+    clock = stepwell.ManualClock(snapshot["now"])
+    plugins = {"emulator": Controls(game), "checkpoints": Checkpoints(game)}
+    run = stepwell.load("watchdog", params=tuning).restore(snapshot, clock, plugins=plugins)
+
+    def second():
+        clock.advance(1)
+        return [emit.name for emit in run.send("game_state", **game.state()).emitted]
+
+    return second
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stored", WITH_A_GAME)
+def test_a_stored_watchdog_goes_on_until_it_restores_its_checkpoint(stored):
+    game = Corridor()
+    vars(game).update(stored["game"])
+    second = resumed(stored["snapshot"], game)
+    assert any("restored" in second() for _ in range(900))
+    assert game.key is None and game.x < game.pit
+
+
+def test_the_first_releases_snapshot_goes_on_with_its_ladder():
+    game = Corridor()
+    game.key = "nothing"
+    second = resumed(json.loads((RELEASED / "0.1" / "snapshot.json").read_text()), game)
+    assert any("did" in second() for _ in range(60))
+    assert "b" in game.pressed

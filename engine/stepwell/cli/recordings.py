@@ -91,7 +91,10 @@ def questions_for(
 ) -> Questions:
     from stepwell.tuning.scoring.measures import Questions
 
-    emits = machines[0].chart.emits
+    chart = machines[0].chart
+    # Fields that are passed with ** are known only from the declaration.
+    declared = {name: set(emit.fields) for name, emit in chart.declared_emits.items()}
+    emits = {name: fields | declared.get(name or "", set()) for name, fields in chart.emits.items()}
     usual = [
         (name == "tier" and _high_tiers(machines)) or text
         for name, text, *fields in _USUAL_ALARMS

@@ -91,6 +91,12 @@ scenarios:
     steps:
       - {send: {spend: {tokens: 500}}, repeat: 2, emits: [stop]}
 
+  a budget may outlast a prompt:
+    params: {max_tokens: 1000, budgets_last: conversation}
+    steps:
+      - {send: {spend: {tokens: 1000}}, emits: [stop]}
+      - {send: prompt, emits: [stop], states: stopped}
+
   spent money stops the run:
     params: {max_cost: 1}
     steps:

@@ -93,7 +93,6 @@ emits:
   stop: *verdict
 
 define:
-  out_of_calls: max_calls != null and made >= max_calls
   out_of_tokens(more): max_tokens != null and tokens + more >= max_tokens
   out_of_money(more): max_cost != null and cost + more >= max_cost
   may_refuse: hopeless != "advise"
@@ -101,8 +100,7 @@ define:
   is_proven: may_refuse and calls.repeated_turns() >= repeats.refuse
   too_soon: may_refuse and active("loops.watching.refusing") and calls.is_too_soon(event.tool, event.args, now, cool_off)
   in_vain: refuses_on_guesses and active("loops.watching.strict") and calls.was_fruitless(event.tool, event.args)
-  is_lost: hopeless == "stop" and active("loops.hopeless")
-  asking: hopeless == "ask" and active("loops.hopeless")
+  loop_gets(answer): hopeless == answer and active("loops.hopeless")
   warning: f"You are only repeating earlier calls. More will be refused, unless you wait {duration(cool_off)} between them."
   wait_words: f"keeps giving the same result. Do something else, or wait {duration(cool_off)} and call it again"
   repeat_words: wait_words if too_soon else "has brought nothing new before. Do something else" if in_vain else ""
@@ -117,7 +115,7 @@ define:
   way_on: calls.listed_as(event.tool, keys(phases[current].next))
   about(words, why): strip(f"This {event.call['tool']} call {words}. {why}")
   gate_words: about("needs approval", fitting(gated)[0]["why"]) if fitting(gated) else ""
-  question: strip(f"{trouble} May the agent go on? {gate_words}") if asking else gate_words
+  question: strip(f"{trouble} May the agent go on? {gate_words}") if loop_gets("ask") else gate_words
   oldest: keys(waiting)[0]
   answered: oldest if event.id == null else event.id
 
@@ -169,7 +167,7 @@ states:
             to: hopeless
             do: trouble = f"{calls.idle_turns()} turns have brought nothing new."
           doubt:
-            - description: advise, from the stage refuse_from
+            - description: advise, and refuse on guesses from the stage refuse_from
               if: refuses_on_guesses and event.stage >= refuse_from and not active("loops.watching.strict")
               to: strict
               internal: true
@@ -210,8 +208,7 @@ states:
                   do: trouble = f"Calls were refused {refusals['looping']} times, as they had brought nothing new."
               hand_over: {description: the loop has outlasted all advice, to: hopeless, do: trouble = event.why}
               headway: {description: a call has brought something new, to: advising}
-      hopeless:
-        description: 'What the loop gets now: {hopeless}.'
+      hopeless: {description: 'What the loop gets now: {hopeless}.'}
 
   agent:
     description: Judges each call by the rules, the phase, the budgets and the calls before it.
@@ -239,8 +236,8 @@ states:
             - {description: add up tokens and cost, do: pay}
           request: {description: look the call up, do: 'send("judge", id=event.id, call=summary, turn=event.turn, loop=repeat_words, approval=null)'}
           call: {description: see what the detector makes of it, do: send("reported")}
-          judge reported: {description: a loop is hopeless, if: is_lost, to: stopped, do: cause = trouble}
-          give_up: {description: a person has given a loop up, if: asking, to: stopped, do: cause = trouble}
+          judge reported: {description: a loop is hopeless, if: loop_gets("stop"), to: stopped, do: cause = trouble}
+          give_up: {description: a person has given a loop up, if: loop_gets("ask"), to: stopped, do: cause = trouble}
           judge:
             - description: a denied call is refused
               if: fitting(denied)
@@ -249,15 +246,15 @@ states:
               if: spent_caps
               do: refuse(about(f"is over its cap of {spent_caps[0]['most']}", spent_caps[0]["why"]))
             - description: and a repeat, while those are refused
-              if: event.loop and not asking
+              if: event.loop and not loop_gets("ask")
               do: say("deny", event.id, about(event.loop, ""))
             - description: the budget of calls ({max_calls or no limit}) is spent
-              if: out_of_calls
+              if: max_calls != null and made >= max_calls
               to: stopped
               do: cause = f"The budget of {max_calls} calls is spent."
             - description: a call that needs a person is held at the gate
-              if: event.approval == null and (asking or fitting(gated)) and (listed or not phases)
-              do: send("hold", id=event.id, call=event.call, question=question, in_loop=asking)
+              if: event.approval == null and (loop_gets("ask") or fitting(gated)) and (listed or not phases)
+              do: send("hold", id=event.id, call=event.call, question=question, in_loop=loop_gets("ask"))
             - description: any other is allowed if the phase lists its tool
               do:
                 - let name = listed
@@ -294,8 +291,7 @@ states:
             - 'waiting[event.id] = {"call": event.call, "in_loop": event.in_loop, "until": until}'
             - emit("ask", id=event.id, message=event.question)
     states:
-      clear:
-        description: No call is waiting.
+      clear: {description: No call is waiting.}
       oversight_gate:
         description: Calls wait until someone decides.
         always: {description: the last has its answer, if: not waiting, to: clear}
@@ -331,7 +327,7 @@ states:
     states:
       row:
         each: phases or ["any_tool"]
-        description: 'Allows {row.tools or any tool}.'
+        description: The agent is in this phase.
         entry: current = row.name
 
 formerly:

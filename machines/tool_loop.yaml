@@ -3,6 +3,7 @@ machine: tool_loop
 description: >-
   Watches an agent's tool calls, and tells it what to doubt when they stop bringing anything new.
   Each new result lowers the stage by one.
+plugins: [calls]
 include: parts/results.yaml
 main_params: [identical_limits, stale_limits, waiting_tools, exempt_calls, patience]
 
@@ -88,7 +89,6 @@ define:
   not_ready: calls.shows("running") and not calls.shows("nothing")
   paused: pause != null and calls.gap() >= pause
   waiting: is_among(waiting_tools) or fits(waiting_calls) or (not failed and (not_ready or paused))
-  patient: waits < max_waits and calls.stalled_for() < patience
   setbacks: calls.setbacks(setbacks_apart)
   stale: calls.in_a_row("stale")
 
@@ -110,7 +110,9 @@ on:
     - {description: one of the exempt calls is set aside, if: fits(exempt_calls), do: []}
     - description: any other is read, without its times, ids and counters
       do:
-        - read_call
+        - >-
+          calls.read(event.tool, event.args, event.result, event.error, event.turn, now,
+          ignored=ignored_args, masks=masks, noise=noise, signs=signs, news=news)
         - let is_waiting = waiting
         - {if: is_waiting or not_ready, do: calls.note_wait()}
         - send("read", tool=event.tool, is_waiting=is_waiting)
@@ -121,7 +123,7 @@ on:
       do: [calls.start_counting(), waits = 0, counted = true, {if: setbacks < setback_limits.retry, do: send("fresh")}]
     - {description: a turn counts only once, if: counted and not calls.is_new_turn(), do: []}
     - description: waiting restarts the counts, for up to {patience} or {max_waits} calls
-      if: event.is_waiting and patient
+      if: event.is_waiting and waits < max_waits and calls.stalled_for() < patience
       do: [calls.start_counting(), waits += 1, counted = false]
     - description: any other call is counted as fruitless
       do: [calls.note_fruitless(), unadvised += 1, counted = true, 'send("fruitless", tool=event.tool)']
@@ -153,7 +155,5 @@ states:
         do: emit("headway", stage=stage.place - 1)
 
 promises:
-  advises_before_it_hands_over:
-    never: emitted("hand_over") and not active("question_assumption")
-  waiting_is_bounded:
-    never: waits > max_waits
+  advises_before_it_hands_over: {never: emitted("hand_over") and not active("question_assumption")}
+  waiting_is_bounded: {never: waits > max_waits}

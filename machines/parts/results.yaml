@@ -1,7 +1,5 @@
 # yaml-language-server: $schema=../../schemas/machine.schema.json
 # How a tool call and its result are read. `tool_loop` includes this.
-plugins: [calls]
-
 params:
   ignored_args:
     description: Arguments that only comment on a call. Advice leaves them out.
@@ -52,9 +50,3 @@ params:
       calls: *count
       phrases: *count
       characters: {type: int, default: null, min: 100}
-
-define:
-  read_call:
-    - >-
-      calls.read(event.tool, event.args, event.result, event.error, event.turn, now,
-      ignored=ignored_args, masks=masks, noise=noise, signs=signs, news=news)

@@ -12,11 +12,12 @@ from stepwell.language.shipped import MACHINES
 
 PLAN = {"tools": ["read", "docs.*"], "instructions": "Read first.", "next": {"propose": "act"}}
 PHASES = {"phases": {"plan": PLAN, "act": {"tools": ["read", "edit"]}}}
+PHASED = stepwell.load("guard", PHASES)  # Each tuning of the phases builds a new chart.
 NAMES = ["edit", "propose", "docs.search", "Read"]
 
 
 def test_a_phase_offers_its_tools_and_moves_on_after_a_success():
-    guard = Guard(PHASES)
+    guard = Guard(machine=PHASED)
     assert (guard.tools(NAMES), guard.instructions) == (NAMES[1:], "Read first.")
     assert guard.before("propose").action == "allow"
     guard.after("propose", error="no plan was given")
@@ -28,7 +29,7 @@ def test_a_phase_offers_its_tools_and_moves_on_after_a_success():
 
 
 def test_a_refusal_shows_the_way_on_and_asks_nobody_and_spends_nothing():
-    guard = Guard(PHASES | {"max_calls": 1, "gated": [{"tool": "edit"}]})
+    guard = Guard({"max_calls": 1, "gated": [{"tool": "edit"}]}, machine=PHASED)
     assert guard.before("edit").message == (
         "This edit call is not allowed in the phase plan. Read first. "
         "You may use read, docs.*, propose. Once propose succeeds, the phase act begins."
@@ -37,7 +38,7 @@ def test_a_refusal_shows_the_way_on_and_asks_nobody_and_spends_nothing():
 
 
 def test_an_approval_does_not_outlast_its_phase():
-    guard = Guard(PHASES | {"gated": [{"tool": "docs.*"}]})
+    guard = Guard({"gated": [{"tool": "docs.*"}]}, machine=PHASED)
     asked = guard.before("docs.search")
     guard.after("propose")
     assert (asked.action, guard.approve(asked.id).action) == ("ask", "deny")

@@ -115,6 +115,7 @@ def test_shadow_mode_says_what_the_guard_would_have_done_when_it_would():
     assert (agent.verdict.action, agent.verdict.would) == ("allow", "stop")
 
 
+@pytest.mark.filterwarnings("ignore:.*has no effect")
 def test_with_advice_alone_it_comes_again_and_again():
     actions = Agent({"hopeless": "advise", "refuse_from": 2}).repeat(40)
     acted = {n: action for n, action in enumerate(actions, 1) if action != "allow"}

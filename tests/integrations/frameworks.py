@@ -8,13 +8,20 @@ An answer to a question is True, False, or a hint that goes with a rejection.
 import asyncio
 import json
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
 
 import pytest
 
+import stepwell
 from stepwell.guard.conversation import AgentStopped
 
 _ids = (f"id_{number}" for number in count())
+
+
+@cache
+def _tuned(params):
+    return stepwell.load("guard", json.loads(params))
 
 
 def search(query):
@@ -52,6 +59,8 @@ class Framework:
 
     def __init__(self, script, params=None, *, tools=(), asks=False, **options):
         self.ran, self.shown, self.params, self.options = [], [], params, options
+        if isinstance(params, dict) and "phases" in params:  # Each such tuning builds a new chart.
+            self.params, self.options = None, options | {"machine": _tuned(json.dumps(params))}
         self.offered, self.told = [], []  # for each request to the model
         self._script, self.asks = script, asks
 

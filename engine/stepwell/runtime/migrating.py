@@ -29,13 +29,6 @@ def mark_outdated(run: Saved) -> None:
         mark_outdated(child)
 
 
-def up_to_date(machine: str, states: list[str], context: Saved, **more: Any) -> Saved:
-    """For a migration: a child machine's part, in today's terms. Its timers start afresh."""
-    empty: Saved = {key: {} for key in ("event", "params", "history", "entered", "holds")}
-    saved = {"machine": machine, "states": states, "context": context, "result": None}
-    return saved | empty | {"timers": [], "children": {}} | more
-
-
 def migrate(chart: Chart, stored: Stored) -> None:
     module = f"stepwell.migrations.{chart.name}"
     is_due = stored.run.pop(_OUTDATED, False) and chart.home.resolve().parent == MACHINES

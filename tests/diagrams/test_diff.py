@@ -524,3 +524,20 @@ def test_types_rules_rows_emits_and_former_names_have_meaning(diff, old, new, sa
         diff(TYPED, TYPED.replace("for: n in range(2), if: n", "for: k in range(2), if: k"))
         == NOTHING
     )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ("each: str", "each: str, adds_up: true", "adds_up: none -> true"),
+        ("each: str", "each: glob", "each.glob: none -> true"),
+        ("each: int", "each: int, each_key: glob", "each_key.glob: none -> true"),
+        ("type: str", "type: str, kept: false", "field pin: str, required -> str, kept false"),
+    ],
+)
+def test_how_a_value_is_tuned_matched_or_stored_is_part_of_its_meaning(cli, write, old, new, told):
+    text = """
+        params: {names: {default: [], each: str}, caps: {default: {}, each: int}}
+        events: {go: {pin: {type: str}}}
+    """
+    assert told in cli("diff", write(text, "a.yaml"), write(text.replace(old, new), "b.yaml"))[1]

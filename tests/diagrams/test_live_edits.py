@@ -59,6 +59,20 @@ def test_cells_and_rows_are_edited_and_saved_in_the_last_tuning(session, write, 
         live.ask({"param": "rules", "names": ["mute", "LOW"], "texts": ["2h", ""]})
 
 
+def test_a_cell_takes_text_as_people_type_it(session, write, tmp_path):
+    live = session(TABLES, tuning := tmp_path / "new.yaml")
+    live.ask({"param": "rules", "row": 0, "column": 1, "text": "*scroll*, @ann, bug #12, a: b,"})
+    live.ask({"param": "rules", "row": 1, "column": 1, "text": "it's, 'a, b'"})
+    live.ask({"param": "denied", "names": [], "texts": ["[a-z]*", "{tool} costs"]})
+    live.ask({"do": "save"})
+    params = stepwell.load(tmp_path / "machine.yaml", tuning).params
+    assert [row["does"] for row in params["rules"]["slow"].values()] == [
+        ["*scroll*", "@ann", "bug #12", "a: b"],
+        ["it's", "a, b"],
+    ]
+    assert params["denied"] == [{"tool": "[a-z]*", "why": "{tool} costs"}]
+
+
 def test_saving_loses_nothing_that_an_editor_wrote_meanwhile(session, write, tmp_path):
     tuning = write("pause: 2s\n", "mine.yaml")
     live = session(TABLES, tuning)

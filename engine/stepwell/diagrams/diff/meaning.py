@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import fields
 from typing import Any, Literal, NamedTuple
 
 from stepwell.diagrams.diff.values import NONE, frozen, listed, shown
@@ -49,7 +50,9 @@ Facts = dict[str, Fact]
 NOTHING = Fact(NONE, None)
 TOP_LEVEL = "(top level)"
 
-_FLAGS = ("nullable", "pattern", "lenient")
+# Read off the class, so that a flag which the language gains is compared too.
+_FLAGS = {flag.name: flag.default for flag in fields(Field) if isinstance(flag.default, bool)}
+del _FLAGS["required"]  # `default` tells of that
 _PLAIN = ("atomic", "compound")
 _NAMING: dict[str, Kind] = {
     "param": "param",
@@ -215,8 +218,11 @@ def _limits(field: Field) -> Facts:
         facts["choices"] = Fact(shown(field.choices), frozenset(map(frozen, field.choices)))
     if field.keys is not None:
         facts["keys"] = _value(field.keys)
-    facts |= {flag: _value(True) for flag in _FLAGS if getattr(field, f"is_{flag}")}
-    for key, entry in (field.fields or ({"each": field.each} if field.each else {})).items():
+    for flag, usual in _FLAGS.items():
+        if getattr(field, flag) != usual:
+            facts[flag.removeprefix("is_")] = _value(not usual)
+    alike = {"each": field.each, "each_key": field.each_key}
+    for key, entry in (field.fields or {k: v for k, v in alike.items() if v}).items():
         default = NOTHING if entry.required else _value(entry.default)
         facts |= {f"{key}.{what}": f for what, f in (_limits(entry) | {"default": default}).items()}
     return facts

@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING, Any
 
 from stepwell.language.expressions import Block, Expression, Term
 from stepwell.language.expressions.terms import Span, bound_by
-from stepwell.language.values import show
 
 if TYPE_CHECKING:
     from stepwell import Emit, Machine, Step
@@ -76,8 +75,7 @@ class Privacy:
             field = event.fields.get(name) if event else None
             if not (self.all_fields or self._is_plain(value, field)):
                 self._withhold(name)
-                texts = (text for text in _texts(value) if len(text) >= 8)
-                self._openings += (show(text[:16])[1:-1] for text in texts)
+                self._openings += (text[:16] for text in _texts(value) if len(text) >= 8)
         if step.error and self.fields:
             self._withhold("message")  # of the event `error`, which may quote any value
 
@@ -142,8 +140,9 @@ class Privacy:
         if reach is _Reach.NONE or isinstance(value, bool) or value in (None, "", [], {}):
             return value
         if reach is _Reach.MEASURED:
-            text = show(value, None)
-            return LEFT_OUT if any(opening in text for opening in self._openings) else value
+            text = "\0".join(_texts(value)) if self._openings else ""
+            is_quoting = text and any(opening in text for opening in self._openings)
+            return LEFT_OUT if is_quoting else value
         if reach is _Reach.TEXT and self._own_texts.issuperset(_texts(value)):
             return value
         return value if isinstance(value, str) and value in self._own_texts else LEFT_OUT
@@ -239,6 +238,6 @@ class Privacy:
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, Mapping | list):
-        for item in [*value, *value.values()] if isinstance(value, Mapping) else value:
+    elif isinstance(value, dict | list | tuple):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
             yield from _texts(item)

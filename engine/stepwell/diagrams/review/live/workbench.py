@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -148,9 +149,14 @@ def stamps_of(paths: Iterable[Path]) -> Stamps:
 
 
 def typed_value(name: str, text: str, declared: Field, *, is_list: bool = False) -> Any:
-    """What a person typed, read as --set reads it. Nothing is null; a list needs no brackets."""
+    """As --set reads it. But nothing is null, a list needs no brackets, and a text no quotes."""
     text = text.strip()
+    if declared.type == "str" and text.startswith(("[", "{")):
+        return text
     if (is_list or declared.type == "list") and text != "null" and not text.startswith("["):
+        if not re.search(r"""(^|,)\s*["'\[{]""", text):
+            items = filter(str.strip, text.split(","))
+            return [typed_value(name, item, declared.each or UNTYPED) for item in items]
         text = f"[{text}]"
     try:
         return as_declared(read_settings([f"it={text}"])["it"], declared) if text else None

@@ -458,6 +458,19 @@ def test_so_does_a_stray_first_line(cli, first):
     assert (run["calls"], "log.jsonl:1:" in errors) == (8, True)
 
 
+@pytest.mark.parametrize(
+    ("log", "known", "unknown"),
+    [
+        (openai, '"arguments"', '"params"'),
+        (openai, '"content": "about', '"content": null, "output": "about'),
+        (anthropic, '0.0", "content"', '0.0", "output"'),
+    ],
+)
+def test_arguments_or_results_in_an_unknown_place_are_refused(cli, log, known, unknown):
+    runs, errors = judged(cli, json.dumps(log(WORK)).replace(known, unknown))
+    assert (runs, "unless" in errors) == ([], True)
+
+
 def test_an_empty_log_is_named(cli):
     assert "log.jsonl:1:1: it has no calls" in judged(cli, "")[1]
 

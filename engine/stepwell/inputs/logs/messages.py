@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from stepwell.inputs.logs.pairing import (
@@ -11,10 +12,12 @@ from stepwell.inputs.logs.pairing import (
     UnknownFormatError,
     as_object,
     objects,
+    parsed,
 )
 from stepwell.inputs.logs.results import text_of
 
 _ARGUMENTS = ("arguments", "input", "args", "parameters", "actions", "action", "operation")
+_ABOUT_A_RESULT = re.compile(r"role|type|name|status|timestamp|cache_control|(.*_)?ids?")
 _COPILOT = ("user.message", "assistant.message", "tool.execution_start", "tool.execution_complete")
 _COMMAND = object()  # the id of a call that has none, and whose result comes as the user's words
 _NO_PERSON = ("<task-notification>", "<local-command-", "<environment_context>", "<subagent_notif")
@@ -112,7 +115,7 @@ def _feedback(message: Json, outer: Json, into: Transcript) -> None:
     content, time = message.get("content"), outer.get("timestamp")
     results = [block for block in objects(content) if block.get("type") == "tool_result"]
     for block in results:
-        into.answered(block.get("tool_use_id"), block.get("content"), block.get("is_error"), time)
+        into.answered(block.get("tool_use_id"), _content(block), block.get("is_error"), time)
     if _is_item(message):
         id = message.get("call_id") or message.get("id")
         into.answered(id, message.get("output"), message.get("status") == "failed", time)
@@ -120,7 +123,7 @@ def _feedback(message: Json, outer: Json, into: Transcript) -> None:
         ids, error = message.get("tool_call_ids"), message.get("error")
         id = ids[0] if ids and isinstance(ids, list) else message.get("tool_call_id")
         failed = error or message.get("is_error") or message.get("status") == "error"
-        into.answered(id, content or error or content, failed, time)
+        into.answered(id, content or error or _content(message), failed, time)
     elif _role(message) == "user" and not results:
         into.answered(_COMMAND, content)
         is_automatic = outer.get("isMeta") or outer.get("isCompactSummary")
@@ -166,9 +169,18 @@ def _tool(call: Json, otherwise: object) -> object:
     return f"{call['namespace']}.{name}" if name and call.get("namespace") else name
 
 
+def _content(result: Json) -> Any:
+    """Without their results, calls that each bring something new would look like a loop."""
+    if result.get("content") is None:
+        for key, value in result.items():
+            if value and value is not True and not _ABOUT_A_RESULT.fullmatch(key):
+                raise UnknownFormatError(f"a tool's result has no content, unless it is '{key}'")
+    return result.get("content")
+
+
 def _arguments(call: Json) -> Any:
     """Without its arguments, every call of a tool would look the same."""
     given = [call[key] for key in _ARGUMENTS if key in call]
-    if not given and (others := [key for key in call if as_object(call[key])]):
+    if not given and (others := [key for key in call if as_object(parsed(call[key]))]):
         raise UnknownFormatError(f"a tool call has no arguments, unless they are '{others[0]}'")
     return next(filter(None, given), given[0] if given else None)

@@ -42,7 +42,7 @@ def test_params_finds_an_action_in_a_table_however_it_is_spaced(cli):
     assert "did you mean 'hysteresis'?" in cli("params", "escalation", "histeresis")[2]
     out = cli("params", "escalation", "Full reset")[1]
     assert ("RESET_CONDITION" in out, "EMERGENCY_PROTOCOL:" in out) == (True, False)
-    assert "check_every: at least 1ms" in out
+    assert "check_every: at least 1ms" in " ".join(out.replace("#", "").split())
 
 
 @pytest.mark.parametrize("options", [[], ["--all"]])

@@ -372,6 +372,7 @@ def test_idle_runs_are_removed_with_their_journals(load, clock, path, monkeypatc
         old, busy = (store.open(name, machine, clock=clock) for name in ("old", "busy"))
         for run in [old] * 5 + [busy, old] * 2:
             run.send("add")
+        old.close()
         monkeypatch.setattr("time.time", lambda: began + 7200)
         busy.send("add")
     with Store(path) as store:

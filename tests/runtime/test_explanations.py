@@ -13,3 +13,14 @@ def test_an_explanation_has_every_digit_that_could_decide(load, paid, limit, tol
     text = "{params: {limit: 0.5}, states: {a: {on: {pay: {if: event.sum > limit, to: a}}}}}"
     run = load(text, params={"limit": limit}).start(explain=True)
     assert run.send("pay", sum=paid).explain().endswith(f"=>  {told}")
+
+
+def test_a_table_made_from_params_is_told_whole_and_follows_a_tuning(load):
+    text = """
+        params: {sizes: [1, 2]}
+        define: {doubled: '[2 * size for size in sizes]'}
+        states: {a: {on: {pay: {if: event.sum in doubled, to: a}}}}
+    """
+    for sizes, told in (([1, 2], "4 in [2, 4]"), ([3], "4 in [6]")):
+        run = load(text, params={"sizes": sizes}).start(explain=True)
+        assert run.send("pay", sum=4).explain().endswith(f"=>  {told}")

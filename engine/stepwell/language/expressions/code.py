@@ -27,7 +27,7 @@ class Expression:
     @cached_property
     def evaluate_noting(self) -> Callable[[Any, dict[Span, Any]], Any]:
         """The same, but it also notes the value of each part that it gets to."""
-        return expression_function(self.term._replace(at=self.at), noting=True)
+        return expression_function(self.term._replace(at=self.at), noting=True, folding=True)
 
     def value_with(
         self, params: Mapping[str, Any], context: Mapping[str, Any] | None = None

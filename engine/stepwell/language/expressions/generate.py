@@ -180,10 +180,11 @@ class _Writer:
             self.line(self.plugin(term, wanted=False) if is_call else self.write(term), term, level)
 
     def write(self, term: Term) -> str:
-        if self.folding and _is_worth_folding(term):
+        is_told_whole = term.spans and term.kind in ("list", "map")  # so its parts need no notes
+        if self.folding and _is_worth_folding(term) and (is_told_whole or not self.noting):
             key = self.kept(_Folded(term))
-            return f"(m.params[{key}] if {key} in m.params else {key}.keep(m))"
-        if term.op in _TEMPLATES:
+            code = f"(m.params[{key}] if {key} in m.params else {key}.keep(m))"
+        elif term.op in _TEMPLATES:
             code = _TEMPLATES[term.op].format(*map(self.write, term.args), value=term.value)
         elif term.op in _COMPARISONS:
             code = self.comparison(term)

@@ -173,12 +173,6 @@ def test_mermaid_reaches_a_compound_state_in_a_region_without_its_fragile_divide
     assert "--" not in mermaid
 
 
-@pytest.mark.parametrize(("target", "has_start"), [("y", False), ("b", True)])
-def test_a_start_is_drawn_only_where_an_entry_can_use_it(draw, target, has_start):
-    machine = f"states: {{a: {{on: {{go: x, jump: {target}}}}}, b: {{states: {{x: , y: }}}}}}"
-    assert (("b#start", "b.x") in edges(draw(machine))) == has_start
-
-
 def test_all_picks_of_a_state_are_one_choice(draw):
     arrows = edges(
         draw("""

@@ -189,13 +189,14 @@ def test_a_machine_of_parts_is_an_overview_with_the_events_between_them(draw, wr
     write(TALLY, "tally.yaml")
     dot = draw(RACE, "--collapse", "--set", "hare.most=21")
     assert edges(dot) == {
-        ("hare", "judge"): "to judge: filled to hare: tick",
+        ("hare", "judge"): "filled",
+        ("judge", "hare"): "tick",
         ("hare", "crowd"): "filled",
     }
     assert "hare Counts to 21 by 7. states: counting, full to outside: cheer" in words(dot)
     assert "crowd reads: hare" in words(dot)
     assert "stepwell diagram machine.yaml --focus hare" in words(dot)
-    assert "judge --> hare : to hare#58; tick" in draw(RACE, "--collapse", "--format", "mermaid")
+    assert "judge --> hare : tick" in draw(RACE, "--collapse", "--format", "mermaid")
 
 
 @pytest.mark.parametrize("options", [(), ("--focus", "hare"), ("--open",), ("--detail", "full")])

@@ -130,8 +130,7 @@ def test_a_trace_counts_each_row_and_adds_up_their_transitions(draw, write):
 def test_rows_and_transitions_have_ids_in_svg(draw, need):
     need("dot")
     ids = {each.get("id") for each in fromstring(draw(BY_PICKS, "--format", "svg")).iter()}
-    assert {"table:gears", "box:low", "way:#0", "way:#2"} <= ids
-    assert 'id="row:hours:weekday.late"' in draw(SHOP, "--format", "svg")
+    assert {"box:low", "way:#0", "way:#2"} <= ids
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from stepwell.diagrams.definitions import Shorthand, behind
@@ -17,7 +16,7 @@ from stepwell.diagrams.drawing.descriptions import (
     paths_in,
 )
 from stepwell.diagrams.drawing.figure import Line, Note
-from stepwell.diagrams.drawing.members import COMPUTED, FamilyMember
+from stepwell.diagrams.drawing.members import FamilyMember
 from stepwell.diagrams.drawing.wrapping import GLUE, fitting
 from stepwell.diagrams.triggers import delay_of
 from stepwell.errors import printable
@@ -111,18 +110,10 @@ class Captions:
 
     def start(self, state: State) -> list[Line]:
         """For a state that picks where it starts."""
-        pick, member = state.initial_pick, self._member
-        if pick is None or self._detail == "brief":
+        if state.initial_pick is None or self._detail == "brief":
             return []
-        if self._detail != "normal" or member.settled(pick) is COMPUTED:
-            line = self._code(f"pick{GLUE}%s", pick, state)
-            return [line if self.shows_code(state) else _small(line)]
-        facts = [f"{name} is {in_words(member.values[name])}" for name in pick.params()]
-        with suppress(ValueError):
-            start = state.picked(member.settled(pick)).name
-            facts = [f"{start}, as {' and '.join(facts)}" if facts else start]
-        text = self._cut(one_line(" ".join(facts)), "guard")
-        return [Line(text, "description", self._prefixed(pick.params()))]
+        line = self._code(f"pick{GLUE}%s", state.initial_pick, state)
+        return [line if self.shows_code(state) else _small(line)]
 
     def transition(self, transition: Transition, rivals: Sequence[Transition]) -> list[Line]:
         state, lines = transition.source, self._trigger(transition)

@@ -29,24 +29,13 @@ _SIGNS = {
 }
 _POST = {"label": "", "shape": "box", "width": "0.25", "style": "invis"}
 
-Bundles = dict[tuple[str, str], list[Arrow]]
-
 
 def to_dot(figure: Figure, palette: Palette = LIGHT, direction: Direction | None = None) -> str:
     return _Writer(figure, palette, direction).write()
 
 
-def box_id(key: str) -> str:
-    """The id of a box's element in SVG."""
-    return f"box:{key}"
-
-
-def bundle_id(tail: str, head: str) -> str:
-    return f"arrow:{tail}:{head}"
-
-
-def way_id(arrow: Arrow) -> str:
-    """Of a transition's own words, in its label or in its state."""
+def _way_id(arrow: Arrow) -> str:
+    """The id in SVG of a transition's own words, in its label or in its state."""
     return f"way:{arrow.key}" if arrow.is_transition else ""
 
 
@@ -55,15 +44,6 @@ def _shortcuts(load: int) -> Attributes:
     if load > 2000:
         return {"nslimit": "0.2", "mclimit": "0.05", "splines": "line"}
     return {"nslimit": "1", "mclimit": "0.1"} if load > 800 else {}
-
-
-def _both_ways_as_one(bundles: Bundles) -> Bundles:
-    """Events between two parts share an arrow with two heads. Their labels tell them apart."""
-    found: Bundles = {}
-    for (tail, head), arrows in bundles.items():
-        is_answer = arrows[0].kind == "message" and (head, tail) in found
-        found.setdefault((head, tail) if is_answer else (tail, head), []).extend(arrows)
-    return found
 
 
 def _add_level(graph: Digraph, nodes: list[str], **attributes: str) -> None:
@@ -91,7 +71,7 @@ class _Writer:
         self.captioned = dict.fromkeys(box.key for box in frames if self.has_caption(box))
         # Across the page, dot puts at the bottom whatever it is given first.
         self.order = -1 if self.direction == "right" else 1
-        self.bundles = dict([*_both_ways_as_one(figure.bundles()).items()][:: self.order])
+        self.bundles = dict([*figure.bundles().items()][:: self.order])
         self.routes = Routes(figure, self.layout, self.bundles, self.captioned)
         self.labels: dict[tuple[str, str], str] = {}  # the names of their nodes
         self.labelled: dict[str | None, list[tuple[str, str]]] = defaultdict(list)  # by frame
@@ -122,7 +102,8 @@ class _Writer:
             node_attr={**_FONT, "shape": "box", "margin": "0.05,0.02", "width": "0", "height": "0"},
             edge_attr={**_FONT, "arrowsize": "0.75"},
         )
-        self.add_top(graph, self.figure.boxes[TOP])
+        add_top = self.add_contents if TOP in self.captioned else self.add_box
+        add_top(graph, self.figure.boxes[TOP])
         unseen = list(self.routes.moorings())
         for (tail, head), arrows in self.bundles.items():
             self.add_bundle(graph, tail, head, arrows)
@@ -165,22 +146,18 @@ class _Writer:
             return not self.frames & shelved
         return frame.key in self.layout.pierced and sum(len(c.texts) for c in self.cells(frame)) > 1
 
-    def add_top(self, graph: Digraph, top: Box) -> None:
-        if TOP in self.captioned:
-            self.add_contents(graph, top)
-        else:
-            self.add_box(graph, top)
-
     def add_contents(self, graph: Digraph, frame: Box) -> None:
         if frame.key in self.captioned:
             text = table(self.cells(frame), self.columns(frame), 3)
-            svg_id = box_id(TOP) if frame.key == TOP else f"about:{frame.key}"
+            svg_id = f"box:{TOP}" if frame.key == TOP else f"about:{frame.key}"
             graph.node(caption_of(frame.key), text, id=svg_id, shape="plain")
         for child in self.layout.children[frame.key][:: self.order]:
             self.add_box(graph, child)
-        for ends in self.labelled[frame.key]:
-            text = self.label(self.bundles[ends])
-            graph.node(self.labels[ends], text, id=f"{bundle_id(*ends)}:label", shape="plain")
+        for tail, head in self.labelled[frame.key]:
+            text = self.label(self.bundles[tail, head])
+            graph.node(
+                self.labels[tail, head], text, id=f"arrow:{tail}:{head}:label", shape="plain"
+            )
         for posts in self.routes.posts(frame.key):
             _add_level(graph, posts, **_POST)
         for shelf in self.layout.shelves[frame.key] if frame.key in self.layout.winding else ():
@@ -188,7 +165,7 @@ class _Writer:
 
     def add_box(self, graph: Digraph, box: Box) -> None:
         paint = self.paint(box)
-        look = {"id": box_id(box.key), "color": paint.line, "fillcolor": paint.fill}
+        look = {"id": f"box:{box.key}", "color": paint.line, "fillcolor": paint.fill}
         if box.kind in _SIGNS:
             fill = paint.fill if box.kind == "choice" else paint.line
             look |= {**_SIGNS[box.kind], "style": "filled", "fillcolor": fill}
@@ -214,11 +191,11 @@ class _Writer:
 
     def add_table(self, graph: Digraph, box: Box) -> None:
         """With the arrows that go up on its left, and those that go down on its right."""
-        graph.node(box.key, self.grid_of(box).write(), id=box_id(box.key), shape="plain")
+        graph.node(box.key, self.grid_of(box).write(), id=f"box:{box.key}", shape="plain")
         level = [box.key]
         for slope, arrows in self.slopes.get(box.key, {}).items():
             top, label, bottom = beside(box.key, slope)
-            name, is_up = f"{bundle_id(box.key, box.key)}:{slope}", slope == "up"
+            name, is_up = f"arrow:{box.key}:{box.key}:{slope}", slope == "up"
             graph.node(label, self.label(arrows, _ARROW), id=f"{name}:label", shape="plain")
             for end in (top, bottom):
                 graph.node(end, "", shape="point", style="invis")
@@ -284,7 +261,7 @@ class _Writer:
                 groups.append([])
             groups[-1] += self.texts([line])
         return [Cell(texts) for texts in groups] + [
-            Cell(self.reaction(arrow, self.columns(box)), way_id(arrow), is_ruled=not place)
+            Cell(self.reaction(arrow, self.columns(box)), _way_id(arrow), is_ruled=not place)
             for place, arrow in enumerate(self.reactions.get(box.key, ()))
         ]
 
@@ -322,13 +299,13 @@ class _Writer:
     # Arrows
 
     def add_bundle(self, graph: Digraph, tail: str, head: str, arrows: list[Arrow]) -> None:
-        name, look = bundle_id(tail, head), self.stroke(arrows)
+        name, look = f"arrow:{tail}:{head}", self.stroke(arrows)
         if tail == head:
             if not arrows[0].slope:
                 graph.edge(tail, head, self.label(arrows) or None, id=name, **look)
             return
         point = "vee" if arrows[0].kind == "message" else "normal"
-        origin = point if arrows[-1].head == tail else "dot" if tail in self.frames else "none"
+        origin = "dot" if tail in self.frames else "none"
         legs = self.routes.legs(tail, head, self.labels.get((tail, head)))
         for leg in legs:
             ends = origin if leg is legs[0] else "none", point if leg is legs[-1] else "none"
@@ -341,7 +318,7 @@ class _Writer:
         if not (columns or any(labels.values())):
             return ""
         always = [Text("always", self.palette.ink, "b")]
-        cells = [Cell(label or always, way_id(arrow)) for arrow, label in labels.items()]
+        cells = [Cell(label or always, _way_id(arrow)) for arrow, label in labels.items()]
         rule, ground = self.palette.label
         return table(cells, columns or self.label_columns(arrows), 3, rule, ground=ground)
 

@@ -15,15 +15,8 @@ from stepwell.diagrams.drawing.mermaid import to_mermaid
 from stepwell.diagrams.drawing.palette import DARK, LIGHT
 from stepwell.errors import StepwellError, printable
 
-_FORMATS = {
-    ".svg": "svg",
-    ".png": "png",
-    ".pdf": "pdf",
-    ".dot": "dot",
-    ".gv": "dot",
-    ".mmd": "mermaid",
-    ".mermaid": "mermaid",
-}
+_FORMATS = {f".{form}": form for form in ("svg", "png", "pdf", "dot", "mermaid")}
+_FORMATS |= {".gv": "dot", ".mmd": "mermaid"}
 _PNG_DPI = 144
 _CELL = re.compile(rb'<g id="a_([^"]*)"><a [^>]*>(.*?)</a>', re.DOTALL)  # a link only for its id
 

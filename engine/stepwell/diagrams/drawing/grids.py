@@ -60,7 +60,7 @@ class Grid:
         palette, sheet = self._palette, self.sheet
         title = Text(sheet.title, palette.ink, "b", 13)
         about = Text(sheet.about, palette.ink, is_prose=True)
-        rows = [self._across(Cell([title, about][: 1 + bool(sheet.about)], f"table:{sheet.key}"))]
+        rows = [self._across(Cell([title, about][: 1 + bool(sheet.about)]))]
         if any(column.title not in ("", "value") for column in self._columns):
             heads = ([Text(c.title, palette.faint, "b")] for c in self._columns)
             rows.append(f"<tr>{''.join(td(head, self._widest) for head in heads)}</tr>")
@@ -78,18 +78,16 @@ class Grid:
         return f"<tr>{td(cell.texts, columns, cell.svg_id, colspan=len(self._columns))}</tr>"
 
     def _row(self, row: SheetRow) -> Iterator[str]:
-        """Its first cell stands for its state, and its last key for the row itself."""
+        """Its first cell stands for its state."""
         palette = self._palette
-        own = max(place for place, c in enumerate(self._columns) if c.is_key and c in row.cells)
-        ids = {own: f"row:{self.sheet.key}:{'.'.join(map(str, row.keys))}"}
-        ids |= {0: f"box:{row.state}"} if row.state else {}
         for place, (column, texts) in enumerate(zip(self._columns, self._texts[row], strict=True)):
-            fill = palette.state.fill if row.state and not place else palette.paper
+            svg_id = f"box:{row.state}" if row.state and not place else ""
+            fill = palette.state.fill if svg_id else palette.paper
             if row.count and not place:
                 fill = palette.heat[self._heat.level(row.count)].fill
             elif texts and row.mark and (row.mark != "changed" or column in row.was):
                 fill = palette.marked(row.mark).fill
-            yield td(texts, self._widest, ids.get(place, ""), valign="top", bgcolor=fill)
+            yield td(texts, self._widest, svg_id, valign="top", bgcolor=fill)
 
     def _cell(self, row: SheetRow, before: SheetRow | None, column: Column) -> list[Text]:
         palette, text, depth = self._palette, row.cells.get(column, ""), column.depth + 1

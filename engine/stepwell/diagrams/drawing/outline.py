@@ -38,28 +38,30 @@ def shorten(
 ) -> Figure:
     """Shorten what lies below one state."""
     member, state = top.states()[centre]
-    parts = list(_parts_of(state, lambda part: is_open(member.key(part))))
+    parts = [*_parts_of(member, state, is_open)]
     parts = [part for part in parts if member.key(part) in figure.boxes]  # or it is a ladder's row
     whole = _folded(figure, top, centre, detail)
     if parts and (collapsed or not _fits_a_page(whole, centre, [*map(member.key, parts)])):
         _box_in(figure, member, state, parts, detail)
         whole = _folded(figure, top, centre, detail)
-    if state.parent and _is_split(state.parent):
+    if state.parent and _is_split(member, state.parent):
         lines = _with_neighbours(state, _between(member, state.parent))
         lines += _with_outside(member, state, _outer_events(member.chart))
         whole.boxes[centre].lines += lines
     return whole
 
 
-def _parts_of(state: State, is_open: Callable[[State], bool]) -> Iterator[State]:
+def _parts_of(
+    member: FamilyMember, state: State, is_open: Callable[[str], bool]
+) -> Iterator[State]:
     """The states below this one that can get a picture of their own."""
-    is_split = _is_split(state)
+    is_split = _is_split(member, state)
     for child in state.children:
         is_part = child.part or (is_split and (child.children or child.transitions))
-        if is_part and not is_open(child):
+        if is_part and not is_open(member.key(child)):
             yield child
         else:
-            yield from _parts_of(child, is_open)
+            yield from _parts_of(member, child, is_open)
 
 
 def _folded(figure: Figure, top: FamilyMember, centre: str, detail: Detail) -> Figure:
@@ -93,7 +95,7 @@ def _box_in(
         figure.boxes[member.key(part)].lines = about + _contents(member, part)
     frames = set(figure.children())
     for frame in _within(member, centre):
-        is_drawn = member.key(frame) in frames and _is_split(frame)
+        is_drawn = member.key(frame) in frames and _is_split(member, frame)
         if is_drawn and frames.isdisjoint(map(member.key, frame.children)):
             _connect(figure, member, frame)
     for part in parts if detail != "full" else ():
@@ -113,15 +115,12 @@ def _share_room(box: Box, boxes: int) -> None:
     box.lines = lines
 
 
-def _is_split(state: State) -> bool:
+def _is_split(member: FamilyMember, state: State) -> bool:
     """Whether its regions are too much for one picture."""
     if state.kind != "parallel" or table_of(state):
         return False
-    return any(r.part for r in state.children) or _transitions_in(state) > _MOST_TRANSITIONS
-
-
-def _transitions_in(state: State) -> int:
-    return len(state.transitions) + sum(map(_transitions_in, state.children))
+    transitions = sum(len(each.transitions) for each in _within(member, state))
+    return any(region.part for region in state.children) or transitions > _MOST_TRANSITIONS
 
 
 def _within(member: FamilyMember, state: State) -> list[State]:
@@ -166,8 +165,6 @@ def _connect(figure: Figure, member: FamilyMember, frame: State) -> None:
         if sender is frame:
             tail = figure.add_sign("any", tail, f"{figure.boxes[tail].title} itself")
         lines = [Line(clipped(one_line(", ".join(names)), _ROOM), "event")]
-        if (hearer, sender) in drawn:
-            lines.insert(0, Line(f"to {figure.boxes[head].title}:", "fact"))
         figure.arrows.append(Arrow(f"{tail}>{head}", tail, head, "message", lines))
 
 

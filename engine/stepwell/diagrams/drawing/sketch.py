@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from shlex import quote
 from typing import TYPE_CHECKING
 
@@ -90,7 +89,6 @@ class _Sketcher:
         self.detail = detail
         self.is_open = is_open
         self.figure = Figure()
-        self.bypassed = cache(_bypassed)
         self.deciders: dict[str, tuple[FamilyMember, list[Decider]]] = {}  # by the arrow's key
 
     def add_state(self, member: FamilyMember, state: State, frame: str | None) -> None:
@@ -112,7 +110,7 @@ class _Sketcher:
 
     def add_contents(self, member: FamilyMember, state: State) -> None:
         key = member.key(state)
-        if state.kind == "compound" and state not in self.bypassed(member.chart):
+        if state.kind == "compound":
             self.add_start(member, state)
         for child in sorted((*state.children, *state.histories), key=lambda child: child.index):
             self.add_state(member, child, key)
@@ -274,26 +272,6 @@ def _settled_start(member: FamilyMember, state: State) -> State | None:
     with suppress(ValueError):
         return state.picked(member.settled(state.initial_pick))
     return None
-
-
-def _bypassed(chart: Chart) -> set[State]:
-    """States that are only ever entered at a named state below them, and so need no start dot."""
-    named = {target for way in chart.transitions for target in way.targets}
-    entered_at = {
-        frame
-        for way in chart.transitions
-        for target in way.targets
-        for frame in target.ancestors()
-        if not frame.contains(way.source)
-    }
-    for state in chart.states:
-        named.update(state.initial)
-        if state.histories:
-            named.add(state)
-        picks = state.initial_pick or any(way.pick for way in state.transitions)
-        if picks or state.histories or state.kind == "parallel":
-            named.update(state.children)
-    return entered_at - named
 
 
 def _rivals(state: State) -> Iterator[list[Transition]]:

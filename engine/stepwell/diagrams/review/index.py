@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from textwrap import dedent
@@ -68,7 +69,7 @@ class _Index:
                 if way:
                     self._code[way] += texts
         self._numbers = {path: number for number, path in enumerate(self.lines)}
-        self._paths: dict[str, Path] = {}
+        self._path = cache(lambda file: Path(file).resolve())
 
     def state(self, member: FamilyMember, state: State) -> dict[str, Any]:
         at = state.table.at if state.table else state.at
@@ -97,12 +98,7 @@ class _Index:
         }
 
     def _place(self, at: Position, first: int, last: int) -> tuple[int, int, int]:
-        return self._numbers[self._path(at)], first, last
-
-    def _path(self, at: Position) -> Path:
-        if at.file not in self._paths:
-            self._paths[at.file] = Path(at.file).resolve()
-        return self._paths[at.file]
+        return self._numbers[self._path(at.file)], first, last
 
     def _uses(self, member: FamilyMember, state: State, code: Iterable[str]) -> int:
         """The definitions that this code uses, however indirectly."""
@@ -112,16 +108,16 @@ class _Index:
 
     def _excerpt(self, at: Position) -> str:
         first, last = self._block(at)
-        return dedent("\n".join(self.lines[self._path(at)][first - 1 : last]))
+        return dedent("\n".join(self.lines[self._path(at.file)][first - 1 : last]))
 
     def _last_line(self, at: Position) -> int:
         """Of the key or the item of a list that begins here."""
-        first, *below = self.lines[self._path(at)][at.line - 1 :]
+        first, *below = self.lines[self._path(at.file)][at.line - 1 :]
         return at.line + len([*takewhile(lambda line: _indent(line) > _indent(first), below)])
 
     def _block(self, at: Position) -> tuple[int, int]:
         """The line of a key, with the comments above it and what is indented below it."""
-        lines = self.lines[self._path(at)]
+        lines = self.lines[self._path(at.file)]
         depth = _indent(lines[at.line - 1])
 
         def belongs(line: str) -> bool:

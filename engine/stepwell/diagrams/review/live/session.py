@@ -206,7 +206,8 @@ class LiveSession:
                 yield None
             self.news.post(counts=counts)
         if self._options.proofs and machine.chart.promises:
-            self._prove(machine)
+            plugins, post = self._options.plugins, self.news.post
+            self._prover = start_proving(machine, plugins, lambda proofs: post(proofs=proofs))
 
     def _replaying(self, machine: Machine, before: Machine) -> Generator[object, None, PlayedTrace]:
         """An edit's timelines come first: explaining each step takes several times as long."""
@@ -234,11 +235,6 @@ class LiveSession:
             where = f" at {sections.place(at)}" if (at := error.problems[0].at) else ""
             raise StepwellError(f"The replay stopped{where}. The terminal says why.") from None
         return trace
-
-    def _prove(self, machine: Machine) -> None:
-        self._prover = start_proving(
-            machine, self._options.plugins, lambda proofs: self.news.post(proofs=proofs)
-        )
 
     def _stop_proving(self) -> None:
         if prover := self._prover:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from stepwell.diagrams.review.tables import ITSELF, UNTYPED, table_of
+from stepwell.diagrams.review.tables import ITSELF, UNTYPED, CellTable, table_of
 from stepwell.errors import FileError, StepwellError
 from stepwell.files import write_file
 from stepwell.language.chart.declarations import as_declared
@@ -69,15 +69,16 @@ class Workbench:
         self._put(name, (), typed_value(name, text, effective_params(self.machine)[name].declared))
 
     def set_cell(self, name: str, row: int, column: int, text: str) -> None:
-        rows, columns, declared = self._table(name)
-        keys = rows[row] if columns[column] is ITSELF else (*rows[row], columns[column])
-        old = _entry(_values(self.machine)[name], keys)
-        value = typed_value(name, text, _field(declared, keys), is_list=isinstance(old, list))
-        self._put(name, keys, _GONE if value is None and columns[column] is not ITSELF else value)
+        table, declared = self._table(name)
+        (keys, cells), head = [*table.rows.items()][row], table.columns[column]
+        keys = keys if head is ITSELF else (*keys, head)
+        is_list = isinstance(cells.get(head), list)
+        value = typed_value(name, text, _field(declared, keys), is_list=is_list)
+        self._put(name, keys, _GONE if value is None and head is not ITSELF else value)
 
     def add_row(self, name: str, names: Sequence[str], texts: Sequence[str]) -> None:
         """A row of a list has no `names`."""
-        rows, columns, declared = self._table(name)
+        (_, columns, rows), declared = self._table(name)
         keys = tuple(typed_value(name, text, UNTYPED) for text in names) or (len(rows),)
         if keys in rows or not all(isinstance(key, str | int | float) for key in keys):
             raise StepwellError("give the row a name that no other has")
@@ -89,7 +90,7 @@ class Workbench:
         self._put(name, keys, cells.get(ITSELF, cells))
 
     def remove_row(self, name: str, row: int) -> None:
-        self._put(name, self._table(name)[0][row], _GONE)
+        self._put(name, [*self._table(name)[0].rows][row], _GONE)
 
     def discard(self) -> None:
         self._take(self._saved, {})
@@ -106,11 +107,11 @@ class Workbench:
         self._may_be_missing = False
         self.reload()
 
-    def _table(self, name: str) -> tuple[list[Keys], list[Any], Field]:
+    def _table(self, name: str) -> tuple[CellTable, Field]:
         param = effective_params(self.machine)[name]
         if not (table := table_of(param.value, param.declared)):
             raise StepwellError(f"'{name}' is no table")
-        return [*table.rows], table.columns, param.declared
+        return table, param.declared
 
     def _put(self, name: str, keys: Keys, value: Any) -> None:
         param = effective_params(self.machine)[name]
@@ -195,12 +196,6 @@ def _replaced(whole: Any, keys: Keys, value: Any) -> Any:
     if entry is _GONE or (value is _GONE and entry == {}):
         del entries[keys[0]]
     return [*entries.values()] if isinstance(whole, list) else entries
-
-
-def _entry(whole: Any, keys: Keys) -> Any:
-    for key in keys:
-        whole = whole[key] if isinstance(whole, list) else whole.get(key)
-    return whole
 
 
 def _field(declared: Field, keys: Keys) -> Field:

@@ -7,14 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from stepwell.diagrams.definitions import Shorthand, behind
-from stepwell.diagrams.drawing.descriptions import (
-    entry,
-    filled,
-    for_any_row,
-    in_words,
-    look_up,
-    paths_in,
-)
+from stepwell.diagrams.drawing.descriptions import entry, filled, for_any_row, in_words, look_up
 from stepwell.diagrams.drawing.figure import Line, Note
 from stepwell.diagrams.drawing.members import FamilyMember
 from stepwell.diagrams.drawing.wrapping import GLUE, fitting
@@ -186,10 +179,8 @@ class Captions:
     def _description(self, text: str, state: State) -> list[Line]:
         if not text or self._detail == "brief":
             return []
-        text = for_any_row(text, self._row)
-        found = (look_up(path, self._member, state) for path in paths_in(text))
-        words = self._cut(one_line(filled(text, self._member, state)), "description")
-        return [Line(words, "description", self._prefixed(each.param for each in found if each))]
+        words = filled(for_any_row(text, self._row), self._member, state)
+        return [Line(self._cut(one_line(words), "description"), "description")]
 
     def _fact(self, name: str, text: str) -> Line:
         return Line(f"{one_line(name)}:{GLUE}{self._cut(one_line(text), 'value')}", "fact")

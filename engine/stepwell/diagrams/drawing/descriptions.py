@@ -53,10 +53,6 @@ def for_any_row(text: str, row: str) -> str:
     return _PLACEHOLDER.sub(words, text)
 
 
-def paths_in(text: str) -> list[str]:
-    return [placeholder["path"] for placeholder in _PLACEHOLDER.finditer(text)]
-
-
 def look_up(path: str, member: FamilyMember, state: State) -> Found | None:
     """The value of a dotted name, in the rows and parts round a state from the inside out."""
     for frame in (state, *state.ancestors()):

@@ -5,12 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from stepwell.wording import counted
-
-if TYPE_CHECKING:
-    from stepwell.errors import Position
 
 # "code" is small type: what decides, under the words that tell of it.
 Role = Literal["description", "fact", "event", "guard", "action", "code", "was"]
@@ -140,7 +137,6 @@ class Arrow:
     rank: int | None = None  # its turn among the guarded transitions for one event
     mark: Mark | None = None
     count: int | None = None
-    at: Position | None = None  # of a transition
     alike: list[str] = field(default_factory=list)  # the transitions that it is drawn once for
     slope: Slope | None = None  # of one that runs beside the table that is its tail and its head
 
@@ -172,7 +168,7 @@ class Note(NamedTuple):
 
 @dataclass
 class Figure:
-    """Boxes come in document order, so a frame comes before what it holds."""
+    """The children of a frame come in the order in which they are drawn."""
 
     boxes: dict[str, Box] = field(default_factory=dict)
     arrows: list[Arrow] = field(default_factory=list)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from stepwell.diagrams.drawing.captions import ROOM_IN_FULL, Detail, clipped, one_line
 from stepwell.diagrams.drawing.descriptions import filled, in_words, row_of
 from stepwell.diagrams.drawing.figure import Column, Sheet, SheetRow
-from stepwell.language.fields import Field
+from stepwell.language.fields import Field, Keys
 
 if TYPE_CHECKING:
     from stepwell.diagrams.drawing.members import FamilyMember
@@ -18,7 +18,6 @@ _ROOM = 160  # columns of text in a cell
 _UNTYPED = Field("")
 _NAME, _VALUE, _MEANING = Column("", is_key=True), Column("value"), Column("meaning")
 
-Keys = tuple[str | int, ...]
 Cells = dict[Column, str]
 
 

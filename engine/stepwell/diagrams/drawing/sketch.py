@@ -67,12 +67,12 @@ def sketch(
     return figure
 
 
-def pictures(machine: Machine, detail: Detail = "normal") -> dict[str, Figure]:
+def pictures(machine: Machine) -> dict[str, Figure]:
     """The outline of a machine and of each part that is a box in another, by the state's key."""
     figures, keys = {}, [TOP]
     for key in keys:
         focus = None if key == TOP else f"/{dotted(key)}"
-        figures[key] = sketch(machine, detail=detail, focus=focus, outline=True)
+        figures[key] = sketch(machine, focus=focus, outline=True)
         keys += figures[key].parts()
     return figures
 
@@ -203,7 +203,7 @@ class _Sketcher:
             lines = [Line("always", "event")]
         key = member.transition_key(way)
         self.deciders[key] = member, [Decider(each, way.source) for each in decisive(way)]
-        return Arrow(key, member.key(way.source), None, kind, lines, at=way.at)
+        return Arrow(key, member.key(way.source), None, kind, lines)
 
     def is_frame(self, member: FamilyMember, state: State) -> bool:
         return bool(state.children or (state.invoke and self.is_open(member.key(state))))

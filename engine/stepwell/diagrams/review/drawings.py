@@ -108,9 +108,8 @@ def colours() -> str:
     """As CSS: the pictures' own, for the legend, and what takes the place of each in the dark."""
 
     def named(palette: Palette) -> str:
-        return (
-            f":root{{--guard:{palette.guard};--timer:{palette.timer};--state:{palette.state.line}}}"
-        )
+        guard, timer, state = palette.guard, palette.timer, palette.state.line
+        return f":root{{--guard:{guard};--timer:{timer};--state:{state}}}"
 
     dark = named(DARK) + dark_rules()
     return f"{named(LIGHT)}@media screen and (prefers-color-scheme: dark) {{{dark}}}\n"

@@ -146,8 +146,8 @@ class PlayedTrace:
     def _notes(self) -> Iterator[str]:
         yield from self.notices
         if names := ", ".join(sorted(self.privacy.fields - {"*"})):
-            told = f"Free-form fields ({names}) are left out, with all that is made from them."
-            yield f"{told} --all-fields keeps them."
+            told = f"the free-form fields ({names}), and all that is made from them"
+            yield f"Without --all-fields, the page leaves out {told}."
         if self._left_out:
             kept = f"The slider has the first {self._kept:,} steps."
             yield f"{kept} The timeline and the counts include {self._left_out:,} more."

@@ -73,6 +73,29 @@ def test_a_cell_takes_text_as_people_type_it(session, write, tmp_path):
     assert params["denied"] == [{"tool": "[a-z]*", "why": "{tool} costs"}]
 
 
+def test_a_removed_rule_leaves_nothing_that_would_clear_another_tuning_s(session, write, tmp_path):
+    live = session(TABLES, mine := write("denied: [{tool: pay}]\npause: 9s\n", "mine.yaml"))
+    for request in (
+        {"param": "denied", "remove": 0},
+        {"param": "pause", "text": ""},
+        {"do": "save"},
+    ):
+        live.ask(request)
+    ours = stepwell.load(tmp_path / "machine.yaml", {"denied": [{"tool": "rm"}]})
+    params = ours.retuned(mine).params
+    assert (params["denied"], params["pause"]) == ([{"tool": "rm", "why": ""}], 1)
+
+
+def test_a_table_that_a_parent_gives_is_not_lost_to_an_edit_of_one_cell(session, write):
+    write("params: {limits: {default: {}, each: int}}", "child.yaml")
+    live = session("""
+        params: {sizes: {default: {a: 1, b: 2}}}
+        invoke: {machine: child, params: {limits: sizes}}
+    """)
+    with pytest.raises(StepwellError, match="change it there"):
+        live.ask({"param": "child.limits", "row": 0, "column": 0, "text": "5"})
+
+
 def test_saving_loses_nothing_that_an_editor_wrote_meanwhile(session, write, tmp_path):
     tuning = write("pause: 2s\n", "mine.yaml")
     live = session(TABLES, tuning)

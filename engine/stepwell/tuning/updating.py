@@ -30,7 +30,9 @@ def updated_tuning(path: Path, base: Machine, wanted: Machine) -> bytes:
     for name, declared in ((n, p.declared) for n, p in effective_params(wanted).items()):
         for keys, value in _differences(olds[name], news[name]):
             if declared.adds_up:
-                value = [item for item in value if item not in without[name]] if value else None
+                # Null would also clear what another tuning comes to add, so it is a last resort.
+                is_cleared = without[name] and not value
+                value = None if is_cleared else [x for x in value if x not in without[name]]
             elif value is None and keys and _at(without[name], keys) is None:
                 value = _GONE  # This file added it.
             old = to_value(parse_yaml(text, str(path), Problems())) or {}

@@ -78,19 +78,28 @@ def params(machine: Machine, before: Machine | None = None) -> list[dict[str, An
 
 
 def _param(param: Param, old: Param) -> dict[str, Any]:
-    declared, notes = param.declared, []
-    if param.source == "run":
-        notes.append("Set by the parent in a run.")
-    elif param.source == "tuning" and (old is param or old.value != declared.default):
+    declared, lock = param.declared, why_locked(param)
+    notes = [lock] * bool(lock)
+    if param.source == "tuning" and (old is param or old.value != declared.default):
         entries = changed_entries(param.name, declared.default, param.value, lambda _: True)
         for keys, change in entries:
             is_whole = not keys and change.what == param.name
             notes.append(f"The default is {change.old}." if is_whole else str(change))
     told: dict[str, Any] = {"name": param.name, "about": about(declared), "notes": notes}
-    told["locked"] = param.source == "run" or param.origin == "--set"
+    told["locked"] = bool(lock)
     if table := table_of(param.value, declared):
         return told | _table(table, table_of(old.value, declared) or table, declared)
     return told | _cell(param.value, old.value) | {"choices": choices(declared)}
+
+
+def why_locked(param: Param) -> str:
+    """A tuning would take the place of all that a parent gives, and not only of one entry."""
+    if param.origin == "--set":
+        return f"--set gave '{param.name}', which no tuning file can change."
+    is_given_table = param.source == "parent" and isinstance(param.value, dict) and param.value
+    if param.source == "run" or is_given_table:
+        return f"Its parent gives '{param.name}'; change it there."
+    return ""
 
 
 def _table(table: CellTable, old: CellTable, declared: Field) -> dict[str, Any]:

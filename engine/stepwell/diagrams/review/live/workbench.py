@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from stepwell.diagrams.review.sections import why_locked
 from stepwell.diagrams.review.tables import ITSELF, UNTYPED, CellTable, table_of
 from stepwell.errors import FileError, StepwellError
 from stepwell.files import write_file
@@ -66,7 +67,11 @@ class Workbench:
         self._stamps = stamps_of(self._files()) | self._stamps
 
     def set(self, name: str, text: str) -> None:
-        self._put(name, (), typed_value(name, text, effective_params(self.machine)[name].declared))
+        """Emptied, it takes its default, unless null means something to it."""
+        declared = effective_params(self.machine)[name].declared
+        value = typed_value(name, text, declared)
+        is_emptied = value is None and not (text.strip() or declared.is_nullable)
+        self._put(name, (), declared.default if is_emptied else value)
 
     def set_cell(self, name: str, row: int, column: int, text: str) -> None:
         table, declared = self._table(name)
@@ -115,8 +120,8 @@ class Workbench:
 
     def _put(self, name: str, keys: Keys, value: Any) -> None:
         param = effective_params(self.machine)[name]
-        if effective_params(self._saved)[name].origin == "--set":
-            raise StepwellError(f"--set gave '{name}', which no tuning file can change")
+        if lock := why_locked(effective_params(self._saved)[name]):
+            raise StepwellError(lock)
         self._take(self._saved, self.edits | {name: _replaced(param.value, keys, value)})
 
     def _take(self, saved: Machine, edits: Mapping[str, Any]) -> None:

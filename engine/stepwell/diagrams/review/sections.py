@@ -79,7 +79,7 @@ def params(machine: Machine, before: Machine | None = None) -> list[dict[str, An
 
 def _param(param: Param, old: Param) -> dict[str, Any]:
     declared, lock = param.declared, why_locked(param)
-    notes = [lock] * bool(lock)
+    notes = [lock] if lock and param.source != "tuning" else []
     if param.source == "tuning" and (old is param or old.value != declared.default):
         entries = changed_entries(param.name, declared.default, param.value, lambda _: True)
         for keys, change in entries:

@@ -107,3 +107,49 @@ scenarios:
     steps:
       - {send: {request: {tool: deploy}}, emits: {allow: {would: ask}}, states: clear}
       - {send: {request: {tool: wipe}}, emits: {allow: {would: deny}}}
+
+  waiting with nothing new ends too:
+    params: {repeats: {waiting: 3}}
+    steps:
+      - {send: &slept {call: {tool: sleep, result: slept}}, repeat: 3, states: running}
+      - {send: *slept, states: [hopeless, stopped]}
+
+  on guesses it refuses early, and relents at headway:
+    params: {refuse_from: 2}
+    steps:
+      - {send: *ran, repeat: 4, states: strict}
+      - {send: *again, emits: [deny]}
+      - {send: {call: {tool: read, result: the order book lists every order}}, states: advising}
+
+  on guesses it stops an agent that ignores refusals:
+    params: {refuse_from: 2}
+    steps:
+      - {send: *ran, repeat: 4}
+      - {send: *again, repeat: 4, emits: [deny, deny, deny, stop]}
+      - {send: {spend: {tokens: 5}}, emits: [stop], context: {tokens: 5}}
+
+  on guesses it stops a loop that outlasts all advice:
+    params: {refuse_from: 2}
+    steps:
+      - {send: *ran, repeat: 8, states: [hopeless, stopped]}
+
+  a call that never ran gives its share of the budget back:
+    params: {max_calls: 1}
+    steps:
+      - {send: [*again, {cancel: {tool: search, args: order 17}}, *again], emits: [allow, allow]}
+
+  a person may give a hopeless loop up:
+    params: {hopeless: ask}
+    steps:
+      - {send: *ran, repeat: 21}
+      - {send: [*again, deny], emits: [ask, deny, stop]}
+
+  an agent that keeps making denied calls is stopped:
+    params: {denied: [{tool: search}], max_refusals: {denied: 2}}
+    steps:
+      - {send: *again, repeat: 3, emits: [deny, deny, stop]}
+
+  a new prompt ends what was waiting for approval:
+    params: {gated: [{tool: search}]}
+    steps:
+      - {send: [*again, prompt, approve], emits: [ask], states: clear}

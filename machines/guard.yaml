@@ -93,6 +93,7 @@ emits:
   stop: *verdict
 
 define:
+  out_of_calls: max_calls != null and made >= max_calls
   out_of_tokens(more): max_tokens != null and tokens + more >= max_tokens
   out_of_money(more): max_cost != null and cost + more >= max_cost
   may_refuse: hopeless != "advise"
@@ -200,14 +201,16 @@ states:
             entry: refusals["looping"] = 0
             on:
               request: {description: count such a call, if: in_vain, do: [tally("looping"), send("counted")]}
+              headway counted:
+                description: a call has brought something new, or refuse_from is switched off
+                if: '"stage" in event or not refuses_on_guesses'
+                to: advising
               counted:
-                - {description: refuse_from is switched off, if: not refuses_on_guesses, to: advising}
-                - description: over {max_refusals.looping} turns were refused
-                  if: refusals["looping"] > max_refusals.looping
-                  to: hopeless
-                  do: trouble = f"Calls were refused {refusals['looping']} times, as they had brought nothing new."
+                description: over {max_refusals.looping} turns were refused
+                if: refusals["looping"] > max_refusals.looping
+                to: hopeless
+                do: trouble = f"Calls were refused {refusals['looping']} times, as they had brought nothing new."
               hand_over: {description: the loop has outlasted all advice, to: hopeless, do: trouble = event.why}
-              headway: {description: a call has brought something new, to: advising}
       hopeless: {description: 'What the loop gets now: {hopeless}.'}
 
   agent:
@@ -248,10 +251,10 @@ states:
             - description: and a repeat, while those are refused
               if: event.loop and not loop_gets("ask")
               do: say("deny", event.id, about(event.loop, ""))
-            - description: the budget of calls ({max_calls or no limit}) is spent
-              if: max_calls != null and made >= max_calls
+            - description: the budget of calls ({max_calls or no limit}) is spent, or another that has been lowered
+              if: out_of_calls or out_of_tokens(0) or out_of_money(0)
               to: stopped
-              do: cause = f"The budget of {max_calls} calls is spent."
+              do: cause = f"The budget of {max_calls} calls is spent." if out_of_calls else "The budget is spent."
             - description: a call that needs a person is held at the gate
               if: event.approval == null and (loop_gets("ask") or fitting(gated)) and (listed or not phases)
               do: send("hold", id=event.id, call=event.call, question=question, in_loop=loop_gets("ask"))

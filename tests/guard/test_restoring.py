@@ -172,3 +172,9 @@ def test_a_store_of_the_release_goes_on(tmp_path, hours_later, told, action):
     with Store(tmp_path / "guard.db") as store:
         guard = Guard(run=store.open("g", stepwell.load("guard", GATED), **told))
         assert (guard.run.context["made"], guard.approve("p").action) == (1, action)
+
+
+def test_a_budget_that_a_reload_lowers_below_what_is_spent_stops_the_next_call():
+    guard = Guard({"max_tokens": 1000})
+    guard.spend(500)
+    assert reloaded(guard, {"max_tokens": 400}).before("read").action == "stop"

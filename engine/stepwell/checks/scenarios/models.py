@@ -102,7 +102,7 @@ class ScenarioDef(Section):
         "What happens, in order.", ()
     )
 
-    SHORT_FORMS: ClassVar = ({"type": "array"},)
+    SHORT_FORMS: ClassVar = ("steps",)
 
     @classmethod
     def expand(cls, node: Node) -> Any:

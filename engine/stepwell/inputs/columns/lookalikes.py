@@ -67,7 +67,7 @@ _FORMS = (
         "serial",
         _NUMBER,
         _are_parts_of_a_day,
-        sign=lambda times: any(round(t, 6) != t for t in times),  # a run's are whole microseconds
+        sign=lambda times: len(times) >= 10 or any(round(t, 6) != t for t in times),
     ),
     _Form(
         "a spreadsheet's serial date",

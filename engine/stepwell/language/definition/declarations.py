@@ -66,7 +66,7 @@ class TypeDef(Section):
     )
     row_rules: Table[Text] = table("The same for every entry, as `row`.")
 
-    SHORT_FORMS: ClassVar[tuple[Schema, ...]] = ({"enum": list(get_args(TypeWord))}, NOTHING)
+    SHORT_FORMS: ClassVar[tuple[Schema | str, ...]] = ({"enum": list(get_args(TypeWord))}, NOTHING)
 
     @classmethod
     def expand(cls, node: Node) -> Any:

@@ -144,7 +144,9 @@ def _finish_schema(schema: Schema, section: type[Section]) -> None:
     schema["properties"] = {name: schema["properties"][name] for name in section.KEYS}
     if section.SHORT_FORMS:
         long_form = {word: schema.pop(word) for word in list(schema) if word != "description"}
-        schema["anyOf"] = [long_form, *section.SHORT_FORMS]
+        keys = long_form["properties"]
+        short = (keys[form] if isinstance(form, str) else form for form in section.SHORT_FORMS)
+        schema["anyOf"] = [long_form, *short]
 
 
 class Section(BaseModel):
@@ -156,7 +158,7 @@ class Section(BaseModel):
 
     KEYS: ClassVar[tuple[str, ...]] = ()  # as they are written in a file
     ELSEWHERE: ClassVar[dict[str, str]] = {}  # what other libraries call its keys
-    SHORT_FORMS: ClassVar[tuple[Schema, ...]] = ()  # what `expand` takes
+    SHORT_FORMS: ClassVar[tuple[Schema | str, ...]] = ()  # for `expand`; a key stands for its type
 
     at: Annotated[Position, _AS_IT_IS] = Position("")
     given: Annotated[tuple[str, ...], _AS_IT_IS] = ()  # the keys that were written, in order

@@ -19,6 +19,7 @@ from time import perf_counter
 from typing import NamedTuple
 
 SCALES = (0.01, 1, 10)
+MODES = ("field", "battle", "menu")
 WORDS = [f"{a}{b}" for a in ("al", "bri", "cor", "dun", "el") for b in ("ma", "to", "vik", "sen")]
 
 
@@ -34,7 +35,7 @@ COMMANDS = {
     "run": Case(10_000, "rows", "run escalation scores.jsonl --json"),
     "run --store": Case(500, "rows", "run escalation scores.jsonl --json --store runs.db"),
     "journal": Case(500, "rows", "journal kept.db"),
-    "profiles": Case(500, "rows", "profiles learned.json"),
+    "profiles": Case(1000, "rows", "profiles learned.json"),
     "compare": Case(5000, "rows", "compare escalation scores.jsonl --set hysteresis=12"),
     "sweep": Case(
         1000, "rows", "sweep escalation scores.jsonl --vary hold=1s,3s,9s --minimize 'len(tier)'"
@@ -112,7 +113,8 @@ _PREPARED = {
 def play(size, dice):
     rows, place, mode = ["t,mode,progress"], 0, "field"
     for second in range(size):
-        mode = dice.choice(["field", "battle", "menu"]) if dice.random() < 0.03 else mode
+        is_over = second in (1, 3) or dice.random() < 0.03
+        mode = dice.choice([other for other in MODES if other != mode]) if is_over else mode
         place += second % 2000 < 1700 and dice.random() < 0.6
         rows.append(f"{second},{mode},{place}")
     return "\n".join(rows)
@@ -185,7 +187,7 @@ def seconds(python, name, case, size):
 
 
 def row(name, case, pythons, rounds, shrink):
-    sizes = [max(2, round(case.usual * scale * shrink)) for scale in SCALES][
+    sizes = [max(5, round(case.usual * scale * shrink)) for scale in SCALES][
         : 3 if case.usual else 1
     ]
     times = [

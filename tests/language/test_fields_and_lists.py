@@ -165,3 +165,7 @@ def test_a_glob_is_checked_as_a_key_and_as_an_entry(load, rules):
     machine = load("params: {rules: {default: {'a*': 'b*'}, each: glob, each_key: glob}}")
     with pytest.raises(stepwell.FileError, match="is one name, not a list"):
         machine.retuned({"rules": rules})
+
+
+def test_a_setting_may_be_empty_text(write):
+    assert load_machine(write("params: {name: x}"), ['name=""']).params == {"name": ""}

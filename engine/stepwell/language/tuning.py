@@ -199,10 +199,8 @@ class _Tuner:
             setting = setting._replace(is_cleared=was_cleared or (value is None and not keys))
             if given == "" and value is None:  # as when its items are commented out
                 faults.append(((), "is left empty; write [] to add nothing, or null to clear it"))
-        if (
-            not isinstance(value, Mapping)
-            and self.assigned.setdefault(dotted(name, (*keys,)), value) != value
-        ):
+        first = self.assigned.setdefault(dotted(name, (*keys,)), value)
+        if not isinstance(value, Mapping) and first is not value and first != value:
             faults.append(((), "is set twice, under two names or spellings; keep only one"))
         if self.params[name].is_typed_table and not keys:
             faults += list(_misspelt_removals(old, value, ()))

@@ -20,7 +20,7 @@ from stepwell import limits
 from stepwell.errors import FileError, Position, Problem, Problems
 from stepwell.language.durations import parse_duration
 from stepwell.language.nodes.traps import explain_syntax_error, report_cut
-from stepwell.language.nodes.tree import Mapping, Node, Scalar, Sequence, scalar_at
+from stepwell.language.nodes.tree import Mapping, Node, Scalar, Sequence, is_null, scalar_at
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -113,7 +113,7 @@ class _Builder:
                 self.close()
             elif isinstance(event, events.AliasEvent):
                 self.alias(event)
-        documents = [node for node in self.stack[0].items if node != ""]
+        documents = [node for node in self.stack[0].items if node != "" or not is_null(node)]
         if len(documents) > 1:
             message = "a second YAML document starts here; remove the '---' or split the file"
             raise FileError(Problem(message, documents[1].at))

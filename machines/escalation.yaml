@@ -2,11 +2,11 @@
 machine: escalation
 description: Tiers of concern. It goes up at once, and comes down only when things stay better.
 main_params: [tiers, hysteresis, hold]
-gives: [tiers, level, rank, tier_at, bottom]  # to the watchdog, of which it is a part
+gives: [tiers, current, place, rank, tier_at, lowest_confidence]  # to the watchdog, of which it is a part
 
 params:
   tiers:
-    description: A row for each tier. To put a tier off, lower the floor of the row above it.
+    description: A row for each tier. To put a tier off, lower the floor of the calmer one before it.
     default:
       NONE:                {floor: 80, severities: [NONE],     check_every: 10s,   actions: [continue_normal]}
       ENHANCED_MONITORING: {floor: 60, severities: [LOW],      check_every: 5s,    actions: [increase_check_frequency, log_verbose]}
@@ -27,7 +27,7 @@ params:
   start: {default: null, type: str, choices: {of: tiers}, description: The tier at the start; null is the calmest.}
   highest: {default: null, type: str, choices: {of: tiers}, description: No higher tier is asked for; null is the top.}
 
-context: {level: 0}
+context: {current: "", level: 0}
 events:
   assess:
     confidence: {type: float, min: 0, max: 100}
@@ -37,6 +37,7 @@ emits:
   tier: {name: str, level: int, check_every: duration, actions: list}
 
 define:
+  place: 'get({row.name: row.place for row in rows("tier")}, current, level)'  # by name, since a reload may add or remove rows
   rank: '{"NONE": 0, "LOW": 1, "MEDIUM": 2, "HIGH": 3, "CRITICAL": 4}'
   mildest(row): min([rank[each] for each in row.severities] or [0])
   # A severity that no tier names has the tier of a milder one.
@@ -46,20 +47,20 @@ define:
   # Full confidence clears every floor, however wide the margin.
   floors_missed(margin): sum(event.confidence < min(row.floor + margin, 100) for row in values(tiers))
   wanted(margin): min(max(floors_missed(margin), level_for[event.severity]), allowed)
-  # For the watchdog. With anomalies of each rank, its confidence stops short of a tier for worse ones, and of CRITICAL's.
+  # For the watchdog, by the rank of its worst anomaly: confidence drains into no tier for worse ones, nor into CRITICAL's.
   barred(worst): max([-1] + [row.floor for row in values(tiers) if mildest(row) > worst or "CRITICAL" in row.severities])
-  bottom: '[min([100] + [row.floor for row in values(tiers) if row.floor > barred(worst)]) for worst in values(rank)]'
-  tier_at(place): rows("tier")[min(place, len(tiers) - 1)]
+  lowest_confidence: '[min([100] + [row.floor for row in values(tiers) if row.floor > barred(worst)]) for worst in values(rank)]'
+  tier_at(number): rows("tier")[min(number, len(tiers) - 1)]
 
 initial: {pick: start or 0}
 on:
   assess:
     - description: Up at once, if confidence is below the tier's range or the severity is a higher tier's.
-      if: wanted(0) > level
+      if: wanted(0) > place
       pick: wanted(0)
       internal: true
     - description: Down after {hold} with confidence {hysteresis} points above the range, and a milder severity.
-      if: wanted(hysteresis) < level
+      if: wanted(hysteresis) < place
       for: hold
       pick: wanted(hysteresis)
       internal: true
@@ -70,6 +71,7 @@ states:
     order: -tier.floor
     description: '{tier.floor} ≤ confidence < {tier.previous.floor or ∞}'
     entry:
+      - current = tier.name
       - level = tier.place
       - emit("tier", name=tier.name, level=level, check_every=tier.check_every, actions=tier.actions)
 

@@ -10,7 +10,7 @@ plugins: [measures, odds]
 main_params: [stall_after, ladder_wait, reset_after, drain, recovery, same_within, rules, per_mode, breakout.ladders]
 
 params:
-  stall_after: {default: 3min45s, min: 1s, description: This long with nothing new is a stall. It is then fitted to each mode.}
+  stall_after: {default: 3min45s, min: 1s, description: "This long with nothing new is a stall, at first. Each mode then learns its own, from 0.2 to 2.4 times this."}
   ladder_wait: {default: 1min, min: 1s, description: A break-out has failed if the agent is still stuck after this.}
   reset_after:
     default: 10min
@@ -51,14 +51,14 @@ context:
   asked: ""           # the break-out last asked for, while the agent is stuck
   asked_in: ""        # the mode that it was in
   last_failed: ""
-  deserved: 100.0
+  deserved: 100.0     # the confidence, before it is held to its range
   confidence: 100.0
   scored_at: 0.0
-  level: 0            # of the tier whose actions were last asked for
+  last_tier: ""       # the one that was last acted on, unless that is the calmest
   held_back: {}       # each reset that was called for too soon, with its cause
 entry: configure
 
-type: parallel  # A review passes through these from top to bottom.
+type: parallel  # A review passes from top to bottom, as the events review, measure, measured, judged, score, scored and assessed.
 states:
   classifier:
     description: Turns a raw game state into an observation.
@@ -211,8 +211,8 @@ states:
           - let drifted = confidence + (-drain if active("stuck") else recovery) * (now - max(scored_at, stuck_at)) / 1min
           - let cost = 0 if headway else sum(limit(name)["cost"] for name in standing)
           - let worst = max([0] + [escalation.rank[standing[name]["severity"]] for name in standing])
-          - let by_the_rules = max(min(drifted, 100 - cost), min(confidence, escalation.bottom[worst]))
-          - let by_the_host = max(measures.host_score(now), escalation.bottom[escalation.rank["HIGH"]])
+          - let by_the_rules = max(min(drifted, 100 - cost), min(confidence, escalation.lowest_confidence[worst]))
+          - let by_the_host = max(measures.host_score(now), escalation.lowest_confidence[escalation.rank["HIGH"]])
           - deserved = 0 if active("resetting") else min(by_the_rules, by_the_host)
           - confidence = clamp(deserved, 0, 100)
           - scored_at = now
@@ -224,19 +224,19 @@ states:
     use: escalation.yaml
     on:
       scored:
-        description: Assess it.
-        if: confidence < 100 or escalation.level + level > 0
-        do: ['send("assess", confidence=max(confidence, escalation.tier_at(escalation.level + 1)["floor"]))', send("assessed")]
+        description: Assess it, but as no lower than the next tier's floor, so that none is skipped.
+        if: confidence < 100 or escalation.place > 0 or last_tier
+        do: ['send("assess", confidence=max(confidence, escalation.tier_at(escalation.place + 1)["floor"]))', send("assessed")]
       assessed:
         description: Ask for the actions of a higher tier, or of the calmest.
-        if: escalation.level != level
+        if: last_tier != (escalation.current if escalation.place else "")
         do:
-          - let new = escalation.tier_at(escalation.level)
-          - {if: escalation.level > level or escalation.level == 0, do: 'ask(new["actions"], "tier")'}
-          - measures.log_tier(now, escalation.tier_at(level)["name"], new["name"], confidence, keys(standing))
-          - level = escalation.level
+          - let new = escalation.tiers[escalation.current]
+          - {if: 'escalation.place == 0 or new["floor"] <= get(escalation.tiers, last_tier, new)["floor"]', do: 'ask(new["actions"], "tier")'}
+          - measures.log_tier(now, last_tier or escalation.tier_at(0)["name"], escalation.current, confidence, keys(standing))
+          - last_tier = escalation.current if escalation.place else ""
           - send("scored")
-      restart: {description: Back to the calmest., if: escalation.level > 0, pick: 0, internal: true}
+      restart: {description: Back to the calmest., if: escalation.place > 0, pick: 0, internal: true}
 
   actions:
     description: What is wanted goes to the host. Resets wait for the state resetting, whoever wants them.
@@ -281,8 +281,7 @@ define:  # the words used above
     and (upper(strip(event.mode)) != mode or upper(strip(event.sub_mode)) != sub_mode)
   see: measures.see(now, event.progress, event.confidence, event.action, event.action_ok)
   configure:
-    - >-
-      measures.configure(now, stall_after=stall_after, same_within=same_within, cumulative_limit=cumulative_limit,
+    - measures.configure(now, stall_after=stall_after, same_within=same_within, cumulative_limit=cumulative_limit,
       review_every=review_every, learning=learning, adaptive_thresholds=adaptive_thresholds,
       sequence_check=sequence_check, loop_visits=loop_visits, fit=fit, estimator=estimator)
   with_norms: '{upper(name): row for name, row in items(per_mode) if row["norm"]}'

@@ -141,3 +141,13 @@ def test_a_tier_is_renamed_in_its_row(write, tier):
 def test_a_tier_that_cannot_be_meant_is_refused(change, message):
     with pytest.raises(stepwell.FileError, match=message):
         PLAIN.retuned({"tiers": change})
+
+
+def test_it_still_goes_up_after_a_reload_has_removed_a_calmer_tier():
+    machine = stepwell.load("escalation")
+    run = machine.start()
+    run.send("assess", confidence=30)
+    run.reload(machine.retuned({"tiers.ENHANCED_MONITORING": None}))
+    assert [emit.data["name"] for emit in run.send("assess", confidence=0).emitted] == [
+        "RESET_CONDITION"
+    ]

@@ -34,7 +34,7 @@ def asked(dog, places, action, every=5):
         ({"reset_after": "1s"}, [480]),  # every break-out comes first
         ({"escalation.highest": "EMERGENCY_PROTOCOL"}, []),
         ({"tiers.RESET_CONDITION": None}, []),
-        ({"tiers.RESET_CONDITION.floor": 10, "drain": 0}, [825]),
+        ({"tiers.RESET_CONDITION.floor": 10, "tiers.NONE.floor": 85, "drain": 0}, [825]),
         ({"tiers.ENHANCED_MONITORING.actions": ["full_reset"], "reset_after": None}, []),
         (
             {"rules.no_headway.HIGH.actions": ["full_reset"], "tiers.RESET_CONDITION.actions": []},

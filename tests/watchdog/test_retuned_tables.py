@@ -6,6 +6,7 @@ import pytest
 
 import stepwell
 from stepwell import Watchdog
+from stepwell.errors import TuningWarning
 from stepwell.plugins.watchdog.constants import Constants
 from stepwell.plugins.watchdog.evidence import WORDS
 
@@ -36,7 +37,7 @@ def test_a_stuck_agent_passes_through_each_tier_and_stays_within_its_range():
         assert floors[advice.tier] <= advice.confidence < ceilings.get(advice.tier, 101)
 
 
-@pytest.mark.parametrize(("tier", "following"), pairwise(TIERS[:-1]))
+@pytest.mark.parametrize(("tier", "following"), [*pairwise(TIERS[:-1])])
 def test_a_lower_floor_puts_the_next_tier_off_and_no_other(tier, following):
     floor = MACHINE.params["escalation.tiers"][tier]["floor"]
     usual, lower = (entered(frozen({f"tiers.{tier}.floor": n}, 600)) for n in (floor, floor - 10))
@@ -74,3 +75,41 @@ def test_the_machine_lists_just_the_plugins_measures_and_constants():
     params = MACHINE.chart.params
     assert set(params["rules"].each.each.fields["when"].choices) == set(WORDS)
     assert set(params["estimator"].keys) == set(Constants._fields)
+
+
+@pytest.mark.parametrize("at", [700, 900], ids=["before the reset", "after it"])
+@pytest.mark.parametrize(
+    "edit",
+    [{"ENHANCED_MONITORING": None}, {"NEW": {"floor": 70, "check_every": 1, "actions": []}}],
+    ids=["removed", "added"],
+)
+def test_a_reload_that_renumbers_the_tiers_neither_repeats_nor_loses_an_action(edit, at):
+    dog, asked = Watchdog(machine=MACHINE), []
+    for t in range(0, 1000, 20):
+        if t == at:
+            dog.run.reload(MACHINE.retuned({"tiers": edit}))
+        asked += dog.observe("walk", progress=0, t=t).actions
+    assert asked.count("activate_failsafe") == asked.count("full_reset") == 1
+    assert [change["to"] for change in dog.status()["tier_history"]] == TIERS[1:]
+
+
+def test_a_limit_may_be_a_duration_in_python_too():
+    rule = {"LOW": {"when": "time_stuck", "at": "5min", "actions": ["wave"]}}
+    advices = frozen({"rules": {"greet": rule}}, 600)
+    assert [t for t, advice in advices.items() if "wave" in advice.actions] == [225 + 300]
+
+
+@pytest.mark.parametrize("measure", ["time_stuck", "stuck_this_hour"])
+def test_being_stuck_cannot_be_made_its_own_cause(measure):
+    row = {"when": measure, "at": 60, "break_out": "force_break_out"}
+    with pytest.raises(stepwell.StepwellError, match="takes its break-out in actions"):
+        MACHINE.retuned({"rules": {"again": {"LOW": row}}})
+
+
+@pytest.mark.parametrize(
+    ("tier", "remedy"),
+    [(TIERS[-2], "lower the floor of PLAN_SIMPLIFICATION"), (TIERS[-1], "change reset_after")],
+)
+def test_who_edits_a_floor_that_reset_after_overrules_is_told_what_to_edit(tier, remedy):
+    with pytest.warns(TuningWarning, match=remedy):
+        Watchdog({f"tiers.{tier}.floor": 10}, machine=MACHINE)

@@ -21,7 +21,7 @@ def wall(monkeypatch, clock):
 
 @pytest.mark.parametrize(
     ("params", "think", "played", "calls"),
-    [(None, 2, 0.3, 23), (None, 30, 2, 8), ("steps", 0, 0.3, 20), (None, 3, 3, 75)],
+    [(None, 0.6, 0.3, 23), (None, 30, 2, 8), ("steps", 0, 0.3, 20), (None, 3, 3, 75)],
     ids=["quick thinks", "slow thinks", "steps", "in real time"],
 )
 def test_how_many_turns_go_into_a_wall(wall, params, think, played, calls):
@@ -64,6 +64,19 @@ def test_the_message_says_how_long_where_and_what_was_repeated():
         "The watchdog has asked for break_out_aggressive."
     )
     assert [dog.observe("town", progress=n, t=310 + n).message for n in range(3)][-1] == ""
+
+
+def test_the_message_has_the_latest_place():
+    dog = Watchdog(machine=MACHINE)
+    said = {t: dog.observe("town", progress=t % 3, t=t).message for t in range(240)}
+    assert all(f"at {t % 3}." in said[t] for t in range(220, 240))
+
+
+@pytest.mark.parametrize(("gap", "told"), [(None, "for 29 steps"), (2, "for 58s")])
+def test_the_message_counts_steps_if_the_watchdog_does(gap, told):
+    dog = Watchdog("steps", machine=MACHINE)
+    said = [dog.observe("town", progress=0, t=gap and gap * n).message for n in range(30)]
+    assert told in said[-1]
 
 
 def test_an_agent_that_gets_its_controls_back_is_told_once_what_a_break_out_did():

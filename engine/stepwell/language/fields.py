@@ -153,7 +153,10 @@ class Field:
             try:
                 if self.each_key is not None:
                     self.each_key.check(key)
-                entries[key] = (self.entry(key) or _ANYTHING).check(item)
+                entry = self.entry(key) or _ANYTHING
+                if entry.type == "float" and isinstance(item, str):  # Python has no bare 5min.
+                    item = item if (seconds := parse_duration(item)) is None else seconds
+                entries[key] = entry.check(item)
             except ValueError as error:
                 faults += [((key, *keys), message) for keys, message in faults_of(error)]
         if faults:

@@ -56,7 +56,8 @@ def migrate(stored: Stored) -> None:
             "asked_in": old.get("asked_in", old["mode"]),
             "last_failed": params["break_outs"][-1] if "beyond_help" in was else "",
             "scored_at": old["assessed_at"],
-            "level": level,
+            "last_tier": tier if level else "",
+            "escalation.current": tier,
             "escalation.level": level,
             "held_back": old.get("withheld", {}),
         }

@@ -13,11 +13,11 @@ from stepwell.plugins.watchdog.progress import is_missing
 if TYPE_CHECKING:
     from stepwell import Emit
 
-_MOST_ANOMALIES = 3
 _MOST_ACTIONS = 6
 _LEAST_REPEATS = 3
 _LONGEST_QUOTE = 120
 _DIGEST = re.compile(r"[0-9a-f]{16,}")  # of a frame or an array, which tells a reader nothing
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,13 +49,10 @@ class Advice:
     withdrawn: str = ""
 
 
-def wording(
-    anomalies: Sequence[Anomaly], place: Any, mode: str, actions: Sequence[Any], repeats: int
-) -> list[str]:
-    """Sentences on what is wrong, where, and what the agent keeps doing."""
-    sentences = [anomaly.why for anomaly in anomalies[:_MOST_ANOMALIES]]
+def whereabouts(place: Any, mode: str, actions: Sequence[Any], repeats: int) -> list[str]:
+    """Sentences on where the agent is, and what it keeps doing."""
     is_legible = not is_missing(place) and not _DIGEST.fullmatch(str(place))
-    sentences.append(f"The agent is in {mode}" + f", at {_quoted(place)}" * is_legible)
+    sentences = [f"The agent is in {mode}" + f", at {_quoted(place)}" * is_legible]
     if actions and repeats >= _LEAST_REPEATS:
         sentences.append(f"It has repeated the action {_quoted(actions[-1])} {repeats} times")
     elif actions:
@@ -65,5 +62,5 @@ def wording(
 
 
 def _quoted(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
+    text = _as_json(value)
     return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."

@@ -27,7 +27,7 @@ _EMITS = {
 }
 _CONTEXT = (
     *("mode", "sub_mode", "mode_confidence", "standing", "asked", "confidence"),
-    *("escalation.level",),
+    *("escalation.current",),
 )
 _PARAMS = (
     *("persistence", "profile_file", "save_every", "anomaly_logging", "row_time", "turn_time"),
@@ -77,6 +77,7 @@ def refuse_an_old_copy(machine: str | os.PathLike[str]) -> None:
 
 def warn_of_idle_settings(machine: Machine) -> None:
     """The engine warns of params that the machine itself switches off; these it cannot see."""
+    _warn_of_an_idle_floor(machine)
     if fit(machine).params["persistence"]:
         return
     for name in ("profile_file", "save_every"):
@@ -85,3 +86,22 @@ def warn_of_idle_settings(machine: Machine) -> None:
             message = f"'{name}' has no effect while persistence is false"
             problem = Problem(message, setting.position(), "warning")
             warnings.warn(TuningWarning(problem), stacklevel=3)
+
+
+def _warn_of_an_idle_floor(machine: Machine) -> None:
+    """People move a tier's own floor to move that tier, but the last two lead only to the reset."""
+    tiers, names = fit(machine).params["escalation.tiers"], fit(machine).tiers
+    usual = machine.chart.params["escalation.tiers"].default
+    moved = [name for name in names if tiers[name]["floor"] != usual.get(name, {}).get("floor")]
+    if len(moved) != 1 or tiers.keys() != usual.keys() or moved[0] not in names[1:][-2:]:
+        return
+    [name] = moved
+    remedy = "change reset_after"
+    if name != names[-1]:
+        remedy = f"lower the floor of {names[names.index(name) - 1]}"
+    if "CRITICAL" in tiers[names[-1]]["severities"]:
+        message = (
+            f"the floor of {name} moves no time, since reset_after times the last tier; "
+            f"to put {name} off, {remedy}"
+        )
+        warnings.warn(TuningWarning(Problem(message, None, "warning")), stacklevel=4)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from math import isclose
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from stepwell.errors import printable
 from stepwell.language.values import copy_value
 from stepwell.plugins.watchdog.progress import is_missing
-from stepwell.watchdog.advice import Advice, Anomaly, wording
+from stepwell.watchdog.advice import Advice, Anomaly, whereabouts
 from stepwell.watchdog.logs import log_news
 from stepwell.watchdog.needs import fit
 from stepwell.watchdog.profile_saver import Learned, ProfileSaver
@@ -21,9 +22,9 @@ if TYPE_CHECKING:
 SEVERITIES = ("LOW", "MEDIUM", "HIGH", "CRITICAL")
 _MILD = SEVERITIES[:2]
 _FOR_A_PERSON = {"notify", "escalate"}
+_MOST_ANOMALIES = 3
 _MOST_DEEDS = 5
 _WORDS_LAST = 5.0  # seconds for which the times in a message are current enough
-_IN_TIERS = "escalation."
 
 
 @dataclass
@@ -52,8 +53,9 @@ class _Reusable(NamedTuple):
 
     advice: Advice
     context: object
-    actions: object
     t: float
+    troubles: list[str]
+    doings: object
 
 
 class Session:
@@ -64,7 +66,6 @@ class Session:
         self._measures: Measures = run.plugins["measures"]
         self.rescue = RescueNews()
         self._last: _Reusable | None = None
-        self._known_tier: tuple[object, int, str] = None, 0, ""
         if saver:
             saver.load(self._learned)
 
@@ -91,12 +92,16 @@ class Session:
 
     def advice(self, emitted: Sequence[Emit] = (), is_for_agent: bool = False) -> Advice:
         context, last = self._run.values, self._last
-        if last and last.context is context and not emitted and self._is_current(last):
-            return last.advice
+        if last and last.context is context and not emitted:
+            if not last.troubles:
+                return last.advice
+            if self._run.now - last.t < _WORDS_LAST:
+                return self._brought_up_to_date(last)
         anomalies = tuple([self._anomaly(*entry) for entry in context["standing"].items()])
-        tier, is_stuck = self._tier(), self._measures.logbook.stuck_at is not None
+        tier, is_stuck = context["escalation.current"], self._measures.logbook.stuck_at is not None
         check_every = fit(self._run.machine).params["escalation.tiers"][tier]["check_every"]
         actions = [emit.data["action"] for emit in emitted if emit.name == "action"]
+        troubles = self._troubles(anomalies)
         advice = Advice(
             actions=tuple(dict.fromkeys(actions)),
             stuck=is_stuck,
@@ -108,14 +113,11 @@ class Session:
             sub_mode=context["sub_mode"],
             hands_off=self.rescue.hands_off,
             emitted=tuple(emitted),
-            message=self._message(anomalies),
+            message=self._message(troubles),
             withdrawn=self.rescue.withdrawn,
         )
-        self._last = (
-            None
-            if emitted
-            else _Reusable(advice, context, self._measures.logbook.actions, self._run.now)
-        )
+        reusable = _Reusable(advice, context, self._run.now, troubles, self._doings())
+        self._last = None if emitted else reusable
         if is_for_agent and self.rescue.deeds and not (is_stuck or advice.hands_off):
             self.rescue.deeds, self._last = (), None
         return advice
@@ -183,20 +185,16 @@ class Session:
         """Whether no stall could have shown yet."""
         return bool(self.totals()["seconds"] < self._measures.stalls.limits()["frozen"])
 
-    def _is_current(self, last: _Reusable) -> bool:
-        """A message tells the latest action, and to a stuck agent the time as well."""
-        return not last.advice.message or (
-            last.actions is self._measures.logbook.actions
-            and not (last.advice.stuck and self._run.now - last.t >= _WORDS_LAST)
-        )
+    def _doings(self) -> tuple[Any, ...]:
+        return self._measures.basis.latest, self._measures.logbook.actions
 
-    def _tier(self) -> str:
-        """It is read from the states, since a reload may give a level to another tier."""
-        machine, level = self._run.machine, self._run.values["escalation.level"]
-        if self._known_tier[:2] != (machine, level):
-            [state] = (path for path in self._run.states if path.startswith(_IN_TIERS))
-            self._known_tier = machine, level, state.removeprefix(_IN_TIERS)
-        return self._known_tier[2]
+    def _brought_up_to_date(self, last: _Reusable) -> Advice:
+        """A message tells the latest place and action."""
+        if (doings := self._doings()) == last.doings:
+            return last.advice
+        advice = replace(last.advice, message=self._message(last.troubles))
+        self._last = _Reusable(advice, last.context, last.t, last.troubles, doings)
+        return advice
 
     def _has_headway(self) -> bool:
         review = self._measures.review
@@ -207,14 +205,28 @@ class Session:
         value, why = self._measures.value(now, measure), self._measures.why(now, measure)
         return Anomaly(name, report["severity"], value, report["threshold"], why)
 
-    def _message(self, anomalies: Sequence[Anomaly]) -> str:
-        measures, context, sentences = self._measures, self._run.values, []
-        if wrong := [anomaly for anomaly in anomalies if self._is_worth_telling(anomaly)]:
-            wrong = [it for it in wrong if it.severity not in _MILD] or wrong
-            wrong.sort(key=lambda anomaly: -SEVERITIES.index(anomaly.severity))
+    def _troubles(self, anomalies: Sequence[Anomaly]) -> list[str]:
+        """Sentences on the worst of the anomalies."""
+        wrong = [anomaly for anomaly in anomalies if self._is_worth_telling(anomaly)]
+        wrong = [it for it in wrong if it.severity not in _MILD] or wrong
+        wrong.sort(key=lambda anomaly: -SEVERITIES.index(anomaly.severity))
+        del wrong[_MOST_ANOMALIES:]
+        if wrong and (step := self._step()):
+            now, standing = self._run.now, self._run.values["standing"]
+            return [self._measures.why(now, standing[it.type]["measure"], step) for it in wrong]
+        return [anomaly.why for anomaly in wrong]
+
+    def _step(self) -> float | None:
+        """`row_time`, unless the host's own times show that observations are not being counted."""
+        step, gap = fit(self._run.machine).params["row_time"], self._measures.stalls.row_gap
+        return step if step and (not gap or isclose(gap, step, rel_tol=0.01)) else None
+
+    def _message(self, troubles: Sequence[str]) -> str:
+        measures, context, sentences = self._measures, self._run.values, [*troubles]
+        if troubles:
             actions = [it["action"] for it in measures.logbook.actions if it["action"] is not None]
             place, repeats = measures.basis.latest, measures.logbook.repeats
-            sentences = wording(wrong, place, measures.overstay.name, actions, repeats)
+            sentences += whereabouts(place, measures.overstay.name, actions, repeats)
         if self.rescue.deeds:
             sentences.append(f"Meanwhile a break-out {', then '.join(self.rescue.deeds)}")
         elif context["asked"] and not fit(self._run.machine).params["hands_on"]:

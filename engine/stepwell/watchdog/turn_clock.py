@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from math import inf, isclose
 
-_LEAST_THINK = 1.0  # seconds; a shorter wait between observations is only the computer's
+_LEAST_THINK = 0.5  # seconds; a shorter wait between observations is only the computer's
 _REAL_TIME = 0.1  # a game that is within this share of the wall's pace is not paused
 
 

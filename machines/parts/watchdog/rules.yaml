@@ -1,6 +1,5 @@
 # yaml-language-server: $schema=../../../schemas/machine.schema.json
-# What counts as trouble. To add a rule, add a row, here or in a tuning file:
-#   rules: {tell_someone: {LOW: {when: time_stuck, at: 5min, actions: [notify]}}}
+# To add a rule, add a row here, or in a tuning file:  rules: {tell_someone: {LOW: {when: time_stuck, at: 5min, actions: [notify]}}}
 params:
   rules:
     description: >-
@@ -72,3 +71,5 @@ params:
         break_out: {default: null, type: str, choices: {of: break_outs}, description: The one to start from.}
         forced: {default: false, description: Ask for the break-out even while the agent makes headway.}
         actions: {default: [], each: str, description: "Any names, for the host. Of them, notify tells a person."}
+    rules:  # or being stuck would be its own cause, for ever
+      A row on time stuck takes its break-out in actions: not any(row.break_out and "stuck" in row.when for rule in values(rules) for row in values(rule))

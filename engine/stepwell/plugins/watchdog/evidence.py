@@ -5,7 +5,10 @@ No wording quotes a progress value or an action, since these reach pages that pe
 
 from __future__ import annotations
 
+from string import Formatter
+
 from stepwell.language.durations import format_duration
+from stepwell.wording import counted
 
 _OVER = "The stay is over"
 _CYCLE = "{cycle} has come round {laps} times", "The cycle is broken, or has something new in it"
@@ -43,6 +46,10 @@ WORDS = {
     "stuck_this_day": ("Being stuck has cost {time} of the day", _FREE),
     "stuck_this_session": ("Being stuck has cost {time} of the session", _FREE),
 }
+FACTS = {
+    measure: [name for _, name, _, _ in Formatter().parse(raised) if name]
+    for measure, (raised, _) in WORDS.items()
+}
 
 CAUSES = {
     "frozen": "the progress value stays the same",
@@ -61,8 +68,7 @@ NOISE = (
 )
 
 
-class Lasting(float):
-    """Seconds, which are spelt as a duration only if some wording has them."""
-
-    def __format__(self, _: str) -> str:
-        return format_duration(round(self) if self >= 1 else round(self, 3))
+def lasting(seconds: float, step: float | None = None) -> str:
+    if step:
+        return counted(round(seconds / step), "step")
+    return format_duration(round(seconds) if seconds >= 1 else round(seconds, 3))

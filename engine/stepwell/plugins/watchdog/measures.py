@@ -11,7 +11,7 @@ from typing import Any
 from stepwell.plugins.watchdog import evidence
 from stepwell.plugins.watchdog.constants import Constants, Given
 from stepwell.plugins.watchdog.cycles import Cycles
-from stepwell.plugins.watchdog.evidence import Lasting
+from stepwell.plugins.watchdog.evidence import lasting
 from stepwell.plugins.watchdog.gauge import Basis, Gauge
 from stepwell.plugins.watchdog.logbook import Logbook
 from stepwell.plugins.watchdog.overstay import Overstay
@@ -233,22 +233,25 @@ class Measures:
             value = self.basis.stays.length(now)
         return round(value, 1)
 
-    def why(self, now: float, measure: str) -> str:
+    def why(self, now: float, measure: str, step: float | None = None) -> str:
+        """With the seconds of a `step`, times are told in steps."""
         stays, overstay, period = self.basis.stays, self.overstay, self.cycles.period
         value, stall = self.value(now, measure), self.stalls.stall
-        return evidence.WORDS[measure][0].format(
-            value=value,
-            time=Lasting(value),
-            name=overstay.name,
-            mode=overstay.name.partition("/")[0],
-            cause=stall and evidence.CAUSES[stall["kind"]],
-            p95=Lasting(overstay.p95),
-            p99=Lasting(overstay.p99),
-            budget=Lasting(self.basis.given.cumulative_limit),
-            window=Lasting(self.basis.constants.sticky_window),
-            cycle=" > ".join(stays.sequence(period)),
-            laps=floor(stays.laps(period)),
-        )
+        facts = {
+            "value": lambda: value,
+            "time": lambda: lasting(value, step),
+            "name": lambda: overstay.name,
+            "mode": lambda: overstay.name.partition("/")[0],
+            "cause": lambda: stall and evidence.CAUSES[stall["kind"]],
+            "p95": lambda: lasting(overstay.p95, step),
+            "p99": lambda: lasting(overstay.p99, step),
+            "budget": lambda: lasting(self.basis.given.cumulative_limit, step),
+            "window": lambda: lasting(self.basis.constants.sticky_window, step),
+            "cycle": lambda: " > ".join(stays.sequence(period)),
+            "laps": lambda: floor(stays.laps(period)),
+        }
+        needed = {name: facts[name]() for name in evidence.FACTS[measure]}
+        return evidence.WORDS[measure][0].format_map(needed)
 
     def ending(self, now: float, report: dict[str, Any]) -> dict[str, Any]:
         """The report of an anomaly that has cleared."""
@@ -335,5 +338,5 @@ class Measures:
             return
         review.short_episodes = None if now - began >= limit else review.short_episodes + 1
         if review.short_episodes == self.basis.constants.short_episodes:
-            hint = evidence.SHORT_EPISODES.format(count=review.short_episodes, limit=Lasting(limit))
+            hint = evidence.SHORT_EPISODES.format(count=review.short_episodes, limit=lasting(limit))
             review.hints, review.short_episodes = [*review.hints, hint], None

@@ -24,7 +24,7 @@ BREAKAGES = {
         r"\ntype:",
         "\nalways: {if: not active('stuck'), to: resetting}\ntype:",
     ),
-    "escalation always_recovers": (r"< level\b", "< level < 4"),
+    "escalation always_recovers": (r"< place\b", "< place < 4"),
     "doubt always_ends": (r"revisions \+= 1", "revisions += 0"),
     "doubt never_acts_after_damage": (r"to: halted\b", "to: physical_retry"),
     "tool_loop waiting_is_bounded": (r"waits < max_waits", "waits < max_waits + 1"),

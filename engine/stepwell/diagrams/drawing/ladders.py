@@ -73,10 +73,13 @@ def slope_of(way: Transition) -> Slope | None:
 
 
 def _is_place(term: Term, ladder: State) -> bool:
+    """It may be looked up by the row's name."""
+    by_name = (term.op, term.value) == ("builtin", "get")
+    term = term.args[1] if by_name else term
     return term.op == "context" and all(
         any(
             (each.op, each.value) == ("assign", term.value)
-            and (each.args[0].op, each.args[0].value) == ("const", place)
+            and (each.args[0].op, each.args[0].value) == ("const", row.name if by_name else place)
             for each in row.entry.statements
         )
         for place, row in enumerate(ladder.children)

@@ -5,6 +5,7 @@ It is told what is observed and which states the machine is in, and decides noth
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from math import floor, inf
 from typing import Any
 
@@ -237,7 +238,7 @@ class Measures:
         """With the seconds of a `step`, times are told in steps."""
         stays, overstay, period = self.basis.stays, self.overstay, self.cycles.period
         value, stall = self.value(now, measure), self.stalls.stall
-        facts = {
+        facts: dict[str, Callable[[], object]] = {
             "value": lambda: value,
             "time": lambda: lasting(value, step),
             "name": lambda: overstay.name,

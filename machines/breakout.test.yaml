@@ -19,8 +19,8 @@ scenarios:
     - {wait: 1min, send: *moving, repeat: 4, emits: [checkpoint, checkpoint]}
 
   an agent that gets somewhere is left alone:
-    - send: [{request: {action: check_progress}}, {request: {action: force_break_out}}]
-      context: {asked: force}
+    - send: [{request: {action: check_progress}}, {request: {action: break_out_aggressive}}]
+      context: {asked: aggressive}
     - wait: 100s
       send: [*stuck, {look: {mode: FIELD, headway: true, alarmed: true}}]
       repeat: 5

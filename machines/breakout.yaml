@@ -6,9 +6,7 @@ plugins: [emulator, checkpoints, odds, merits]
 main_params: [ladders, nudges, stall, keep, max_resets, rest]
 params:
   ladders:
-    description: >-
-      The buttons to press in a menu, a dialog or any OTHER mode, by ladder, from standard on.
-      Pokémon's are in the tuning pokemon_red.
+    description: The buttons to press in a menu, a dialog or any OTHER mode. Pokémon's are in the tuning pokemon_red.
     default: {}
     keys: &ladder_names {of: 'order + ["standard", "aggressive", "immediate", "force"]'}
     each:
@@ -22,21 +20,12 @@ params:
           then: {default: "", description: Buttons for once the mode has changed.}
     row_rules:
       Modes are written in capitals: all(name == upper(name) for name in row)
-  order: {default: [standard, aggressive, immediate, force], each: str, description: "The ladders, least destructive first."}
+  order: {default: [standard, aggressive, immediate, force], each: str, description: "The ladders, least destructive first. A request names the one to start with."}
   attempts:
     description: Times that each ladder goes through its rungs; once if it has no number here.
     default: {standard: 3, aggressive: 5, immediate: 3, force: 1}
     keys: *ladder_names
     each: {type: int, min: 1, max: 100}
-  starts:
-    description: The ladder that each request starts with, until success rates say otherwise.
-    default:
-      check_progress: standard
-      break_out_standard: standard
-      break_out_aggressive: aggressive
-      break_out_immediate: immediate
-      force_break_out: force
-    each: {type: str, choices: *ladder_names}
   adaptive: {default: true, description: Choose ladders by their success rates.}
   rates:
     description: How those are read.
@@ -50,16 +39,8 @@ params:
   stall: {default: 2min, min: 0s, description: No ladder starts until this long without headway.}
   nudges: {default: true, description: "Press buttons that suit any game, where no ladder is written or all have failed."}
   hurry_after: {default: 4min, min: 0s, description: "Stuck with no headway for this long, it tries each nudge in turn."}
-  enclosing:
-    description: Modes that the agent must leave to be free, and in which no checkpoint is taken.
-    default: [BATTLE, DIALOG, MENU, CUTSCENE, TRANSITION]
-    each: str
-  never_press:
-    description: Buttons that no rung may press, by mode, by mode and sub-mode, or in ANY.
-    default: {CUTSCENE/EVOLUTION: [b]}
-    each: {each: str}
-    rules:
-      Modes are written in capitals: all(name == upper(name) for name in never_press)
+  enclosing: {default: [BATTLE, DIALOG, MENU, CUTSCENE, TRANSITION], each: str, description: Modes that the agent must leave to be free.}
+  never_press: {default: {CUTSCENE/EVOLUTION: [b]}, each: {each: str}, description: "Buttons that no rung may press, by mode, sub-mode or ANY."}
 
   buttons_only: {default: false, description: "If true, go on with nudges for ever: never restore, reset or give up."}
   checkpoint_every: {default: 2min, min: 1s, description: Healthy play between checkpoints.}
@@ -86,7 +67,6 @@ context:
   has_ladders: false
   place: null      # the latest progress value
   moved_at: 0.0
-  usual_stall: 0.0 # stalls up to this length end by themselves
   may_reset: true
   asked: standard
   forced: false
@@ -96,8 +76,6 @@ context:
   has_controls: false
   pressed: []      # since it took them
   all_nudged: false
-  played: 0.0      # seconds of healthy play; it goes back with the game
-  proven_at: 0.0   # until `played` is here, the checkpoint last restored is on trial
   dead_end: null   # the place where every ladder last failed
   put_back: false  # the restart that comes next is of its own making
   resets: 0
@@ -151,18 +129,15 @@ define:
         may_press=may_nudge, eager=active("eager"), hurry=hurry)
 
   # Ladders
-  for_this_mode(table): get(table, full_mode, get(table, mode, get(table, "OTHER", [])))
-  rungs_of(ladder): for_this_mode(get(ladders, ladder, {}))
+  rungs_of(ladder): emulator.for_mode(get(ladders, ladder, {}), [full_mode, mode, "OTHER"], [])
   untried: '[name for name in order if rungs_of(name) and f"{name}/{mode}" not in tried]'
-  rank(ladder): sum(index for index, each in enumerate(order) if each == ladder)
-  called_for: ([name for name in untried if rank(name) >= rank(asked)] + untried)[0]
-  stalled: now - moved_at >= max(stall, usual_stall) and not has_controls
-  insisted: event.forced and event.action in starts and not (has_controls or active("withdrawn"))
-  note_request: ["asked = starts[event.action]"]
+  called_for: odds.first_from(asked, order, untried)
+  stalled: now - moved_at >= max(stall, merits.usual_stall()) and not has_controls
+  wanted: '"break_out" in event.action or event.action == "check_progress"'
+  insisted: event.forced and wanted and not (has_controls or active("withdrawn"))
+  note_request: ['asked = ([name for name in order if name in event.action] + ["standard"])[0]']
   succeed: ['odds.record(strategy, stuck_in, true, rates)', 'emit("freed", strategy=strategy, mode=stuck_in)']
   fail: ['odds.record(strategy, stuck_in, false, rates)', 'emit("ladder_failed", strategy=strategy, mode=stuck_in)']
-  banned(button): any(button in get(never_press, name, []) for name in [mode, full_mode, "ANY"])
-  has_banned(chord): any(banned(button) for button in split(lower(chord), "+"))
 
   # Nudges
   can_nudge: nudges and len(emulator.buttons()) > 0
@@ -170,27 +145,20 @@ define:
   may_start: active("helping") or has_ladders and may_reset and not active("withdrawn")
   may_nudge: nudge_is_next and may_start and can_nudge
   hurry: active("last_rungs") and (may_reset or has_ladders or now - moved_at >= hurry_after)
+  all_failed: all_nudged and may_reset and not active("withdrawn")
 
   # Checkpoints
-  on_trial: played < proven_at
-  same_trap: on_trial and place != null and place == dead_end
-  may_save: ([checkpoints_in[name] for name in [full_mode, mode, "ANY"] if name in checkpoints_in] + [mode not in enclosing])[0]
-  save_is_due: checkpoints.count() == 0 or played - checkpoints.newest() >= checkpoint_every
-  checkpoint_due: active("healthy") and keep > 0 and not (event.alarmed or on_trial or has_controls) and may_save and save_is_due
-  go_back_to(moment): [put_back = true, played = moment, moved_at = now, "tried = []"]
+  note_dead_end: [dead_end = place, 'emit("ladders_exhausted", mode=mode)']
+  same_trap: checkpoints.is_on_trial() and place != null and place == dead_end
+  may_save: emulator.for_mode(checkpoints_in, [full_mode, mode, "ANY"], mode not in enclosing)
+  is_calm: active("healthy") and not (event.alarmed or checkpoints.is_on_trial() or has_controls)
+  checkpoint_due: keep > 0 and is_calm and may_save and checkpoints.is_due(checkpoint_every)
+  went_back(what): ['emit("did", what=what)', put_back = true, moved_at = now, "tried = []"]
   start_trial:
-    - let lost = played - checkpoints.newest()
+    - let lost = checkpoints.go_back(probation)
     - emit("restored", lost=lost)
-    - emit("did", what=f"restored a checkpoint from {duration(round(lost))} of play earlier")
-    - proven_at = max(proven_at, played + probation)
-    - go_back_to(checkpoints.newest())
-  reset_game:
-    - emulator.reset()
-    - emit("reset", lost=played)
-    - emit("did", what="reset the game")
-    - resets += 1
-    - proven_at = 0.0
-    - go_back_to(0.0)
+    - went_back(f"restored a checkpoint from {duration(round(lost))} of play earlier")
+  reset_game: [emulator.reset(), 'emit("reset", lost=checkpoints.clear())', resets += 1, went_back("reset the game")]
 
   does_harm: merits.shortfall(active("eager")) >= tolerance
   is_wasteful: merits.wasted_time() >= rest * restraint and can_nudge and not has_ladders
@@ -206,16 +174,15 @@ on:
       if: event.headway or (event.reward or 0) > 0
       do:
         - note_look
-        - played += min(now - moved_at, stall) if active("healthy") else 0
+        - checkpoints.play(min(now - moved_at, stall) if active("healthy") else 0)
         - moved_at = now
-        - usual_stall = 0.0
-        - {if: checkpoint_due, do: ['checkpoints.take(played, keep)', emit("checkpoint")]}
+        - {if: checkpoint_due, do: [checkpoints.take(keep), emit("checkpoint")]}
         - send("moved", calm=not event.alarmed)
         - glance
     - {do: [note_look, send("still"), glance], description: There is neither.}
   press:
     description: Press it, unless it is forbidden in this mode.
-    if: not (put_back or active("gave_up") or has_banned(event.button))
+    if: not (put_back or active("gave_up") or emulator.is_listed(event.button, never_press, [full_mode, mode, "ANY"]))
     do: ['emulator.press(event.button, event.hold)', merits.pressed(now), "pressed = pressed + [event.button]"]
   controls:
     description: Note who has the controls, and say what was pressed.
@@ -228,12 +195,7 @@ states:
   rescue:
     description: "After {stall} without headway: buttons, then a checkpoint, then a reset, at most {max_resets} in a run."
     on:
-      restart:
-        description: A new episode.
-        if: not put_back
-        to: healthy
-        internal: true
-        do: [checkpoints.clear(), played = 0.0, proven_at = 0.0, moved_at = now]
+      restart: {if: not put_back, to: healthy, internal: true, do: [checkpoints.clear(), moved_at = now], description: A new episode.}
       withdraw: {to: healthy, internal: true, description: It withdraws.}
     states:
       healthy:
@@ -243,7 +205,7 @@ states:
           request:
             - &forced {if: insisted and has_ladders, to: climbing, do: [note_request, forced = true, "tried = []"], description: Forced.}
             - &insist {if: insisted, do: send("insist"), description: "Forced, with no ladder: nudge."}
-            - {if: event.action in starts, to: checking_progress, do: note_request, description: A break-out is wanted.}
+            - {if: wanted, to: checking_progress, do: note_request, description: A break-out is wanted.}
 
       buttons:
         description: Each ladder, and then each nudge.
@@ -251,7 +213,7 @@ states:
           checking_progress:
             description: An agent that still gets somewhere is left alone.
             on:
-              request: [*forced, *insist, {if: event.action in starts, do: note_request, description: Note which is wanted.}]
+              request: [*forced, *insist, {if: wanted, do: note_request, description: Note which is wanted.}]
               moved:
                 - {if: event.calm, to: healthy, description: The alarm is over.}
                 - {do: "tried = []", description: Every ladder may be tried again.}
@@ -295,15 +257,11 @@ states:
               moved: {if: event.calm and not has_controls, to: healthy, description: The alarm is over.}
               paid: {to: checking_progress, do: ["tried = []", moved_at = now], description: A nudge worked.}
               all_tried: {do: all_nudged = true, description: Each nudge has had its turn.}
-            always:
-              description: All have failed, and the watchdog allows a reset.
-              if: all_nudged and may_reset and not active("withdrawn")
-              to: checkpoint
-              do: [dead_end = place, 'emit("ladders_exhausted", mode=mode)']
+            always: {if: all_failed, to: checkpoint, do: note_dead_end, description: "All have failed, and a reset is allowed."}
 
       checkpoint:
         description: Load the newest. One that led back into the trap, or that the emulator refuses, is passed over.
-        entry: [let dropped = checkpoints.load(on_trial), {if: dropped > 0, do: emit("passed_over")}]
+        entry: [let dropped = checkpoints.load(), {if: dropped > 0, do: emit("passed_over")}]
         always:
           - {if: checkpoints.count() > 0, to: checking_progress, do: start_trial, description: Loaded.}
           - {to: reset, description: None is left.}
@@ -324,7 +282,7 @@ states:
     description: Where no ladder is written for the mode, nudges come unasked. Elsewhere they follow the ladders.
     invoke: {machine: nudge, private: [press, stalled, held_back, all_tried]}
     on:
-      stalled: {do: [usual_stall = event.wait, merits.stalled()], description: Note the stall.}
+      stalled: {do: merits.stalled(event.wait), description: Note the stall.}
       held_back: {if: nudge_is_next and not may_start, do: send("hold_back"), description: Its help is held back.}
 
   judgement:
@@ -379,5 +337,4 @@ promises:
   keeps_to_its_resets:
     never: resets > max_resets
   saves_no_trap:
-    description: No checkpoint is taken in a battle, a dialog or the like.
     never: emitted("checkpoint") and mode in enclosing

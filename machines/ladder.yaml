@@ -51,9 +51,10 @@ define:
   outside: upper(event.mode) not in enclosing
   headway: event.headway and not (forced and stuck)
   note_ground: [new_ground = new_ground or headway]
-  press(button):
-    - note_ground
-    - emit("press", button=button, hold=min(hold, pace / 2))
+  to_come: presses if stuck else afterwards
+  press_next:
+    - emit("press", button=to_come[0], hold=min(hold, pace / 2))
+    - {if: stuck, do: "presses = presses[1:]", else: "afterwards = afterwards[1:]"}
 
 states:
   pressing:
@@ -81,14 +82,7 @@ states:
         description: Only an observation presses, so presses never merge under a slow host.
         on:
           look:
-            - description: Still in the mode, so the rung's next button.
-              if: stuck and presses
-              to: waiting
-              do: ["press(presses[0])", "presses = presses[1:]"]
-            - description: Out of it, so a button for afterwards.
-              if: not stuck and afterwards
-              to: waiting
-              do: ["press(afterwards[0])", "afterwards = afterwards[1:]"]
+            - {if: to_come, to: waiting, do: [note_ground, press_next], description: "The rung's next button, in the mode or after it."}
             - {to: letting_go, do: note_ground, description: No button is left.}
       letting_go:
         description: The last press may yet reach new ground, which is not the agent's doing.
@@ -132,7 +126,6 @@ promises:
   keeps_to_its_attempts:
     never: attempt > attempts
   presses_only_with_the_controls:
-    description: The agent and the ladder never press at once.
     never: emitted("press") and not active("pressing")
   may_free:
     can_reach: freed

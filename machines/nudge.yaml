@@ -43,9 +43,6 @@ params:
 context:
   mode: ""
   may_press: true
-  looked_at: 0.0
-  pressed_at: 0.0
-  waited: 0.0  # the stall that the last nudge ended
 
 events:
   glance:
@@ -72,10 +69,9 @@ define:
   earned: (event.reward or 0) > 0
   freed: trial.gained() >= gain
   note_glance:
-    - trial.see(event.mode, event.place, event.headway, event.reward, active("pressing"))
+    - trial.see(now, event.mode, event.place, event.headway, event.reward, active("pressing"))
     - mode = event.mode
     - may_press = event.may_press
-    - looked_at = now
 
   learned_wait(allowance): odds.wait(mode, first_wait, allowance, rates)
   wait: first_wait if event.eager or trial.is_in_vain() else learned_wait(0 if event.hurry else patience)
@@ -91,12 +87,11 @@ define:
     - let untried = emulator.nudges(rungs, trial.tried())
     - {if: not untried, do: emit("all_tried")}
     - let nudge = emulator.pick(odds.best(untried if hurry and untried else emulator.nudges(rungs, []), mode, rates), now)
-    - trial.begin(nudge, emulator.sequence(nudge, now), mode)
+    - trial.begin(nudge, emulator.sequence(nudge, now), mode, stall.seconds())
     - emit("nudged", rung=nudge["name"], mode=mode)
   press_next:
     - let button = emulator.usable(trial.next_button(emulator.random(now)), now)
-    - trial.press(button)
-    - pressed_at = now
+    - trial.press(now, button)
     - emit("press", button=button, hold=hold)
 
 on:
@@ -119,7 +114,7 @@ states:
             - {if: earned or freed and event.reward == null, do: 'judge(true, false)'}
         - description: Neither, so the stall grows.
           do:
-            - stall.add(event.place, min(now - looked_at, longest_look), eager_roaming if event.eager else roaming)
+            - stall.add(event.place, min(trial.since_look(now), longest_look), eager_roaming if event.eager else roaming)
             - note_glance
             - {if: stall.seconds() >= first_wait, do: &stall 'send("stall", eager=event.eager, hurry=event.hurry)'}
       insist: {if: may_press, to: pressing, do: choose(false), description: A break-out is forced.}
@@ -132,11 +127,7 @@ states:
         description: Doing nothing is a choice too. It lasts {patience} at first, and then for as long as it has paid in this mode.
         on:
           stall:
-            - &nudge
-              description: The wait is over. Take the nudge that has paid best.
-              if: may_press and overdue
-              to: pressing
-              do: [waiting_failed, waited = stall.seconds(), choose(event.hurry)]
+            - &nudge {if: may_press and overdue, to: pressing, do: [waiting_failed, choose(event.hurry)], description: The wait is over.}
             - {if: not may_press and overdue, to: held_back, do: emit("held_back"), description: "It is over, but pressing is not allowed."}
       held_back:
         on: {stall: *nudge}
@@ -146,7 +137,7 @@ states:
     entry: ['emit("controls", held=true)', press_next]
     exit: emit("controls", held=false)
     on:
-      glance: {do: [note_glance, {if: now - pressed_at >= pace or not may_press, do: send("due")}], description: Note what the last press did.}
+      glance: {do: [note_glance, {if: trial.since_press(now) >= pace or not may_press, do: send("due")}], description: Note what the last press did.}
       due:
         - {if: not may_press, to: watching, do: drop_trial, description: Pressing is no longer allowed.}
         - {if: not trial.is_over(), do: press_next, description: Press the next button.}
@@ -154,11 +145,10 @@ states:
       restart:
         - {if: event.reason == "natural", to: watching, do: [trial.let_go(true), end_episode(true)], description: It ended the episode well.}
         - {if: event.reason == "manual", to: watching, do: [drop_trial, end_episode(false)], description: The game was put back.}
-        - {to: watching, do: [waiting_paid(waited), end_episode(false)], description: "It ended it badly, so waiting would have been better."}
+        - {to: watching, do: [waiting_paid(trial.waited()), end_episode(false)], description: "It ended it badly, so waiting would have been better."}
 
 promises:
   presses_only_when_allowed:
     never: emitted("press") and not may_press
   presses_only_with_the_controls:
-    description: The agent and a nudge never press at once.
     never: emitted("press") and not active("pressing")

@@ -144,10 +144,12 @@ def test_without_an_emulator_a_break_out_is_only_recommended():
 def test_checkpoints_survive_a_snapshot():
     game = Corridor()
     taken, restored = Checkpoints(game), Checkpoints(game)
-    taken.take(7.0, keep=3)
+    taken.play(7)
+    taken.take(keep=3)
+    taken.play(2)
     restored.restore(json.loads(json.dumps(taken.snapshot())))
     game.x = 9
-    assert (restored.load(False), restored.newest(), game.x) == (0, 7.0, 0)
+    assert (restored.load(), restored.go_back(60), restored.clear(), game.x) == (0, 2, 7, 0)
     with pytest.raises(StepwellError, match="cannot be read"):
         restored.restore({"version": 2, "stack": []})
 

@@ -45,7 +45,9 @@ def test_a_stored_run_does_what_its_release_did(stored):
 def test_its_checkpoints_and_success_rates_are_kept(stored):
     was, now = stored["snapshot"]["plugins"], restored(stored)[0].snapshot()["plugins"]
     assert now["odds"]["outcomes"] == was["profiles"]["outcomes"]
-    assert now.get("checkpoints") == was.get("checkpoints")
+    if "checkpoints" in was:
+        times = {name: stored["snapshot"]["context"][name] for name in ("played", "proven_at")}
+        assert now["checkpoints"] == was["checkpoints"] | times
 
 
 def test_a_stored_stall_goes_on_from_where_it_was():

@@ -14,6 +14,8 @@ _PATHS = {"nudges.ready": "nudging"} | {
 def migrate(stored: Stored) -> None:
     run = stored.run
     move_outcomes(stored.plugins)
+    times = {name: run["context"][name] for name in ("played", "proven_at")}
+    stored.plugins["checkpoints"] |= times
     kept = [_PATHS.get(path, path) for path in run["states"] if not path.startswith("nudges")]
     run["states"] = [*kept, "nudging", "judgement.helping.patient"]
     run["children"] = {_PATHS[path]: child for path, child in run["children"].items()}

@@ -16,7 +16,7 @@ def migrate(stored: Stored) -> None:
         run["states"] = ["watching.playing"]
     rungs = stored.params["rungs"]
     row = rungs.get(context["rung"]) or next(iter(rungs.values()))
-    kept = ("credit", "presses", "pressed", "found", "gained")
+    kept = ("credit", "presses", "pressed", "found", "gained", "looked_at", "pressed_at")
     stored.plugins["trial"] = {name: context[name] for name in kept} | {
         "where": [context["mode"], context["place"]],
         "nudge": row | {"rows_of_one": [name for name in rungs if rungs[name]["press"] == "one"]},

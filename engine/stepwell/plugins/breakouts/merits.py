@@ -57,7 +57,7 @@ class _Notes:
     helped_until = alone_until = unaided_until = -1.0
     is_stalled = is_held_back = is_checked = has_reward = False
     lost_episodes = 0
-    seen_at = dry = unchecked = wasted = 0.0
+    seen_at = dry = unchecked = wasted = usual_stall = 0.0
     rest = 1.0
 
 
@@ -93,10 +93,15 @@ class Merits:
             is_wasted = notes.is_stalled and pay <= 0
             change = notes.dry if is_wasted else -self._weighing.forgiven * notes.dry
             notes.wasted = max(0.0, notes.wasted + change)
+            notes.usual_stall = 0.0
             self._end_stall()
 
-    def stalled(self) -> None:
-        self._notes.is_stalled = True
+    def stalled(self, usual: float) -> None:
+        """A stall has begun. Those of up to `usual` seconds end by themselves."""
+        self._notes.is_stalled, self._notes.usual_stall = True, usual
+
+    def usual_stall(self) -> float:
+        return self._notes.usual_stall
 
     def held_back(self) -> None:
         """Help would have been given now, and was not."""

@@ -92,6 +92,11 @@ class Odds:
                 return option
         return options[0]
 
+    def first_from(self, asked: str, order: list[str], left: list[str]) -> str:
+        """The first of those left that is no gentler than `asked`, or else the very first."""
+        gentler = order[: order.index(asked)] if asked in order else []
+        return next((option for option in left if option not in gentler), left[0])
+
     def record_nudges(self, outcomes: list[list[Any]], rates: Mapping[str, Any]) -> None:
         """Each has a name, a mode, whether it freed, and whether a reward came, if any can."""
         for option, mode, freed, rewarded in outcomes:

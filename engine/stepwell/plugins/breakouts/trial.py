@@ -11,12 +11,15 @@ class _Notes:
     """JSON values, which are replaced and never changed in place."""
 
     where: list[str] = field(default_factory=list)  # the latest mode and place
+    looked_at: float = 0.0
     nudge: dict[str, Any] = field(default_factory=dict)  # as `Controls.nudges` gave it
     mode: str = ""  # in which it began
+    waited: float = 0.0  # the seconds of stall that it ended
     credit: list[str] = field(default_factory=list)  # the names under which it is on trial
     tried: list[str] = field(default_factory=list)  # since the agent was last freed
     presses: list[str] = field(default_factory=list)  # still to come
     pressed: str = ""
+    pressed_at: float = 0.0
     unchanged: int = 0  # presses on end that changed nothing
     found: bool = False  # whether the last press reached new ground
     in_vain: bool = False
@@ -24,14 +27,21 @@ class _Notes:
     rewarded: bool | None = None  # since it began; None in a game without rewards
 
 
-class Trial:
+class NudgeTrial:
     def __init__(self) -> None:
         self._notes = _Notes()
 
     def see(
-        self, mode: str, place: str, headway: bool, reward: float | None, is_pressing: bool
+        self,
+        now: float,
+        mode: str,
+        place: str,
+        headway: bool,
+        reward: float | None,
+        is_pressing: bool,
     ) -> None:
         notes, has_earned = self._notes, (reward or 0) > 0
+        notes.looked_at = now
         if is_pressing:
             notes.unchanged *= notes.where == [mode, place]
             notes.found |= headway
@@ -43,8 +53,9 @@ class Trial:
         if reward is not None:
             notes.rewarded = notes.rewarded or has_earned
 
-    def begin(self, nudge: dict[str, Any], presses: list[str], mode: str) -> None:
+    def begin(self, nudge: dict[str, Any], presses: list[str], mode: str, waited: float) -> None:
         notes, name = self._notes, nudge["name"]
+        notes.waited = waited
         notes.nudge, notes.presses, notes.mode, notes.credit = nudge, presses, mode, [name]
         notes.tried = list(dict.fromkeys([*notes.tried, name]))
         notes.pressed, notes.unchanged, notes.gained, notes.in_vain = "", 0, 0, True
@@ -58,8 +69,9 @@ class Trial:
         )
         return notes.pressed if is_kept else notes.presses[0]
 
-    def press(self, button: str) -> None:
+    def press(self, now: float, button: str) -> None:
         notes = self._notes
+        notes.pressed_at = now
         notes.pressed, notes.presses, notes.found = button, notes.presses[1:], False
         notes.unchanged += 1
 
@@ -74,6 +86,15 @@ class Trial:
         """The presses are over. The button that won, or ended a search, is on trial too."""
         if has_won or (self._notes.nudge["until"] == "change" and not self._notes.unchanged):
             self._credit_button()
+
+    def since_look(self, now: float) -> float:
+        return now - self._notes.looked_at
+
+    def since_press(self, now: float) -> float:
+        return now - self._notes.pressed_at
+
+    def waited(self) -> float:
+        return self._notes.waited
 
     def gained(self) -> int:
         """The new progress values that the agent has since reached by itself."""

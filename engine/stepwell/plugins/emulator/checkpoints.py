@@ -1,4 +1,4 @@
-"""The `checkpoints` plugin: a stack of saved games."""
+"""The `checkpoints` plugin: a stack of saved games, and the time of play that they stand at."""
 
 from __future__ import annotations
 
@@ -22,23 +22,34 @@ class Checkpoints:
     def __init__(self, emulator: Emulator | None = None) -> None:
         self._emulator = emulator
         self._stack: tuple[Checkpoint, ...] = ()
+        self._played = 0.0  # seconds of healthy play; it goes back with the game
+        self._proven_at = 0.0  # until play is here, the checkpoint last restored is on trial
 
-    def take(self, t: float, keep: int) -> None:
-        """Save the game as it is at time `t`, and keep only the newest `keep`."""
+    def play(self, seconds: float) -> None:
+        """Count some healthy play."""
+        self._played += seconds
+
+    def is_due(self, every: float) -> bool:
+        return not self._stack or self._played - self._stack[-1].t >= every
+
+    def is_on_trial(self) -> bool:
+        return self._played < self._proven_at
+
+    def take(self, keep: int) -> None:
+        """Save the game as it is, and keep only the newest `keep`."""
         saved = b"" if self._emulator is None else self._emulator.save()
-        self._stack = (*self._stack, Checkpoint(t, saved))[-keep:] if keep else ()
+        self._stack = (*self._stack, Checkpoint(self._played, saved))[-keep:] if keep else ()
 
     def count(self) -> int:
         return len(self._stack)
 
-    def newest(self) -> float:
-        """When the newest was taken."""
-        return self._stack[-1].t
+    def load(self) -> int:
+        """Put the game back to the newest that is not on trial, and that the emulator takes.
 
-    def load(self, but_newest: bool) -> int:
-        """Put the game back to the newest that the emulator takes. Gives how many were dropped."""
+        Gives how many were dropped.
+        """
         before = len(self._stack)
-        self._stack = self._stack[:-1] if but_newest else self._stack
+        self._stack = self._stack[:-1] if self.is_on_trial() else self._stack
         while self._stack and self._emulator is not None:
             try:
                 self._emulator.load(self._stack[-1].saved)
@@ -47,19 +58,28 @@ class Checkpoints:
                 self._stack = self._stack[:-1]
         return before - len(self._stack)
 
-    def clear(self) -> None:
-        """Forget them all."""
-        self._stack = ()
+    def go_back(self, probation: float) -> float:
+        """Put the one just loaded on trial, until play is past the trap. Gives the play lost."""
+        reached, self._played = self._played, self._stack[-1].t
+        self._proven_at = max(self._proven_at, reached + probation)
+        return reached - self._played
 
-    def savepoint(self) -> tuple[Checkpoint, ...]:
-        return self._stack
+    def clear(self) -> float:
+        """Forget them all. Gives the play that is lost."""
+        lost = self._played
+        self.rollback(((), 0.0, 0.0))
+        return lost
 
-    def rollback(self, stack: tuple[Checkpoint, ...]) -> None:
-        self._stack = stack
+    def savepoint(self) -> tuple[tuple[Checkpoint, ...], float, float]:
+        return self._stack, self._played, self._proven_at
+
+    def rollback(self, token: tuple[tuple[Checkpoint, ...], float, float]) -> None:
+        self._stack, self._played, self._proven_at = token
 
     def snapshot(self) -> dict[str, Any]:
         stack = [[t, b64encode(saved).decode()] for t, saved in self._stack]
-        return {"version": VERSION, "stack": stack}
+        times = {"played": self._played, "proven_at": self._proven_at}
+        return {"version": VERSION, "stack": stack, **times}
 
     def restore(self, data: dict[str, Any]) -> None:
         try:
@@ -68,5 +88,7 @@ class Checkpoints:
             self._stack = tuple(
                 Checkpoint(float(t), b64decode(saved, validate=True)) for t, saved in data["stack"]
             )
+            self._played = float(data.get("played", 0))
+            self._proven_at = float(data.get("proven_at", 0))
         except (KeyError, TypeError, ValueError) as error:
             raise SnapshotError(f"the snapshot's checkpoints cannot be read: {error}") from None

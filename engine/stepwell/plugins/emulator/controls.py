@@ -41,6 +41,15 @@ class Controls:
         """In a fixed order, even if the emulator keeps them in a set."""
         return [] if self._emulator is None else sorted(self._emulator.buttons)
 
+    def for_mode(self, table: dict[str, Any], names: list[str], otherwise: Any) -> Any:
+        """The table's entry for the first of the mode's names that it has."""
+        return next((table[name] for name in names if name in table), otherwise)
+
+    def is_listed(self, chord: str, by_mode: dict[str, list[str]], names: list[str]) -> bool:
+        """Whether one of its buttons is listed under one of the mode's names."""
+        listed = (each for name, row in by_mode.items() if name.upper() in names for each in row)
+        return not set(_buttons(chord)).isdisjoint(map(str.lower, listed))
+
     def nudges(self, rungs: dict[str, Any], but: list[str]) -> list[dict[str, Any]]:
         """The nudges that these rows stand for now, but for those named."""
         buttons, options = self._allowed(), []

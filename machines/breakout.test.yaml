@@ -166,3 +166,39 @@ scenarios:
       - {send: [*moving, *still], states: eager}
       - {wait: 2s, send: *still, repeat: 4, emits_include: nudged}
       - {wait: 2s, send: *still, repeat: 20, emits_include: withdrew}
+
+  a forced request is a nudge where no ladder is written, even while it checks for progress:
+    params: *unwritten
+    stubs: *buttons
+    steps:
+      - {send: [*help, *stuck], states: checking_progress}
+      - {send: *force, states: pressing}
+
+  the nudges end when the alarm does:
+    params: {nudges: false}
+    steps:
+      - {send: *help}
+      - {wait: 2min, send: *too_soon, repeat: 11, states: last_rungs}
+      - {send: {look: {mode: FIELD, headway: true, may_reset: false}}, states: healthy}
+
+  no ladder starts once it has withdrawn:
+    stubs: {merits.shortfall: 2}
+    steps:
+      - {send: [*stuck, *help], states: withdrawn}
+      - {wait: 2min, send: *stuck, repeat: 3, states: checking_progress, emits: [], calls: merits.held_back}
+
+  while it stands back it can still withdraw:
+    params: {ladders: {standard: null, aggressive: null}, rest: 20s}
+    stubs: {<<: *buttons, merits.trust: 0}
+    steps:
+      - {wait: 2s, send: *still, states: standing_back}
+      - {stubs: {merits.shortfall: 2}, send: *still, emits_include: withdrew}
+
+  eager help is compared with play alone too:
+    params: {ladders: {standard: null, aggressive: null}, rest: 20s}
+    stubs: {<<: *buttons, merits.trust: 0}
+    steps:
+      - {wait: 2s, send: *still, repeat: 15, states: standing_back}
+      - {send: [*moving, *still], states: eager}
+      - {send: *still, states: comparing}
+      - {wait: 20s, states: eager}

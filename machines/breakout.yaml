@@ -129,7 +129,7 @@ define:
         may_press=may_nudge, eager=active("eager"), hurry=hurry)
 
   # Ladders
-  rungs_of(ladder): emulator.for_mode(get(ladders, ladder, {}), [full_mode, mode, "OTHER"], [])
+  rungs_of(ladder): emulator.rungs(get(ladders, ladder, {}), [full_mode, mode, "OTHER"])
   untried: '[name for name in order if rungs_of(name) and f"{name}/{mode}" not in tried]'
   called_for: odds.first_from(asked, order, untried)
   stalled: now - moved_at >= max(stall, merits.usual_stall()) and not has_controls
@@ -150,7 +150,7 @@ define:
   # Checkpoints
   note_dead_end: [dead_end = place, 'emit("ladders_exhausted", mode=mode)']
   same_trap: checkpoints.is_on_trial() and place != null and place == dead_end
-  may_save: emulator.for_mode(checkpoints_in, [full_mode, mode, "ANY"], mode not in enclosing)
+  may_save: ([checkpoints_in[name] for name in [full_mode, mode, "ANY"] if name in checkpoints_in] + [mode not in enclosing])[0]
   is_calm: active("healthy") and not (event.alarmed or checkpoints.is_on_trial() or has_controls)
   checkpoint_due: keep > 0 and is_calm and may_save and checkpoints.is_due(checkpoint_every)
   went_back(what): ['emit("did", what=what)', put_back = true, moved_at = now, "tried = []"]

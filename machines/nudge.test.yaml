@@ -86,3 +86,12 @@ scenarios:
 
   a nudge that wins the episode has paid:
     - {send: [*stuck, insist, {restart: {reason: natural}}], calls: {odds.record_nudges: [[[wander, FIELD, true, null], [hold a, FIELD, true, null]]]}}
+
+  a nudge that was held back comes as soon as it is allowed:
+    params: *brief
+    steps:
+      - {wait: 1s, send: *barred, repeat: 9, states: held_back}
+      - {wait: 1s, send: *stuck, states: pressing}
+
+  a nudge gets neither credit nor blame if the game is put back:
+    - {send: [*stuck, insist, restart], states: watching, calls: {odds.record_nudges: [[]]}}

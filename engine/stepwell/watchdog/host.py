@@ -108,7 +108,9 @@ class Watchdog:
         if type(mode) is not str or type(progress) not in SCALARS:
             mode, progress = self._eyes.look(mode, progress)
         event = "observe"
-        fields = {"mode": mode if type(mode) is str else _name(mode), "reason": reason}
+        fields = {"mode": mode if type(mode) is str else _name(mode)}
+        if reason != "natural":
+            fields["reason"] = reason
         if isinstance(mode, str):
             if not mode.strip():
                 raise EventError("the mode is blank; give it a name")

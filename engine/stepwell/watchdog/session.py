@@ -24,7 +24,7 @@ _MILD = SEVERITIES[:2]
 _FOR_A_PERSON = {"notify", "escalate"}
 _MOST_ANOMALIES = 3
 _MOST_DEEDS = 5
-_WORDS_LAST = 5.0  # seconds for which the times in a message are current enough
+_WORDS_LAST = 5.0  # seconds for which a stuck agent's times are current; else until a review
 
 
 @dataclass
@@ -95,7 +95,7 @@ class Session:
         if last and last.context is context and not emitted:
             if not last.troubles:
                 return last.advice
-            if self._run.now - last.t < _WORDS_LAST:
+            if not last.advice.stuck or self._run.now - last.t < _WORDS_LAST:
                 return self._brought_up_to_date(last)
         anomalies = tuple([self._anomaly(*entry) for entry in context["standing"].items()])
         tier, is_stuck = context["escalation.current"], self._measures.logbook.stuck_at is not None

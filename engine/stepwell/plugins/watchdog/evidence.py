@@ -5,6 +5,7 @@ No wording quotes a progress value or an action, since these reach pages that pe
 
 from __future__ import annotations
 
+from functools import lru_cache
 from string import Formatter
 
 from stepwell.language.durations import format_duration
@@ -68,6 +69,7 @@ NOISE = (
 )
 
 
+@lru_cache(maxsize=64)  # A mode's limits are told again and again.
 def lasting(seconds: float, step: float | None = None) -> str:
     if step:
         return counted(round(seconds / step), "step")

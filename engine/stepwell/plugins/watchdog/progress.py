@@ -45,7 +45,7 @@ def _is_blank(value: Any) -> bool:
 def as_progress(value: object) -> Any:
     """Any value as one that a run can hold, or None if it is missing."""
     if type(value) is str:
-        return None if is_missing(value) else value
+        return None if _says_none(value) else value
     held: Any = value if type(value) is float else plain(value)
     if is_missing(held):
         return None

@@ -49,7 +49,7 @@ COMMANDS = {
     "diff": Case(30, "states", "diff ring.yaml edited.yaml"),
     "review": Case(500, "rows", "review escalation --trace scores.jsonl -o page.html"),
     "params": Case(100, "states", "params ring.yaml"),
-    "new": Case(100, "states", "new copy.yaml --from ring.yaml"),
+    "new": Case(0, "", "new copy.yaml --from watchdog"),
     "list": Case(0, "", "list"),
     "verify guard": Case(0, "", "verify guard"),
 }

@@ -132,7 +132,9 @@ def test_rows_know_their_lines(read):
         ('starting up\n{"t": 3}\n', 1, "expected a JSON object"),
         ('{"t": 1}\n[1]\n{"t": 3}\n', 2, "must be a JSON object"),
         ('{"t": 1}\n{"t": 2} {"t": 2}\n{"t": 3}\n', 2, "a line of its own"),
-        ('{"t": 1}\n' + "[" * 50_000 + '\n{"t": 3}\n', 2, "nested too deeply"),
+        pytest.param(
+            '{"t": 1}\n' + "[" * 500_000 + '\n{"t": 3}\n', 2, "nested too deeply", id="deep"
+        ),
         (b'{"t": 1}\n{"event": "caf\xe9"}\n{"t": 3}\n', 2, "not UTF-8"),
         (b"t,event\n1,caf\xe9\n3\n", 2, "not UTF-8"),
         ("t,pct\n1,2,5\n3\n", 2, "3 cells"),

@@ -64,7 +64,7 @@ class Compiled:
 
     @cached_property
     def function(self) -> Callable[[Any], Any]:
-        return expression_function(self._term)
+        return expression_function(self._term, folding=True)
 
 
 class Subject:

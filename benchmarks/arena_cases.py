@@ -198,6 +198,9 @@ FLAWED = {
     "taxi": taxi,
     "mountain_car": mountain_car,
     "qbert": partial(arcade, "Qbert", (43, 67), [2, 5]),
+    "berzerk": partial(arcade, "Berzerk", (19, 11), [0]),
+    "hero": partial(arcade, "Hero", (27, 31), [3, 4]),
+    "riverraid": partial(arcade, "Riverraid", (51,), [0]),
 }
 SOUND = {
     "breakout_sound": partial(breakout, serves=True),

@@ -19,9 +19,9 @@ def cart_pole(random):
 
 
 FLAWED = {
-    "berzerk": partial(arcade, "Berzerk", (19, 11), [0]),
-    "hero": partial(arcade, "Hero", (27, 31), [3, 4]),
-    "riverraid": partial(arcade, "Riverraid", (51,), [0]),
+    "demon_attack": partial(arcade, "DemonAttack", (22,), [0]),
+    "yars_revenge": partial(arcade, "YarsRevenge", (32, 31), [2, 5]),
+    "asteroids": partial(arcade, "Asteroids", (73, 74), [2, 0]),
     "small_doors": partial(grid, "MultiRoom-N2-S4-v0", Grid.walker, 100, 2000),
     "three_walls": partial(grid, "SimpleCrossingS9N3-v0", Grid.greedy, 300, 3000),
 }

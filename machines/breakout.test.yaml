@@ -202,3 +202,11 @@ scenarios:
       - {send: [*moving, *still], states: eager}
       - {send: *still, states: comparing}
       - {wait: 20s, states: eager}
+
+  once its presses earn more than the agent does, a long wait for them is waste too:
+    params: {<<: *unwritten, rest: 16s, nudge.first_wait: 2s, nudge.rungs.wander.times: 3, weighing: {trust_unproven: 100}}
+    stubs: {<<: *buttons, emulator.sequence: [a, a, a]}
+    steps:
+      - {wait: 2s, send: *still, repeat: 4, states: pressing}
+      - {wait: 1s, send: &paid {look: {mode: FIELD, headway: false, reward: 1}}, repeat: 3, states: patient}
+      - {wait: 2s, send: *still, repeat: 12, states: eager}

@@ -20,21 +20,14 @@ params:
           then: {default: "", description: Buttons for once the mode has changed.}
     row_rules:
       Modes are written in capitals: all(name == upper(name) for name in row)
-  order: {default: [standard, aggressive, immediate, force], each: str, description: "The ladders, least destructive first. A request names the one to start with."}
+  order: {default: [standard, aggressive, immediate, force], each: str, description: "The ladders, least destructive first."}
   attempts:
     description: Times that each ladder goes through its rungs; once if it has no number here.
     default: {standard: 3, aggressive: 5, immediate: 3, force: 1}
     keys: *ladder_names
     each: {type: int, min: 1, max: 100}
   adaptive: {default: true, description: Choose ladders by their success rates.}
-  rates:
-    description: How those are read.
-    default: {}
-    fields:
-      window: {default: 20, min: 1, max: 1000, description: Outcomes kept for each ladder and mode.}
-      after: {default: 5, min: 1, description: Outcomes needed before a rate is believed.}
-      good: {default: 0.5, min: 0, max: 1, description: The least rate of a ladder that works.}
-      retry_every: {default: 5, min: 1, description: One in this many of a mode's break-outs starts from the gentlest.}
+  rates: {default: {}, keys: [window, after, good, retry_every], each: {type: float, min: 0.01}, description: Changes to the constants of the plugin odds.}
 
   stall: {default: 2min, min: 0s, description: No ladder starts until this long without headway.}
   nudges: {default: true, description: "Press buttons that suit any game, where no ladder is written or all have failed."}
@@ -54,7 +47,7 @@ params:
   weighing:
     description: Changes to the constants of the comparison, which the plugin merits explains.
     default: {}
-    keys: [follows, verdict, least_allowance, hopeless, lost_episodes, forgiven,
+    keys: [follows, verdict, least_allowance, hopeless, lost_episodes, forgiven, proven,
            early_rewards, missed_rewards, trust_unproven, trust_headway, trust_reward]
     each: {type: float, min: 0.01}
 
@@ -298,7 +291,7 @@ states:
             on:
               still moved: &harmful {if: does_harm, to: withdrawn, do: [withdraw(false), rests *= 4], description: The agent does better alone.}
               still:
-                - &wasteful {if: is_wasteful, to: eager, do: merits.begin_trial(), description: "Its stalls end, but waste much of its time."}
+                - &wasteful {if: is_wasteful, to: eager, do: merits.begin_trial(), description: Its stalls waste much of its time.}
                 - {if: check_is_due, to: standing_back, description: It is time to compare.}
           eager:
             description: A nudge comes at every stall.

@@ -95,3 +95,12 @@ scenarios:
 
   a nudge gets neither credit nor blame if the game is put back:
     - {send: [*stuck, insist, restart], states: watching, calls: {odds.record_nudges: [[]]}}
+
+  of the rewards during one nudge, only the first is put down to a button:
+    stubs: {emulator.sequence: [a, b, b], emulator.random: 0.95}
+    steps:
+      - send: [*stuck, insist]
+      - wait: 1s
+        send: {glance: {mode: FIELD, place: pit, headway: false, reward: 1}}
+        repeat: 4
+        calls: {odds.record_nudges: [[[wander, FIELD, true, true], [hold a, FIELD, true, true]]]}

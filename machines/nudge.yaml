@@ -32,13 +32,7 @@ params:
   gain: {default: 2, min: 1, description: New progress values that the agent must reach itself for a nudge to have freed it.}
   pace: {default: 400ms, min: 0s, description: From one press to the next.}
   hold: {default: 130ms, min: 10ms, description: How long a button stays down.}
-  rates:
-    description: How success rates are read.
-    default: {}
-    fields:
-      window: {default: 20, min: 1, max: 1000, description: Outcomes kept for each nudge or wait in each mode.}
-      good_wait: {default: 0.6, min: 0.01, max: 1, description: It waits on if this share of such stalls ended by themselves.}
-      headway: {default: 0.25, min: 0, max: 1, description: What a nudge that brings headway is worth beside one that brings a reward.}
+  rates: {default: {}, keys: [window, good_wait, headway], each: {type: float, min: 0.01}, description: Changes to the constants of the plugin odds.}
 
 context:
   mode: ""

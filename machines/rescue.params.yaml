@@ -5,3 +5,4 @@ breakout:
   stall: 10s
   rest: 128s
   nudge: {first_wait: 4s, patience: 64s}
+  weighing: {trust_unproven: 1}  # episodes are soon lost, so help that gains nothing is checked early

@@ -50,6 +50,30 @@ def test_it_learns_to_wait_for_an_opponent(arena):
     assert returns[-2:] == [1, 1]
 
 
+class Oven(gym.Env):
+    """It pays once it has been left shut for 150 steps, and shows nothing until then."""
+
+    observation_space, action_space = spaces.Discrete(1), spaces.Discrete(3)
+
+    def reset(self, *, seed=None, options=None):
+        self.baked = 0
+        return 0, {}
+
+    def step(self, action):
+        self.baked = 0 if action else self.baked + 1
+        return 0, float(self.baked == 150), self.baked == 150, False, {}
+
+
+def test_help_that_gains_nothing_is_soon_checked_and_withdrawn():
+    env = WatchdogWrapper(Oven(), rescue=True)
+    env.reset(seed=0)
+    for _ in range(900):
+        *_, is_done, _, info = env.step(0)
+        if is_done:
+            env.reset()
+    assert "a reward of 0 with help" in info["watchdog"]["withdrawn"]
+
+
 @pytest.mark.filterwarnings("ignore:.*out of date")
 def test_in_minigrid_it_beats_a_time_out_and_leaves_a_sound_agent_alone(arena):
     pytest.importorskip("minigrid")

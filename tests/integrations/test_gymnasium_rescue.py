@@ -163,7 +163,7 @@ def test_a_function_of_the_wrong_form_is_named(option):
 
 
 def test_by_default_it_goes_on_trying_and_ends_nothing():
-    reports = play(rescued(Gates(pit=30), params=EAGER | {"reset_after": 10}), 250)
+    reports = play(rescued(Gates(pit=30), params=EAGER | {"reset_after": 10}), 300)
     assert not any(report["restored"] or report["truncated"] for report in reports)
     assert any(report["took_over"] for report in reports[-10:])
 

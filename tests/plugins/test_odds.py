@@ -38,3 +38,10 @@ def test_only_the_latest_outcomes_count_and_a_snapshot_keeps_them():
     odds = Odds()
     odds.restore(after(gentle=[False] * 20 + [True] * 15).snapshot())
     assert odds.summary() == {"gentle/MENU": {"tries": 20, "success_rate": 0.75}}
+
+
+def test_counts_from_a_tuning_are_rounded_up():
+    odds = Odds()
+    for success in (True, False, False):
+        odds.record("gentle", "MENU", success, {"window": 1.5})
+    assert odds.summary() == {"gentle/MENU": {"tries": 2, "success_rate": 0}}

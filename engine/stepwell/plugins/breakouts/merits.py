@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 _NOISE = 1e-9  # a variance below this share of the squares is only rounding
 _LONGEST_LOOK = 1 / 8  # of a rest: a silence is not play
+_PROMPT = 1 / 16  # of a rest: eager help would come no sooner
 
 
 class Weighing(NamedTuple):
@@ -25,6 +26,7 @@ class Weighing(NamedTuple):
     hopeless: float = 2.0  # eager help that has earned nothing in this span ...
     lost_episodes: int = 2  # ... or in so many episodes is no better
     forgiven: float = 0.25  # the share of other play that is taken off the time wasted in stalls
+    proven: float = 1.5  # the lead of presses over the agent, in standard errors, that counts
     early_rewards: int = 5  # so many under help call for a first look at play alone ...
     missed_rewards: float = 3.0  # ... unless it has gone without so many that help would bring
     trust_unproven: float = 2.0  # how long help lasts between two rests: if it gains nothing,
@@ -54,8 +56,9 @@ class _Notes:
     """Times are the run's. A value is replaced, and never changed in place."""
 
     helped = alone = unaided = stall = Tally()
+    by_presses = by_agent = Tally()  # the whole run, by who made the move
     helped_until = alone_until = unaided_until = -1.0
-    is_stalled = is_held_back = is_checked = has_reward = False
+    is_stalled = is_held_back = is_checked = has_reward = has_pressed = False
     lost_episodes = 0
     seen_at = dry = unchecked = wasted = usual_stall = 0.0
     rest = 1.0
@@ -80,6 +83,10 @@ class Merits:
             if notes.is_held_back:
                 notes.alone_until = notes.unaided_until
         look = Tally(1, seconds, pay, pay * pay, pay > 0, headway)
+        if notes.has_pressed:
+            notes.by_presses, notes.has_pressed = notes.by_presses.plus(look), False
+        else:
+            notes.by_agent = notes.by_agent.plus(look)
         if now <= notes.helped_until:
             notes.helped = notes.helped.plus(look)
             notes.unchecked += seconds
@@ -90,7 +97,7 @@ class Merits:
             elif notes.is_stalled:
                 notes.stall = notes.stall.plus(look)
         if headway or pay > 0:
-            is_wasted = notes.is_stalled and pay <= 0
+            is_wasted = notes.is_stalled and (pay <= 0 or self._presses_lead())
             change = notes.dry if is_wasted else -self._weighing.forgiven * notes.dry
             notes.wasted = max(0.0, notes.wasted + change)
             notes.usual_stall = 0.0
@@ -111,7 +118,9 @@ class Merits:
 
     def pressed(self, now: float) -> None:
         notes = self._notes
-        notes.alone, notes.wasted = notes.alone.plus(notes.stall), 0.0
+        waited = notes.dry if notes.dry > notes.rest * _PROMPT else 0.0
+        notes.wasted = notes.wasted + waited if self._presses_lead() else 0.0
+        notes.alone, notes.has_pressed = notes.alone.plus(notes.stall), True
         notes.helped_until, notes.alone_until = self._a_while_after(now), -1.0
         self._end_stall()
 
@@ -137,7 +146,10 @@ class Merits:
         return self._notes.unchecked
 
     def wasted_time(self) -> float:
-        """Seconds in stalls that ended unrewarded, since a win or a press; 0 without rewards."""
+        """Seconds in stalls that ended unrewarded, since a win or a press; 0 without rewards.
+
+        If presses earn more than the agent does, any long stall is waste, however it ends.
+        """
         return self._notes.wasted if self._notes.has_reward else 0.0
 
     def shortfall(self, is_eager: bool) -> float:
@@ -152,7 +164,7 @@ class Merits:
             if is_hopeless or notes.lost_episodes >= weighing.lost_episodes:
                 return inf
         if lead is None and age >= weighing.verdict:
-            lead = _headway_lead(notes.helped, alone)
+            lead = _count_lead(notes.helped, alone, "headway")
         return -(lead or 0.0) / max(weighing.least_allowance, 1 - age / weighing.verdict)
 
     def trust(self, is_eager: bool) -> float:
@@ -201,6 +213,11 @@ class Merits:
         notes = {name: Tally(*value) if type(value) is list else value for name, value in saved}
         self.rollback((notes, Weighing(**data["weighing"])))
 
+    def _presses_lead(self) -> bool:
+        """Rewards are counted, and not added up: to spare a cost is not to earn."""
+        lead = _count_lead(self._notes.by_presses, self._notes.by_agent, "rewards")
+        return (lead or 0) >= self._weighing.proven
+
     def _a_while_after(self, now: float) -> float:
         return now + self._weighing.follows * self._notes.rest
 
@@ -227,7 +244,10 @@ def _reward_lead(helped: Tally, alone: Tally) -> float | None:
     return (helped.reward - usual * helped.looks) / sqrt(variance)
 
 
-def _headway_lead(helped: Tally, alone: Tally) -> float | None:
-    """The same, with each new place for a reward of 1."""
-    helped, alone = (t._replace(reward=t.headway, squares=t.headway) for t in (helped, alone))
+def _count_lead(helped: Tally, alone: Tally, count: str) -> float | None:
+    """The same, with each look that this field counts for a reward of 1."""
+    helped, alone = (
+        each._replace(reward=getattr(each, count), squares=getattr(each, count))
+        for each in (helped, alone)
+    )
     return _reward_lead(helped, alone)

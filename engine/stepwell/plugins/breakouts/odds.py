@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from math import ceil
 from typing import Any, NamedTuple
 
 from stepwell.errors import SnapshotError
@@ -29,6 +30,15 @@ class Rates(NamedTuple):
     retry_every: int = 5  # one in so many of a mode's break-outs ignores the records
     good_wait: float = 0.6  # the least share of stalls that end by themselves, to wait on
     headway: float = 0.25  # what a nudge that brings only headway is worth, where there are rewards
+
+    @classmethod
+    def changed(cls, changes: Mapping[str, Any] | None) -> Rates:
+        """Counts are rounded up."""
+        usable: dict[str, Any] = {
+            name: ceil(value) if type(cls._field_defaults[name]) is int else value
+            for name, value in (changes or {}).items()
+        }
+        return cls(**usable)
 
 
 def with_outcome(outcomes: Outcomes, name: str, success: bool, window: int) -> Outcomes:
@@ -61,7 +71,7 @@ class Odds:
         self, option: str, mode: str, success: bool, rates: Mapping[str, Any] | None = None
     ) -> None:
         """Note whether a try of this option freed the agent."""
-        result = f"{option}/{mode}", bool(success), Rates(**rates or {}).window
+        result = f"{option}/{mode}", bool(success), Rates.changed(rates).window
         self.outcomes = with_outcome(self.outcomes, *result)
         if success:
             counts = self._successes | {mode: self._successes.get(mode, 0) + 1}
@@ -81,7 +91,7 @@ class Odds:
         One that is too little tried to tell is taken to work, unless it comes before `asked`.
         Now and then the very first is given whatever its record, so that it can redeem itself.
         """
-        limits = Rates(**rates or {})
+        limits = Rates.changed(rates)
         if (self._successes.get(mode, 0) + 1) % limits.retry_every == 0:
             return options[0]
         start = options.index(asked) if asked in options else 0
@@ -108,7 +118,7 @@ class Odds:
         self, options: list[dict[str, Any]], mode: str, rates: Mapping[str, Any]
     ) -> list[dict[str, Any]]:
         """Those that have paid best in this mode. Each has a `name`, and a `hope` worth one try."""
-        share = Rates(**rates).headway
+        share = Rates.changed(rates).headway
 
         def worth(option: dict[str, Any]) -> float:
             freed = self.outcomes.get(f"{option['name']}/{mode}", ())
@@ -125,7 +135,7 @@ class Odds:
         A wait with no record is worth a try if it is within `patience`, or if the one before it
         has ever worked. So there is no longest wait.
         """
-        good, length, has_worked = Rates(**rates).good_wait, first, False
+        good, length, has_worked = Rates.changed(rates).good_wait, first, False
         while True:
             record = self.outcomes.get(f"{_waiting(length)}/{mode}", ())
             hope = length < patience or has_worked

@@ -45,7 +45,7 @@ class NudgeTrial:
         if is_pressing:
             notes.unchanged *= notes.where == [mode, place]
             notes.found |= headway
-            if has_earned:
+            if has_earned and not notes.rewarded:  # later ones may only be its echo
                 self._credit_button()
         else:
             notes.gained += headway

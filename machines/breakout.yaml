@@ -122,7 +122,8 @@ define:
         may_press=may_nudge, eager=active("eager"), hurry=hurry)
 
   # Ladders
-  rungs_of(ladder): emulator.rungs(get(ladders, ladder, {}), [full_mode, mode, "OTHER"])
+  for_this_mode(table): get(table, full_mode, get(table, mode, get(table, "OTHER", [])))
+  rungs_of(ladder): for_this_mode(get(ladders, ladder, {}))
   untried: '[name for name in order if rungs_of(name) and f"{name}/{mode}" not in tried]'
   called_for: odds.first_from(asked, order, untried)
   stalled: now - moved_at >= max(stall, merits.usual_stall()) and not has_controls

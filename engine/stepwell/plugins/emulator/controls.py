@@ -41,10 +41,6 @@ class Controls:
         """In a fixed order, even if the emulator keeps them in a set."""
         return [] if self._emulator is None else sorted(self._emulator.buttons)
 
-    def rungs(self, by_mode: dict[str, list[Any]], names: list[str]) -> list[Any]:
-        """Those under the first of the mode's names that a ladder has."""
-        return next((by_mode[name] for name in names if name in by_mode), [])
-
     def is_listed(self, chord: str, by_mode: dict[str, list[str]], names: list[str]) -> bool:
         """Whether one of its buttons is listed under one of the mode's names."""
         listed = (each for name, row in by_mode.items() if name.upper() in names for each in row)

@@ -104,3 +104,10 @@ scenarios:
         send: {glance: {mode: FIELD, place: pit, headway: false, reward: 1}}
         repeat: 4
         calls: {odds.record_nudges: [[[wander, FIELD, true, true], [hold a, FIELD, true, true]]]}
+
+  for eager help, time on the move over known ground is a stall in full:
+    params: *brief
+    steps:
+      - wait: 1s
+        send: {glance: {mode: FIELD, place: here, headway: false, eager: true}}
+      - {wait: 1s, send: {glance: {mode: FIELD, place: there, headway: false, eager: true}}, states: pressing}

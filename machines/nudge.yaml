@@ -27,7 +27,7 @@ params:
     rules:
       Some rung needs hope; to have no nudges, set nudges to false: any(row.hope for row in values(rungs))
   roaming: {default: 0.1, min: 0, max: 1, description: The share of time on the move over known ground that is a stall.}
-  eager_roaming: {default: 0.5, min: 0, max: 1, description: That share while help is eager.}
+  eager_roaming: {default: 1.0, min: 0, max: 1, description: That share while help is eager.}
   longest_look: {default: 2s, min: 1ms, description: "The most that one observation adds to a stall, for slow agents."}
   gain: {default: 2, min: 1, description: New progress values that the agent must reach itself for a nudge to have freed it.}
   pace: {default: 400ms, min: 0s, description: From one press to the next.}

@@ -506,7 +506,7 @@ def test_loops_goes_by_the_logs_times(cli):
     assert (refused(1), refused(40)) == (15, None)
 
 
-def test_compare_sweep_and_review_read_logs(cli, logs):
+def test_compare_and_sweep_read_logs(cli, logs):
     vary = ["--vary", "repeats.waiting=10,20", "--maximize", "len(stop)", "-j", "1"]
     for words in (
         ["compare", "guard", "logs", "--set", "repeats.waiting=10"],
@@ -514,5 +514,9 @@ def test_compare_sweep_and_review_read_logs(cli, logs):
     ):
         status, out, errors = cli(*words)
         assert (status, "stop" in out) == (0, True), errors
+
+
+def test_review_reads_a_log(cli, logs, need):
+    need("dot")
     assert cli("review", "tool_loop", "--trace", "logs/stuck.json", "-o", "page.html")[0] == 0
     assert "same search call" in Path("page.html").read_text()

@@ -21,6 +21,7 @@ from stepwell import Run
 from stepwell.aio.activities import Activity, Job, Visit, Work, find_states, jobs_of, perform
 from stepwell.errors import EventError, StepError, StepwellError
 from stepwell.language.chart.addresses import path_of, split_address
+from stepwell.language.params import is_within
 from stepwell.store.durable import DurableRun, durable_of
 
 if TYPE_CHECKING:
@@ -311,4 +312,4 @@ class Driver:
 
 
 def _is_in(leaves: list[str], state: str) -> bool:
-    return any(leaf == state or leaf.startswith(f"{state}.") for leaf in leaves)
+    return any(is_within(leaf, state) for leaf in leaves)

@@ -63,7 +63,7 @@ class SubAgentGuard(Guard):
         turn: object = None,
     ) -> Verdict:
         """The conversation hears only of a call that ends its phase."""
-        ways_on = self.run.machine.params["phases"][self.phase]["next"] if self.phase else ()
+        ways_on = self._param("phases")[self.phase]["next"] if self.phase else ()
         if not error and listed_as(tool, list(ways_on)):
             super().after(tool, args, result)
         return self._own.after(tool, args, result, error, turn=turn)

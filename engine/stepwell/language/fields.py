@@ -102,13 +102,18 @@ class Field:
         return self.fields is not None or self.each is not None or self.keys is not None
 
     @property
+    def may_be_null(self) -> bool:
+        """Whether a run may hold null for it."""
+        return self.is_nullable or (self.default is None and not self.required)
+
+    @property
     def takes_null(self) -> bool:
         """Otherwise, in an event, null stands for a field that was left out."""
         return self.type == "any" and self.choices is None
 
     def check(self, value: Any) -> Any:
         """The value in the form that a run holds. Raises ValueError: "must be ..."."""
-        if value is None and (self.is_nullable or (self.default is None and not self.required)):
+        if value is None and self.may_be_null:
             return None
         if self.is_lenient:
             value = as_holdable(value)

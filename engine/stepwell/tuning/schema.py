@@ -126,8 +126,7 @@ class _Writer:
 
     def _value(self, field: Field, old: Any, is_removable: bool) -> Schema:
         """`old` is the value that it replaces or, if both are mappings, is merged into."""
-        is_unset = field.default is None and not field.required
-        takes_null = is_removable or field.is_nullable or is_unset
+        takes_null = is_removable or field.may_be_null
         schema: Schema = {"description": field.description} if field.description else {}
         types = ["object", "array"] if field.fields is not None else _TYPES.get(field.type)
         if types:

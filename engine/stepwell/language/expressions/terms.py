@@ -144,8 +144,7 @@ def typed(term: Term, declared: Field | None) -> Term:
     """The term, with what its declaration says of its value."""
     if declared is None:
         return term
-    may_be_null = declared.is_nullable or (declared.default is None and not declared.required)
-    kind = None if may_be_null else KINDS.get(declared.type)
+    kind = None if declared.may_be_null else KINDS.get(declared.type)
     return term._replace(kind=kind, declared=declared if declared.is_typed_table else None)
 
 

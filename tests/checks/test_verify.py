@@ -395,3 +395,26 @@ def test_a_promises_name_cannot_lead_out_of_the_folder(cli, write, tmp_path):
         "verify", write("states: {a: }\npromises: {../up: {never: 'true'}}"), "-o", tmp_path / "out"
     )
     assert [path.name for path in tmp_path.rglob("*.jsonl")] == ["___up.jsonl"]
+
+
+@pytest.mark.parametrize(("nullable", "result"), [("true", "broken"), ("false", "proved")])
+def test_a_child_is_given_null_only_for_a_nullable_param(verdicts, write, nullable, result):
+    write(
+        f"""
+        params: {{cap: {{type: int, default: 3, nullable: {nullable}}}}}
+        events: {{f: }}
+        on: {{f: {{if: cap == null, do: 'emit("uncapped")'}}}}
+        """,
+        "child.yaml",
+    )
+    [verdict] = verdicts(f"""
+        events: {{open: {{cap: {{type: int, default: null}}}}, f: }}
+        states:
+          a: {{on: {{open: b}}}}
+          b:
+            invoke: {{machine: child.yaml, params: {{cap: event.cap}}}}
+            on: {{uncapped: bad}}
+          bad:
+        {BAD}
+        """)
+    assert verdict.result == result

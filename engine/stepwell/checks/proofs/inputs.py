@@ -45,12 +45,8 @@ def _is_followed(step: SymbolicStep, field: str) -> bool:
     return not step.precision.is_coarse or ("field", field) in step.precision.names
 
 
-def _may_be_null(field: Field) -> bool:
-    return not field.required and field.default is None
-
-
 def _unknown(field: Field) -> Unknown:
-    return Unknown(None if _may_be_null(field) else KINDS.get(field.type))
+    return Unknown(None if field.may_be_null else KINDS.get(field.type))
 
 
 def _entries_of(field: Field) -> Mapping[Any, Field] | None:
@@ -60,7 +56,7 @@ def _entries_of(field: Field) -> Mapping[Any, Field] | None:
 
 
 def _any_value(step: SymbolicStep, field: Field) -> Any:
-    may_be_null, kind, choices = _may_be_null(field), KINDS.get(field.type), _choices(field)
+    may_be_null, kind, choices = field.may_be_null, KINDS.get(field.type), _choices(field)
     if entries := _entries_of(field):
         if may_be_null and not step.choose(2):
             return None
@@ -142,7 +138,7 @@ def admitted(step: SymbolicStep, field: Field, value: Any) -> Any:
     choices, entries = _choices(field), _entries_of(field)
     if entries and isinstance(value, dict) and value.keys() == entries.keys():
         return {name: admitted(step, entry, value[name]) for name, entry in entries.items()}
-    if isinstance(value, Free) and _may_be_null(field):
+    if isinstance(value, Free) and field.may_be_null:
         value = None if step.is_of_kind(value, "null") else value
     if isinstance(value, Free | Number) and choices and wanted not in ("list", "map", None):
         value = next((c for c in choices if step.operations.equal(value, c)), _REFUSED)
@@ -168,7 +164,7 @@ def admitted(step: SymbolicStep, field: Field, value: Any) -> Any:
     if is_unbounded and is_of_type and not (isinstance(value, Unknown) and value.kind is None):
         return value
     step.risk()
-    return Unknown(wanted if field.required or field.default is not None else None)
+    return Unknown(None if field.may_be_null else wanted)
 
 
 def _admitted_number(step: SymbolicStep, field: Field, number: Number) -> Any:

@@ -1,6 +1,7 @@
 """What a reader of no code gets: descriptions, rows, overviews, and text in any script."""
 
 import re
+from itertools import pairwise
 from xml.etree.ElementTree import fromstring
 
 import pytest
@@ -204,6 +205,49 @@ def test_a_part_that_fits_the_page_is_seen_from_inside(draw, write, options):
     write(TALLY, "tally.yaml")
     label = edges(draw(RACE, *options))["hare.counting", "hare.full"]
     assert label == '[count >= most (3)] / send("filled")'
+
+
+def test_an_overview_shows_the_top_level_of_the_part_with_the_most_arrows(draw, write):
+    write(TALLY, "tally.yaml")
+    ring = ", ".join(f"s{n}: {{on: {{go: s{(n + 1) % 40}}}}}" for n in range(40))
+    machine = f"""
+        type: parallel
+        states:
+          count: {{use: tally.yaml, with: {{step: 1}}}}
+          job:
+            states:
+              idle: {{on: {{filled: busy}}}}
+              busy: {{on: {{stop: idle}}, states: {{{ring}}}}}
+    """
+    dot = draw(machine)
+    assert edges(dot) == {
+        ("count", "job"): "filled",
+        ("job#start", "job.idle"): "",
+        ("job.idle", "job.busy"): "filled",
+        ("job.busy", "job.idle"): "stop",
+    }
+    assert "--focus job.busy" in words(dot)
+    assert edges(draw(machine, "--collapse")) == {("count", "job"): "filled"}
+
+
+def test_the_plain_picture_of_breakout_has_its_main_path(cli):
+    path = [f"rescue.{name}" for name in ("healthy", "buttons", "checkpoint", "reset")]
+    assert edges(cli("diagram", "breakout")[1]).keys() >= {*pairwise(path)}
+
+
+@pytest.mark.parametrize("test", ['== "lost"', '!= "won"', 'in ["lost"]', 'not in ["won"]'])
+def test_a_param_that_is_itself_tested_has_its_value_in_the_small_print(draw, test):
+    dot = draw(
+        f"params: {{last: won}}\nstates: {{a: {{always: {{if: 'last {test}', to: b}}}}, b: }}"
+    )
+    assert edges(dot)["a", "b"] == f"[last {test}]"
+    assert 'last = "won"' in words(dot)
+
+
+def test_a_long_definition_is_given_whole(draw):
+    body = " or ".join(f"event.field_{n}" for n in range(20))
+    machine = f"define: {{any_set: {body}}}\nstates: {{a: {{on: {{go: {{if: any_set, to: a}}}}}}}}"
+    assert f"any_set = {body}" in words(draw(machine))
 
 
 def test_parts_that_follow_each_other_keep_their_transitions(draw, write):

@@ -28,12 +28,14 @@ _NAME = re.compile(
 )
 # Joiners, direction marks, and emoji that may be newer than Python's tables, with their tags.
 _PART_OF_WRITING = re.compile("([\u200c-\u200f\U0001f000-\U0001faff\U000e0020-\U000e007f]+)")
+# A look-up, or a test of the name itself: `result ("won") == "lost"` reads as a contradiction.
+_NO_VALUE_BEFORE = re.compile(r"\[| ?[=!]=| (not )?in ")
 _LONGEST_INLINE_VALUE = 24
 _MOST_ACTIONS = 5
 _MOST_RIVALS = 8  # a longer list of transitions for one event shows only its guards
 _MOST_DEFINITIONS = 16  # more would bury the picture; their params are still listed
 # The columns after which each kind of text is cut, unless the detail is full.
-_ROOM = {"description": 400, "guard": 240, "entry": 100, "do": 56, "note": 180, "value": 90}
+_ROOM = {"description": 400, "guard": 240, "entry": 100, "do": 56, "note": 480, "value": 90}
 ROOM_IN_FULL = 2000
 
 
@@ -224,7 +226,9 @@ class Captions:
                 item = entry(found.value, keys)
             except (LookupError, TypeError):
                 return token[0]
-            if token.string.startswith("[", token.end()) or isinstance(item, dict) or item == []:
+            if _NO_VALUE_BEFORE.match(token.string, token.end()):
+                return token[0]
+            if isinstance(item, dict) or item == []:
                 return token[0]
             if len(value := legible(show(item))) > _LONGEST_INLINE_VALUE:
                 return token[0]

@@ -176,6 +176,11 @@ class Figure:
     sheets: list[Sheet] = field(default_factory=list)  # those under the picture
     is_diff: bool = False  # then its sheets and notes come first
 
+    def copy(self) -> Figure:
+        """Its boxes, and their lines, can change without changing this one's."""
+        boxes = {key: replace(box, lines=[*box.lines]) for key, box in self.boxes.items()}
+        return replace(self, boxes=boxes, arrows=[*self.arrows])
+
     def parts(self) -> list[str]:
         """The keys of the frames that are drawn as boxes."""
         return [key for key, box in self.boxes.items() if box.hidden is not None]

@@ -29,7 +29,8 @@ def close(figure: Figure, keys: Collection[str]) -> None:
     for arrow in figure.arrows:
         tail, head = home[arrow.tail], home[arrow.head or arrow.tail]
         if tail != head or tail not in keys:
-            arrows.append(replace(arrow, tail=tail, head=arrow.head and head))
+            rank = arrow.rank if tail == arrow.tail else None  # its rivals are out of sight
+            arrows.append(replace(arrow, tail=tail, head=arrow.head and head, rank=rank))
         elif arrow.is_transition:
             hidden[tail] += arrow.keys
     figure.arrows = arrows

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from itertools import combinations, product
@@ -40,10 +41,14 @@ def shorten(
     member, state = top.states()[centre]
     parts = [*_parts_of(member, state, is_open)]
     parts = [part for part in parts if member.key(part) in figure.boxes]  # or it is a ladder's row
-    whole = _folded(figure, top, centre, detail)
-    if parts and (collapsed or not _fits_a_page(whole, centre, [*map(member.key, parts)])):
-        _box_in(figure, member, state, parts, detail)
-        whole = _folded(figure, top, centre, detail)
+    choices = [[], _beside_the_main(figure, member, parts)] if parts and not collapsed else []
+    for boxed in (*choices, parts):
+        whole = figure.copy()
+        if boxed:
+            _box_in(whole, member, state, boxed, detail)
+        _fold_all(whole, top, centre, detail)
+        if _fits_a_page(whole, centre, [*map(member.key, parts)]):
+            break
     if state.parent and _is_split(member, state.parent):
         lines = _with_neighbours(state, _between(member, state.parent))
         lines += _with_outside(member, state, _outer_events(member.chart))
@@ -64,13 +69,20 @@ def _parts_of(
             yield from _parts_of(member, child, is_open)
 
 
-def _folded(figure: Figure, top: FamilyMember, centre: str, detail: Detail) -> Figure:
-    folded = Figure(dict(figure.boxes), [*figure.arrows])
+def _beside_the_main(figure: Figure, member: FamilyMember, parts: list[State]) -> list[State]:
+    """What to draw as boxes, so that the part with the most arrows shows its top level."""
+    arrows = Counter(key for tail, _ in figure.bundles() for key in figure.lineage(tail))
+    main = max(parts, key=lambda part: arrows[member.key(part)])
+    frames = figure.children()
+    inner = [child for child in main.children if member.key(child) in frames]
+    return [*inner, *(part for part in parts if part is not main)]
+
+
+def _fold_all(figure: Figure, top: FamilyMember, centre: str, detail: Detail) -> None:
     for key, (member, state) in reversed(top.states().items()):
-        is_drawn = state.kind == "parallel" and member.key(state.children[0]) in folded.boxes
-        if is_drawn and centre in folded.lineage(key):
-            fold(folded, member, state, detail)
-    return folded
+        is_drawn = state.kind == "parallel" and member.key(state.children[0]) in figure.boxes
+        if is_drawn and centre in figure.lineage(key):
+            fold(figure, member, state, detail)
 
 
 def _fits_a_page(figure: Figure, centre: str, parts: list[str]) -> bool:
@@ -96,7 +108,7 @@ def _box_in(
     frames = set(figure.children())
     for frame in _within(member, centre):
         is_drawn = member.key(frame) in frames and _is_split(member, frame)
-        if is_drawn and frames.isdisjoint(map(member.key, frame.children)):
+        if is_drawn and len(frames.intersection(map(member.key, frame.children))) <= 1:
             _connect(figure, member, frame)
     for part in parts if detail != "full" else ():
         _share_room(figure.boxes[member.key(part)], len(parts))

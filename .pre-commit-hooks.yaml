@@ -5,3 +5,4 @@
   language: python
   types: [yaml]
   require_serial: true
+  verbose: true  # or a state machine that is passed over would go unmentioned

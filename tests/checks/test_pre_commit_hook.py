@@ -40,21 +40,68 @@ OTHERS = {
     "flow.yaml": "description: x\nevents: [{name: e}]\nstates: [{name: a, type: event}]\n",
     "transitions.yaml": "states: [a, b]\ninitial: a\ntransitions: [[go, a, b]]\n",
     "triggers.yaml": "on: {push: {branches: [main]}}\n",
-    "xstate.yaml": (
+    "reusable.yml": "on: {workflow_call: {inputs: {to: {type: string}, if: {type: string}}}}\n",
+    "release.yml": (
+        "on: [push]\njobs:\n  mail:\n    if: github.ref == 'refs/heads/main'\n"
+        "    steps: [{uses: some/mail@v3, with: {to: team, from: ci}}]\n"
+    ),
+    "circle2.yml": "version: 2.1\njobs: {build: {machine: {image: ubuntu}, steps: [checkout]}}\n",
+    "policy.yaml": "kind: NetworkPolicy\nspec: {ingress: [{from: []}], egress: [{to: []}]}\n",
+    "playbook.yml": "- hosts: web\n  tasks: [{service: {name: nginx, state: started}}]\n",
+    "host_vars.yml": "machine: web01\nansible_user: deploy\nstate: present\n",
+    "sismic.yaml": (
+        "statechart:\n  name: Lift\n  preamble: floor = 0\n  root state:\n    name: active\n"
+        "    initial: open\n    states: [{name: open, transitions: [{target: open, event: go}]}]\n"
+    ),
+    "helm.yaml": "kind: Map\nmetadata: {{ .Values.name }\nstates: {{- end }}\n",
+    "stack.yaml": "Resources: {Bucket: !Ref Name}\n---\nkind: Pod\n",
+}
+FOREIGN = {
+    "xstate": (
         "id: light\ninitial: red\ncontext: {n: 0}\nstates:\n"
         "  red: {entry: log, after: {1000: green}, on: {GO: {target: green, actions: count}}}\n"
         "  green: {entry: log, type: final}\n"
     ),
-    "statemachine.yaml": (
+    "xstate, in short forms": (
+        "initial: idle\nstates:\n  idle: {on: {FETCH: loading}}\n"
+        "  loading: {entry: [spin, track], exit: hide, on: {OK: idle}}\n"
+    ),
+    "xstate, with relative targets": "initial: a\non: {RESET: .a}\nstates: {a: {on: {GO: a}}}\n",
+    "xstate, with typed actions": (
+        "initial: a\nstates: {a: {entry: {type: mail, params: {to: me}}, on: {GO: a}}}\n"
+    ),
+    "python-statemachine": (
         "states:\n  a: {initial: true, on: {go: [{target: b}]}}\n  b: {final: true, exit: bye}\n"
     ),
-    "helm.yaml": "kind: Map\nmetadata: {{ .Values.name }\nstates: {{- end }}\n",
-    "stack.yaml": "Resources: {Bucket: !Ref Name}\n---\nkind: Pod\n",
+    "python-statemachine, with executable content": (
+        "states:\n  a:\n    initial: true\n    enter: [{if: {cond: n > 1, then: [{raise: go}]}}]\n"
+        "    on: {go: [{target: b, cond: n > 1}]}\n  b: {final: true}\n"
+    ),
+    "transitions": (
+        "initial: solid\nstates: [solid, {name: liquid, on_enter: drip}]\n"
+        "transitions: [{trigger: melt, source: solid, dest: liquid}]\n"
+    ),
+    "from and to": (
+        "initial: draft\ncontext: {}\nstates: {draft: , sent: {type: final}}\n"
+        "transitions: [{name: send, from: draft, to: sent}]\n"
+    ),
+    "from and to, under events": (
+        "initial: draft\nstates: {draft: , sent: }\nevents: {send: {from: draft, to: sent}}\n"
+    ),
+    "to, with callbacks": (
+        "initial: a\nstates: {a: {on: {go: {to: b, guard: isReady, action: count}}}, b: }\n"
+    ),
 }
 HOSTED = "plugins: [arm]\nstates: {a: {entry: [arm.lift(1), beep(2)], on: {e: a}}}\n"
 BROKEN = [
     "states: {a: {on: {e: {target: a}, f: {to: a}}}}",
     "states: {idle: {on: {e: idel}}}",
+    "context: {target: 0}\nstates: {a: {on: {action: finall}}, final: }",
+    "events: {e: {id: int}}\nstates: {a: {on: {e: b}}}",
+    "id: door\nstates: {a: {entry: beep(), on: {e: a}}}",
+    "states: {a: {on: {e: {to: a, guard: event.n > 3}}}}",
+    "states: {a: {entry: greet}}\ndefine: {gret: beep()}",
+    "states:\n  a: {on: {e: a}",
     "states: {idle: {entyr: beep()}}",
     "states: {a: {states: {b: {type: finall}}}}",
     "name: door\ninital: a\nStates: {a: {on: {e: a}}}",
@@ -75,14 +122,22 @@ def hook(cli, tmp_path):
 
     def hook(text, name="machine.yaml"):
         (tmp_path / name).write_text(text, encoding="latin-1")
-        return cli(*shlex.split(entry)[1:], tmp_path / name)[:2]
+        return cli(*shlex.split(entry)[1:], tmp_path / name)
 
     return hook
 
 
 @pytest.mark.parametrize("name", OTHERS)
 def test_other_yaml_is_passed_over(hook, name):
-    assert hook(OTHERS[name], name) == (0, "")
+    assert hook(OTHERS[name], name) == (0, "", "")
+
+
+@pytest.mark.parametrize("name", FOREIGN)
+def test_another_librarys_machine_is_passed_over_with_a_note(hook, name):
+    status, out, err = hook(FOREIGN[name])
+    assert (status, out) == (0, "")
+    assert "machine.yaml is passed over" in err
+    assert hook("machine: mine\n" + FOREIGN[name])[0] == 1
 
 
 def test_a_file_that_is_named_without_the_flag_is_checked(cli, write):
@@ -110,7 +165,7 @@ def test_under_the_real_pre_commit(need, tmp_path, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / ".git" / "cache"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     shutil.copy(HOOKS, tmp_path)
-    for name, text in {**OTHERS, "hosted.yaml": HOSTED}.items():
+    for name, text in {**OTHERS, "hosted.yaml": HOSTED, "x.yaml": FOREIGN["xstate"]}.items():
         Path(name).write_text(text, encoding="latin-1")
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for arguments in ("init -q", "add .", "commit -q --no-gpg-sign -m start"):
@@ -122,12 +177,13 @@ def test_under_the_real_pre_commit(need, tmp_path, monkeypatch):
     )
 
     def pre_commit():
-        command = [sys.executable, "-m", "pre_commit", "run", "--all-files", "--verbose"]
+        command = [sys.executable, "-m", "pre_commit", "run", "--all-files"]
         done = subprocess.run(command, capture_output=True, text=True)
         return done.returncode, done.stdout
 
     status, out = pre_commit()
     assert (status, "1 file checked: no problems" in out) == (0, True), out
+    assert "x.yaml is passed over" in out
     Path("hosted.yaml").write_text(HOSTED.replace("e: a", "e: b"))
     status, out = pre_commit()
     assert (status, "hosted.yaml:2:" in out) == (1, True), out

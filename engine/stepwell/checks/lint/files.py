@@ -13,18 +13,27 @@ from typing import Any, Literal
 from stepwell import limits
 from stepwell.errors import FileError, Problems
 from stepwell.language.definition.models import MachineDef, StateDef, TransitionDef
+from stepwell.language.definition.sections import listed
 from stepwell.language.nodes import Mapping, Scalar, is_null, parse_yaml, read_text
 
-Role = Literal["machine", "part", "scenarios", "other"]
+Role = Literal["machine", "part", "scenarios", "foreign", "other"]
+"""A foreign file is a state machine, but by its looks another library's."""
 
 _OF_A_PART = {
     "params", "context", "events", "emits", "define", "on", "include", "plugins", "description",
     "formerly",
 }  # fmt: skip
 _OF_ANY_FILE = ("description", "type", "order", "include", "plugins")
-# Statechart libraries share most of their keys. These are ours alone, and those are theirs.
-_OURS = {"to", "do", "if", "pick", "each", "use", "define", "emits", "promises", "main_params"}
-_THEIRS = {*MachineDef.ELSEWHERE, *TransitionDef.ELSEWHERE, "src", "event", "enter", "datamodel"}
+# Statechart libraries share most of their keys. These words are ours alone, and those are theirs.
+_CODE, _CALLBACK, _ADDRESS = "(code)", "(a callback's name)", "(#id or .child)"
+_OURS = {
+    _CODE, "do", "if", "pick", "each", "use", "params", "define", "emits", "promises",
+    "main_params",
+}  # fmt: skip
+_THEIRS = {
+    *MachineDef.ELSEWHERE, *TransitionDef.ELSEWHERE, _CALLBACK, _ADDRESS,
+    "src", "event", "trigger", "from", "source", "enter", "datamodel",
+}  # fmt: skip
 _SHAPES = {"machine": Scalar, "events": Mapping, "params": Mapping, "context": Mapping}
 _TOP_LEVEL_KEY = re.compile(r"^([\w-]+) *:", re.MULTILINE)
 _SCHEMA_LINE = re.compile(r"^# *yaml-language-server:.*\bmachine\.schema\.json", re.MULTILINE)
@@ -56,27 +65,67 @@ def role_of(path: Path, among_others: bool) -> Role:
     is_ours = not among_others or _SCHEMA_LINE.search(text)
     if top and top.keys() <= _OF_A_PART:
         return "part" if is_ours or _resembles_a_part(top) else "other"
-    return "machine" if is_ours or _resembles_a_machine(top) else "other"
+    return "machine" if is_ours else _whose(top)
 
 
 def _resembles_a_part(top: dict[str, Any]) -> bool:
     tables = {key for key, value in top.items() if isinstance(value, Mapping | None)}
     if "define" in tables or len(tables & {"params", "context", "events"}) > 1:
         return True
-    return "on" in tables and not _OURS.isdisjoint(_keys(top["on"]))
+    return "on" in tables and not {"to", *_OURS}.isdisjoint(_words(top))
 
 
-def _resembles_a_machine(top: dict[str, Any]) -> bool:
-    """Whether its keys, and those of its states, speak more for a machine than against one."""
+def _whose(top: dict[str, Any]) -> Role:
     if "states" in top and isinstance(top.get("machine"), Scalar):
-        return True
+        return "machine"
     if top.keys() & {"takes", "gives"} and top.keys() <= set(MachineDef.KEYS):
-        return True  # a part with a scope, which loads alone
+        return "machine"  # a part with a scope, which loads alone
     if not (top.keys() & {"machine", "invoke"} or any(_is_near(key, ["states"]) for key in top)):
-        return False
-    keys = set(_keys(top))
-    is_of_another_library = keys & _THEIRS and not keys & _OURS
-    return not is_of_another_library and sum(_votes(top, MachineDef.KEYS)) > 0
+        return "other"
+    words = set(_words(top))
+    if "include" in top:
+        words.discard(_CALLBACK)  # It may be defined there.
+    if "to" in words:
+        words -= {"target", "dest"}  # No library has two words for that, so this is a slip.
+    if words & _THEIRS and not words & _OURS:
+        return "foreign" if "states" in top else "other"
+    return "machine" if _CODE in words or sum(_votes(top, MachineDef.KEYS)) > 0 else "other"
+
+
+def _words(state: dict[Any, Any]) -> Iterator[str]:
+    """The keys of a machine's grammar, but not the names that its author chose."""
+    for key, value in state.items():
+        yield key
+        children = list(value.values()) if isinstance(value, Mapping) else listed(value)
+        if key == "states":
+            yield from (word for it in children if isinstance(it, Mapping) for word in _words(it))
+        elif key in ("on", "after", "always", "done", "invoke"):
+            for handler in children if key in ("on", "after") else [value]:
+                yield from (word for each in listed(handler) for word in _transition_words(each))
+        elif key in ("entry", "exit"):
+            yield from _action_words(value)
+        elif key == "events":  # Others list their transitions here.
+            yield from ("from" for event in children if {"from", "to"} <= set(_keys(event)))
+        elif key not in (*MachineDef.KEYS, *StateDef.KEYS):
+            yield from _THEIRS.intersection(_keys(value))
+
+
+def _transition_words(transition: Any) -> Iterator[str]:
+    if isinstance(transition, Scalar) and transition.startswith(("#", ".")):
+        yield _ADDRESS
+    for key, value in transition.items() if isinstance(transition, Mapping) else ():
+        yield key
+        if "to" in transition and key in TransitionDef.ELSEWHERE and key not in ("target", "dest"):
+            yield from _action_words(value)
+
+
+def _action_words(actions: Any) -> Iterator[str]:
+    """Ours are code. Others name a callback, alone or as a `type`."""
+    for action in listed(actions):
+        if isinstance(action, Mapping):
+            yield from ["do"] if "do" in action else [_CALLBACK]
+        elif isinstance(action, Scalar) and not is_null(action):
+            yield _CODE if re.search("[(=<>]", action) else _CALLBACK
 
 
 def _keys(node: Any) -> Iterator[str]:
@@ -90,7 +139,9 @@ def _keys(node: Any) -> Iterator[str]:
 def _votes(node: dict[Any, Any], known: Collection[str]) -> Iterator[int]:
     """A key speaks for a machine if it is ours, even misspelt, unless any file may have it."""
     for key, value in node.items():
-        if _is_near(key, ["states"]):
+        if key == "states" and value is None:  # The file does not parse.
+            yield 1
+        elif _is_near(key, ["states"]):
             for state in value.values() if isinstance(value, Mapping) else [value]:
                 if isinstance(state, Mapping):
                     yield from _votes(state, StateDef.KEYS)

@@ -13,6 +13,7 @@ import typer
 
 from stepwell.cli import UNUSABLE_INPUT
 from stepwell.cli.options import JsonOption, ParamsOption, PluginOption, SetOption
+from stepwell.cli.streams import notice
 from stepwell.errors import FileError, Problem, printable
 from stepwell.runtime.loading import load_machine
 from stepwell.wording import counted
@@ -96,6 +97,8 @@ def _files(name: str, skip_others: bool) -> list[tuple[Path, bool]]:
     is_folder = bool(name) and Path(name).is_dir()
     paths = yaml_files(Path(name)) if is_folder else [locate(name)]
     roles = {path: role_of(path, among_others=is_folder or skip_others) for path in paths}
+    for path in (path for path, role in roles.items() if role == "foreign"):
+        notice(f"{path} is passed over as another library's; if it is not, add `machine: NAME`")
     files = [(path, role == "part") for path, role in roles.items() if role in ("machine", "part")]
     if is_folder and not files and not skip_others:
         raise FileError(Problem(f"there is no machine file in the folder '{name}'"))

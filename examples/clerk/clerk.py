@@ -59,15 +59,16 @@ async def main(said):
         run = store.open("chat", machine, count_downtime=True)
         async with Driver(run, {"thinking": ask_model, "acting": run_tools}) as driver:
             emits = driver.emits()
-            if said in ("approve", "reject"):
+            if said in ("approve", "reject", "resume"):
                 step = await driver.send(said)
-            elif said:
+            else:
                 step = await driver.send("prompt", text=said)
-            if said and not step.handled:
+            if not step.handled and said != "resume":
                 print(f"That can't be taken while it is {run.states[0]}.")
-            if run.states[0] not in ("idle", "asking"):  # Otherwise it waits for a person.
+                step = await driver.send("resume")
+            if step.handled or run.states != ["idle"]:
                 emit = await anext(emits)
                 print(emit.name, emit.data)
 
 
-asyncio.run(main(" ".join(sys.argv[1:])))
+asyncio.run(main(" ".join(sys.argv[1:]) or "resume"))

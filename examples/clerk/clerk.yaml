@@ -27,7 +27,11 @@ states:
     on:
       done.thinking: {to: deciding, do: ['calls = event.result["calls"]', 'note("model", event.result)']}
       error.thinking: resting
-    after: {model_limit: resting}
+    after:
+      model_limit: {to: paused, do: 'emit("paused", why="The model did not answer in time.")'}
+  paused:
+    description: No timer leads on from here, or time away would use up the turns.
+    on: {resume: thinking}
   resting:
     after: {2s * turns: thinking}
   deciding:
@@ -40,6 +44,7 @@ states:
     entry: emit("question", calls=calls)
     on:
       approve: acting
+      resume: {do: 'emit("question", calls=calls)'}
       reject: {to: thinking, do: 'note("tools", "A person said no.")'}
     after:
       approval_limit: {to: thinking, do: 'note("tools", "Nobody approved this in time.")'}

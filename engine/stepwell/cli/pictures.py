@@ -6,11 +6,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from stepwell.cli.recordings import fitted_feed
 from stepwell.cli.streams import Output, notice, played
@@ -20,41 +17,6 @@ if TYPE_CHECKING:
     from stepwell import Machine
     from stepwell.replay import Track, Update
     from stepwell.watchdog.profile_file import ProfileFile
-
-
-class Detail(StrEnum):
-    BRIEF = "brief"
-    NORMAL = "normal"
-    FULL = "full"
-
-
-class Direction(StrEnum):
-    DOWN = "down"
-    RIGHT = "right"
-
-
-DarkOption = Annotated[bool, typer.Option("--dark/--light", help="The colours.")]
-DetailOption = Annotated[
-    Detail, typer.Option(help="brief: names and events only. full: no long text is cut.")
-]
-DirectionOption = Annotated[
-    Direction | None, typer.Option(help="Which way arrows go. By default, what fits a page.")
-]
-TraceOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="INPUT", help="Rows, as for `run` or `watch`: show what a run on them used."
-    ),
-]
-EventOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The event of the trace's rows that name none.")
-]
-ProfilesOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE", exists=True, help="What a watchdog has learned before the trace; only read."
-    ),
-]
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from stepwell.cli.streams import notice
 from stepwell.errors import FileError, Problem, suggest
@@ -18,29 +16,6 @@ if TYPE_CHECKING:
     from stepwell.inputs.columns.dialect import Dialect
     from stepwell.tuning.scoring.measures import Questions, RunMeasures
     from stepwell.tuning.scoring.recordings import Feed, Recording
-
-AlarmOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--alarm", metavar="EMIT", help="What counts as an alarm: 'NAME' or 'NAME if CONDITION'."
-    ),
-]
-GraceOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="DURATION", help="No alarm is false this soon after a fault.  [default: 1min]"
-    ),
-]
-ShowOption = Annotated[
-    list[str] | None,
-    typer.Option("--show", metavar="EXPR", help="Also report this expression over the emits."),
-]
-EventOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The event of the rows that name none.")
-]
-PlotOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Draw it, as .png, .svg or .pdf.")
-]
 
 _HIGH = {"HIGH", "CRITICAL"}
 # Without --alarm, the first of these that a machine emits with the fields after it.

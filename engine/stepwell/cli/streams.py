@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from math import isfinite
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import typer
 
@@ -22,33 +22,6 @@ if TYPE_CHECKING:
     from stepwell.inputs.rows import Rows
     from stepwell.replay import Replay, Update
     from stepwell.store import Store
-
-ByOption = Annotated[
-    str | None,
-    typer.Option("--by", metavar="COLUMN", help="Keep one run for each value of this column."),
-]
-MapOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--map", metavar="FIELD=COLUMN", help="Read a field, or t, from this column or dotted.path."
-    ),
-]
-TimeFormatOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="FORMAT",
-        help="What t is in: s, ms, us, ns, min, h, serial (a spreadsheet's), or as in %Y%m%d.",
-    ),
-]
-KeepGoingOption = Annotated[
-    bool, typer.Option("--keep-going", help="Report a bad row and go on, instead of stopping.")
-]
-StoreOption = Annotated[
-    Path | None,
-    typer.Option(
-        "--store", metavar="FILE", help="Keep the run in this SQLite file, and go on from it."
-    ),
-]
 
 _INTERRUPTED = 130
 _BUFFERED_LINES = 500

@@ -5,24 +5,21 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Iterator
-from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 import typer
 
-from stepwell.cli import UNUSABLE_INPUT
-from stepwell.cli.options import JsonOption, ParamsOption, PluginOption, SetOption
+from stepwell.cli import UNUSABLE_INPUT, options
+from stepwell.cli.options import argument, switch
 from stepwell.cli.streams import notice
 from stepwell.errors import FileError, Problem, printable
 from stepwell.runtime.loading import load_machine
 from stepwell.wording import counted
 
-
-class ReportFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    GITHUB = "github"
+if TYPE_CHECKING:
+    from stepwell import Machine
 
 
 class _Report(NamedTuple):
@@ -31,36 +28,33 @@ class _Report(NamedTuple):
     unless_part: Path | None = None  # it doesn't hold if another machine uses this file as a part
 
 
-class _Options(NamedTuple):
-    settings: list[str] | None
-    tunings: list[Path] | None
-    plugins: list[str] | None
-    assume_plugins: bool
-
-
 def command(
-    paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="Files, folders or shipped names.")
-    ],
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")] = False,
+    paths: Annotated[list[str], argument("PATH...", "Files, folders or shipped names.")],
+    strict: Annotated[bool, switch("--strict", "Exit 1 on warnings too.")] = False,
     style: Annotated[
-        ReportFormat, typer.Option("--format", help="github prints annotations for GitHub Actions.")
-    ] = ReportFormat.TEXT,
+        Literal["text", "json", "github"],
+        typer.Option("--format", help="github prints annotations for GitHub Actions."),
+    ] = "text",
     skip_others: Annotated[
-        bool, typer.Option("--skip-others", help="Pass over named files that are no machines.")
+        bool, switch("--skip-others", "Pass over named files that are no machines.")
     ] = False,
     assume_plugins: Annotated[
-        bool,
-        typer.Option("--assume-plugins", help="Take unknown functions for the host's plugins."),
+        bool, switch("--assume-plugins", "Take unknown functions for the host's plugins.")
     ] = False,
-    settings: SetOption = None,
-    tunings: ParamsOption = None,
-    plugins: PluginOption = None,
-    as_json: JsonOption = False,
+    settings: options.Set = None,
+    tunings: options.Params = None,
+    plugins: options.Plugin = None,
+    as_json: options.Json = False,
 ) -> None:
     """Validate and lint machines."""
-    style = ReportFormat.JSON if as_json else style
-    options = _Options(settings, tunings, plugins, assume_plugins)
+    style = "json" if as_json else style
+    load = partial(
+        load_machine,
+        settings=settings,
+        tunings=tunings,
+        plugins=plugins,
+        assume_plugins=assume_plugins,
+    )
     found: list[_Report] = []
     used_parts: set[Path] = set()
     checked = 0
@@ -68,9 +62,7 @@ def command(
         try:
             for file, is_part in _files(path, skip_others):
                 checked += 1
-                found += (
-                    _check_part(file, options) if is_part else _check(file, options, used_parts)
-                )
+                found += _check_part(file, plugins) if is_part else _check(file, load, used_parts)
         except FileError as error:
             found += map(_Report, error.problems)
     reports: dict[object, _Report] = {}
@@ -79,10 +71,10 @@ def command(
             reports.setdefault(_identity(report.problem), report)
     problems = [report.problem for report in reports.values()]
     for report in reports.values():
-        is_unusable = report.problem.at is None and style is ReportFormat.TEXT
+        is_unusable = report.problem.at is None and style == "text"
         print(_WRITERS[style](report), file=sys.stderr if is_unusable else sys.stdout)
     errors = sum(problem.severity == "error" for problem in problems)
-    if style is ReportFormat.TEXT and checked:
+    if style == "text" and checked:
         print(_summary(checked, errors, len(problems) - errors))
     if any(problem.at is None for problem in problems):
         raise typer.Exit(UNUSABLE_INPUT)
@@ -105,11 +97,11 @@ def _files(name: str, skip_others: bool) -> list[tuple[Path, bool]]:
     return files
 
 
-def _check(file: Path, options: _Options, used_parts: set[Path]) -> Iterator[_Report]:
+def _check(file: Path, load: partial[Machine], used_parts: set[Path]) -> Iterator[_Report]:
     from stepwell.checks.lint import NOT_FOR_A_PART, lint
 
     try:
-        machine = load_machine(file, **options._asdict())
+        machine = load(file)
     except FileError as error:
         for problem in error.problems:  # only a part that is loaded alone has warnings here
             whole = file.resolve() if problem.severity == "warning" else None
@@ -123,10 +115,10 @@ def _check(file: Path, options: _Options, used_parts: set[Path]) -> Iterator[_Re
         used_parts.update(state.part.path.resolve() for state in states if state.part)
 
 
-def _check_part(file: Path, options: _Options) -> Iterator[_Report]:
+def _check_part(file: Path, plugins: list[str] | None) -> Iterator[_Report]:
     """A name that it lacks may come from the machine that includes it."""
     try:
-        load_machine(file, plugins=options.plugins, assume_plugins=True)
+        load_machine(file, plugins=plugins, assume_plugins=True)
     except FileError as error:
         yield from (_Report(p) for p in error.problems if not p.is_lack)
 
@@ -163,7 +155,7 @@ def _as_annotation(report: _Report) -> str:
 
 
 _WRITERS = {
-    ReportFormat.TEXT: lambda report: str(report.problem),
-    ReportFormat.JSON: _as_json,
-    ReportFormat.GITHUB: _as_annotation,
+    "text": lambda report: str(report.problem),
+    "json": _as_json,
+    "github": _as_annotation,
 }

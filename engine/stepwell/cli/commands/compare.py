@@ -9,20 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from stepwell.cli.options import BeforeParamsOption, BeforeSetOption, JsonOption, PluginOption
+from stepwell.cli import options
+from stepwell.cli.options import argument, switch, valued
 from stepwell.cli.recordings import (
-    AlarmOption,
-    EventOption,
-    GraceOption,
-    PlotOption,
-    ShowOption,
     feed_for,
     is_tuning_file,
     note_unanswered,
     questions_for,
     require_writable,
 )
-from stepwell.cli.streams import ByOption, MapOption, Output, TimeFormatOption, notice, tell
+from stepwell.cli.streams import Output, notice, tell
 from stepwell.errors import StepwellError, printable
 from stepwell.runtime.loading import load_machine
 
@@ -32,42 +28,36 @@ if TYPE_CHECKING:
 _SIDES = ("before", "after")
 
 
-def _option(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text)
-
-
 def command(
-    machine: Annotated[
-        str, typer.Argument(metavar="MACHINE", help="The machine before: a file or a shipped name.")
-    ],
+    machine: Annotated[str, argument("MACHINE", "The machine before: a file or a shipped name.")],
     sources: Annotated[
         list[str],
-        typer.Argument(
-            metavar="[AFTER] RECORDING...",
-            help="The machine after, if it is another; then files as for `run`, or folders.",
+        argument(
+            "[AFTER] RECORDING...",
+            "The machine after, if it is another; then files as for `run`, or folders.",
         ),
     ],
-    settings: Annotated[list[str] | None, _option("--set", "NAME=VALUE", "A param after.")] = None,
-    tunings: Annotated[list[Path] | None, _option("--params", "FILE", "The tuning after.")] = None,
-    old_settings: BeforeSetOption = None,
-    old_tunings: BeforeParamsOption = None,
+    settings: Annotated[list[str] | None, valued("--set", "NAME=VALUE", "A param after.")] = None,
+    tunings: Annotated[list[Path] | None, valued("--params", "FILE", "The tuning after.")] = None,
+    old_settings: options.BeforeSet = None,
+    old_tunings: options.BeforeParams = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Show each side's reasons where they first part.")
+        bool, switch("--explain", "Show each side's reasons where they first part.")
     ] = False,
     show_all: Annotated[
-        bool, typer.Option("--all", help="List inner states and unchanged totals too.")
+        bool, switch("--all", "List inner states and unchanged totals too.")
     ] = False,
-    shown: ShowOption = None,
-    alarms: AlarmOption = None,
-    grace: GraceOption = None,
-    plot: PlotOption = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if they differ.")] = False,
-    plugins: PluginOption = None,
-    by: ByOption = None,
-    maps: MapOption = None,
-    time_format: TimeFormatOption = None,
-    event: EventOption = None,
-    as_json: JsonOption = False,
+    shown: options.Show = None,
+    alarms: options.Alarm = None,
+    grace: options.Grace = None,
+    plot: options.Plot = None,
+    strict: Annotated[bool, switch("--strict", "Exit 1 if they differ.")] = False,
+    plugins: options.Plugin = None,
+    by: options.By = None,
+    maps: options.Map = None,
+    time_format: options.TimeFormat = None,
+    event: options.Event = None,
+    as_json: options.Json = False,
 ) -> None:
     """Show what a retune or an edit changes on recordings."""
     from stepwell.cli.comparison import report

@@ -1,75 +1,54 @@
+"""`stepwell diagram`: draw a machine."""
+
 from __future__ import annotations
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from stepwell.cli.options import MachineArgument, ParamsOption, PluginOption, SetOption
-from stepwell.cli.pictures import (
-    DarkOption,
-    Detail,
-    DetailOption,
-    DirectionOption,
-    EventOption,
-    ProfilesOption,
-    TraceOption,
-    TraceOptions,
-)
-from stepwell.cli.streams import ByOption, KeepGoingOption, MapOption, TimeFormatOption
+from stepwell.cli import options
+from stepwell.cli.options import switch, valued
+from stepwell.cli.pictures import TraceOptions
 from stepwell.errors import StepwellError, printable
 from stepwell.runtime.loading import load_machine
 
 
-class PictureFormat(StrEnum):
-    SVG = "svg"
-    PNG = "png"
-    PDF = "pdf"
-    DOT = "dot"
-    MERMAID = "mermaid"
-
-
 def command(
-    machine: MachineArgument,
+    machine: options.Machine,
     output: Annotated[
         Path | None,
-        typer.Option(
-            "-o",
-            "--output",
-            metavar="FILE",
-            help="A .svg, .png, .pdf, .dot or .mmd (Mermaid) file.",
-        ),
+        valued("-o --output", "FILE", "A .svg, .png, .pdf, .dot or .mmd (Mermaid) file."),
     ] = None,
     form: Annotated[
-        PictureFormat | None,
+        Literal["svg", "png", "pdf", "dot", "mermaid"] | None,
         typer.Option("--format", help="Overrides the extension. Without -o, DOT is printed."),
     ] = None,
     focus: Annotated[
-        str | None, typer.Option(metavar="STATE", help="Only this state, and its ways in and out.")
+        str | None, valued("--focus", "STATE", "Only this state, and its ways in and out.")
     ] = None,
     opened: Annotated[
         bool | None,
-        typer.Option(
+        switch(
             "--open/--collapse",
-            help="Draw parts and child machines in full, or as boxes. By default, parts are drawn"
+            "Draw parts and child machines in full, or as boxes. By default, parts are drawn"
             " in full if they fit a page.",
         ),
     ] = None,
-    dark: DarkOption = False,
-    detail: DetailOption = Detail.NORMAL,
-    direction: DirectionOption = None,
-    trace: TraceOption = None,
-    by: ByOption = None,
-    maps: MapOption = None,
-    time_format: TimeFormatOption = None,
-    event: EventOption = None,
-    keep_going: KeepGoingOption = False,
-    profiles: ProfilesOption = None,
-    settings: SetOption = None,
-    tunings: ParamsOption = None,
-    plugins: PluginOption = None,
+    dark: options.Dark = False,
+    detail: options.Detail = "normal",
+    direction: options.Direction = None,
+    trace: options.Trace = None,
+    by: options.By = None,
+    maps: options.Map = None,
+    time_format: options.TimeFormat = None,
+    event: options.Event = None,
+    keep_going: options.KeepGoing = False,
+    profiles: options.Profiles = None,
+    settings: options.Set = None,
+    tunings: options.Params = None,
+    plugins: options.Plugin = None,
 ) -> None:
     """Draw a machine, with its current param values. Only --trace needs its plugins."""
     from stepwell.diagrams.diff.fingerprint import stamp
@@ -79,7 +58,7 @@ def command(
     from stepwell.files import write_file
 
     file = None if output == Path("-") else output
-    wanted = form.value if form else format_of(file) if file else "dot"
+    wanted = form or (format_of(file) if file else "dot")
     if file and file.suffix.lower() in (".yaml", ".yml"):
         raise StepwellError(
             f"'{printable(str(file))}' is no name for a picture; drop the {file.suffix}"
@@ -90,19 +69,19 @@ def command(
     loaded = load_machine(machine, settings, tunings, plugins, assume_plugins=trace is None)
     figure = sketch(
         loaded,
-        detail=detail.value,
+        detail=detail,
         opened=bool(opened),
         focus=focus,
-        outline=detail is not Detail.FULL,
+        outline=detail != "full",
         collapsed=opened is False,
     )
     if trace is not None:
         usage = Usage()
         skipped = sum(bool(update.problem) for update in rows.play(loaded, usage.follow))
         usage.shade(figure, skipped)
-    if detail is not Detail.BRIEF:
+    if detail != "brief":
         stamp(figure, loaded)
-    content = encode(figure, wanted, dark=dark, direction=direction.value if direction else None)
+    content = encode(figure, wanted, dark=dark, direction=direction)
     if file:
         write_file(file, content)
     else:

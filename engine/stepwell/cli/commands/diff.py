@@ -1,3 +1,5 @@
+"""`stepwell diff`: what changed in meaning between two machines."""
+
 from __future__ import annotations
 
 import os
@@ -9,15 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stepwell.cli.options import (
-    BeforeParamsOption,
-    BeforeSetOption,
-    JsonOption,
-    ParamsOption,
-    PluginOption,
-    SetOption,
-)
-from stepwell.cli.pictures import DarkOption, Detail, DetailOption, DirectionOption
+from stepwell.cli import options
+from stepwell.cli.options import argument, switch, valued
 from stepwell.cli.streams import Output
 from stepwell.runtime.loading import load_machine
 
@@ -31,24 +26,23 @@ _COLOURS: dict[Verb, str] = {"added": "green", "removed": "red", "changed": "yel
 
 
 def command(
-    old: Annotated[str, typer.Argument(metavar="OLD", help=_SIDE)],
-    new: Annotated[str, typer.Argument(metavar="NEW", help=_SIDE)],
+    old: Annotated[str, argument("OLD", _SIDE)],
+    new: Annotated[str, argument("NEW", _SIDE)],
     output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", metavar="FILE", help="Also draw the change, as `diagram`."),
+        Path | None, valued("-o --output", "FILE", "Also draw the change, as `diagram`.")
     ] = None,
     exit_code: Annotated[
-        bool, typer.Option("--exit-code", help="Exit with 1 if the meaning has changed.")
+        bool, switch("--exit-code", "Exit with 1 if the meaning has changed.")
     ] = False,
-    dark: DarkOption = False,
-    detail: DetailOption = Detail.NORMAL,
-    direction: DirectionOption = None,
-    settings: SetOption = None,
-    tunings: ParamsOption = None,
-    old_settings: BeforeSetOption = None,
-    old_tunings: BeforeParamsOption = None,
-    plugins: PluginOption = None,
-    as_json: JsonOption = False,
+    dark: options.Dark = False,
+    detail: options.Detail = "normal",
+    direction: options.Direction = None,
+    settings: options.Set = None,
+    tunings: options.Params = None,
+    old_settings: options.BeforeSet = None,
+    old_tunings: options.BeforeParams = None,
+    plugins: options.Plugin = None,
+    as_json: options.Json = False,
 ) -> None:
     """Show what changed in meaning between two machines. --set and --params retune NEW."""
     from stepwell.diagrams.diff.overlay import overlay
@@ -63,8 +57,8 @@ def command(
     after = load_version(new, partial(load, settings=settings, tunings=tunings))
     comparison = compare(before, after)
     if output and form:
-        figure = overlay(before, after, comparison, detail.value)
-        content = encode(figure, form, dark=dark, direction=direction.value if direction else None)
+        figure = overlay(before, after, comparison, detail)
+        content = encode(figure, form, dark=dark, direction=direction)
         write_file(output, content)
     with Output() as out:
         if as_json:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stepwell.cli.options import GuardOption, ParamsOption, PluginOption
+from stepwell.cli import options
 from stepwell.runtime.loading import load_machine
 
 if TYPE_CHECKING:
@@ -33,9 +33,9 @@ def command(
             metavar="FILE", help="Where conversations are kept.  [default: in your user folder]"
         ),
     ] = None,
-    machine: GuardOption = "guard",
-    tunings: ParamsOption = None,
-    plugins: PluginOption = None,
+    machine: options.Guard = "guard",
+    tunings: options.Params = None,
+    plugins: options.Plugin = None,
     print_settings: Annotated[
         bool, typer.Option("--settings", help="Print what to paste into the client's settings.")
     ] = False,
@@ -58,8 +58,8 @@ def command(
         return serve(hook, key)
     with redirect_stdout(sys.stderr):  # What a plugin prints would spoil the reply.
         if print_settings:
-            options = _from_anywhere(store, machine, tunings or [], plugins or [])
-            reply = json.dumps(settings(client.value, options, load()), indent=2) + "\n"
+            words = _from_anywhere(store, machine, tunings or [], plugins or [])
+            reply = json.dumps(settings(client.value, words, load()), indent=2) + "\n"
         else:
             try:
                 reply = hook.answer(sys.stdin.buffer.read(), ticket)

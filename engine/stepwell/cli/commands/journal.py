@@ -5,16 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from stepwell.cli.options import argument, valued
 from stepwell.cli.streams import Output
 
 
 def command(
-    store: Annotated[Path, typer.Argument(metavar="STORE", help="A file that --store wrote.")],
-    run: Annotated[
-        str | None, typer.Option("--run", metavar="ID", help="Only this run's events.")
-    ] = None,
+    store: Annotated[Path, argument("STORE", "A file that --store wrote.")],
+    run: Annotated[str | None, valued("--run", "ID", "Only this run's events.")] = None,
 ) -> None:
     """Print a store's events as JSON Lines, to replay with run, compare or review."""
     from stepwell.store import read_journal

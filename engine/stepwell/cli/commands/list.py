@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import shutil
 
-from stepwell.cli.options import JsonOption
+from stepwell.cli import options
 from stepwell.cli.streams import Output
 from stepwell.wording import broken_to, padded, width_of
 
 
-def command(as_json: JsonOption = False) -> None:
+def command(as_json: options.Json = False) -> None:
     """List the shipped machines."""
     from stepwell.errors import Problems, printable
     from stepwell.language.nodes import Mapping, read_yaml

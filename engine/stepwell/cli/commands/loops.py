@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stepwell.cli.options import GuardOption, JsonOption, ParamsOption, PluginOption, SetOption
-from stepwell.cli.streams import ByOption, MapOption, Output, TimeFormatOption, notice
+from stepwell.cli import options
+from stepwell.cli.options import argument
+from stepwell.cli.streams import Output, notice
 from stepwell.errors import FileError, StepwellError
 from stepwell.runtime.loading import load_machine
 from stepwell.wording import counted
@@ -21,17 +22,15 @@ if TYPE_CHECKING:
 
 
 def command(
-    logs: Annotated[
-        list[str], typer.Argument(metavar="LOGS...", help="Files, or folders to search.")
-    ],
-    machine: GuardOption = "guard",
-    settings: SetOption = None,
-    tunings: ParamsOption = None,
-    plugins: PluginOption = None,
-    by: ByOption = None,
-    maps: MapOption = None,
-    time_format: TimeFormatOption = None,
-    as_json: JsonOption = False,
+    logs: Annotated[list[str], argument("LOGS...", "Files, or folders to search.")],
+    machine: options.Guard = "guard",
+    settings: options.Set = None,
+    tunings: options.Params = None,
+    plugins: options.Plugin = None,
+    by: options.By = None,
+    maps: options.Map = None,
+    time_format: options.TimeFormat = None,
+    as_json: options.Json = False,
 ) -> None:
     """Find the runs that looped in an agent's logs, and what a stop would have saved.
 

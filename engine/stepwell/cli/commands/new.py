@@ -8,9 +8,8 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from stepwell.checks.scenarios import SUFFIXES
+from stepwell.cli.options import argument, valued
 from stepwell.cli.outlets import print_in_utf8
 from stepwell.cli.streams import notice
 from stepwell.errors import FileError, Problem, StepwellError, printable, suggest
@@ -23,17 +22,11 @@ _MACHINE_LINE = re.compile(r"^machine:.*", re.MULTILINE)
 
 def command(
     file: Annotated[
-        Path | None,
-        typer.Argument(metavar="[FILE]", help="The file to make. Without one, it is printed."),
+        Path | None, argument("[FILE]", "The file to make. Without one, it is printed.")
     ] = None,
-    shipped: Annotated[
-        str | None, typer.Option("--from", metavar="NAME", help="Copy this shipped machine.")
-    ] = None,
+    shipped: Annotated[str | None, valued("--from", "NAME", "Copy this shipped machine.")] = None,
     foreign: Annotated[
-        Path | None,
-        typer.Option(
-            "--from-transitions", metavar="FILE", help="Convert a machine of `transitions`."
-        ),
+        Path | None, valued("--from-transitions", "FILE", "Convert a machine of `transitions`.")
     ] = None,
 ) -> None:
     """Start a machine file, with scenarios beside it. No file is ever overwritten."""

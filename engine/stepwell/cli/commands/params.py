@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from stepwell.cli.options import JsonOption, MachineArgument, ParamsOption, PluginOption, SetOption
+from stepwell.cli import options
+from stepwell.cli.options import argument, switch
 from stepwell.cli.outlets import print_in_utf8
 from stepwell.cli.streams import Output, notice
 from stepwell.errors import printable, suggest
@@ -21,21 +22,18 @@ _NARROWEST, _WIDEST = 40, 100
 
 
 def command(
-    machine: MachineArgument,
+    machine: options.Machine,
     text: Annotated[
-        str,
-        typer.Argument(
-            metavar="[TEXT]", help="Explain those with this in a name, description, key or value."
-        ),
+        str, argument("[TEXT]", "Explain those with this in a name, description, key or value.")
     ] = "",
-    show_all: Annotated[bool, typer.Option("--all", help="Explain every one.")] = False,
+    show_all: Annotated[bool, switch("--all", "Explain every one.")] = False,
     schema: Annotated[
-        bool, typer.Option("--schema", help="Print the JSON Schema of its tuning files.")
+        bool, switch("--schema", "Print the JSON Schema of its tuning files.")
     ] = False,
-    settings: SetOption = None,
-    tunings: ParamsOption = None,
-    plugins: PluginOption = None,
-    as_json: JsonOption = False,
+    settings: options.Set = None,
+    tunings: options.Params = None,
+    plugins: options.Plugin = None,
+    as_json: options.Json = False,
 ) -> None:
     """List a machine's main params, or find one: its value, its range, and where it was set."""
     from stepwell.cli.listing import in_full, on_a_screen

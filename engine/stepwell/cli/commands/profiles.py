@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stepwell.cli.options import JsonOption
+from stepwell.cli import options
 from stepwell.cli.streams import Output
 from stepwell.errors import StepwellError, printable
 from stepwell.language.durations import format_duration
@@ -26,7 +26,7 @@ def command(
         Path | None,
         typer.Argument(metavar="[FILE]", help="By default, data/duration_profiles.json."),
     ] = None,
-    as_json: JsonOption = False,
+    as_json: options.Json = False,
 ) -> None:
     """Show how long each mode takes, and which break-outs work, as `watch` has learned it."""
     from stepwell.watchdog.profile_file import ProfileFile

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stepwell.cli.options import MachineArgument, ParamsOption, PluginOption, SetOption
-from stepwell.cli.pictures import EventOption, ProfilesOption, TraceOption, TraceOptions
-from stepwell.cli.streams import ByOption, KeepGoingOption, MapOption, TimeFormatOption, notice
+from stepwell.cli import options
+from stepwell.cli.options import switch, valued
+from stepwell.cli.pictures import TraceOptions
+from stepwell.cli.streams import notice
 from stepwell.errors import StepwellError, printable
 from stepwell.runtime.loading import load_machine
 
@@ -24,41 +25,38 @@ if TYPE_CHECKING:
 
 
 def command(
-    machine: MachineArgument,
+    machine: options.Machine,
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="FILE", help="The .html file to write.")
+        Path | None, valued("-o --output", "FILE", "The .html file to write.")
     ] = None,
     serve: Annotated[
-        bool, typer.Option("--serve", help="Serve it: follow the files, retune, and try events.")
+        bool, switch("--serve", "Serve it: follow the files, retune, and try events.")
     ] = False,
     port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="For --serve; 0 is any free one.")
+        int, valued("--port", "N", "For --serve; 0 is any free one.", min=0, max=65535)
     ] = 0,
     store: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="For --serve: follow the runs in this store. Only read."),
+        valued("--store", "FILE", "For --serve: follow the runs in this store. Only read."),
     ] = None,
     scenarios: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="For --serve: add what was tried to this scenario file."),
+        valued("--scenarios", "FILE", "For --serve: add what was tried to this scenario file."),
     ] = None,
     proofs: Annotated[bool, typer.Option(help="Try to prove the machine's promises.")] = True,
-    trace: TraceOption = None,
+    trace: options.Trace = None,
     all_fields: Annotated[
-        bool,
-        typer.Option(
-            "--all-fields", help="Keep the trace's free-form fields, such as a tool's results."
-        ),
+        bool, switch("--all-fields", "Keep the trace's free-form fields, such as a tool's results.")
     ] = False,
-    by: ByOption = None,
-    maps: MapOption = None,
-    time_format: TimeFormatOption = None,
-    event: EventOption = None,
-    keep_going: KeepGoingOption = False,
-    profiles: ProfilesOption = None,
-    settings: SetOption = None,
-    tunings: ParamsOption = None,
-    plugins: PluginOption = None,
+    by: options.By = None,
+    maps: options.Map = None,
+    time_format: options.TimeFormat = None,
+    event: options.Event = None,
+    keep_going: options.KeepGoing = False,
+    profiles: options.Profiles = None,
+    settings: options.Set = None,
+    tunings: options.Params = None,
+    plugins: options.Plugin = None,
 ) -> None:
     """Show a machine and a run on one page: a file that works offline, or live, to retune it."""
     rows = TraceOptions(trace, by, event, maps, time_format, keep_going, profiles)
@@ -68,9 +66,9 @@ def command(
         from stepwell.diagrams.review.live.session import LiveOptions
 
         source, play = Path(trace) if trace else None, partial(_playing, rows)
-        options = LiveOptions(source, play, store, scenarios, all_fields, proofs, plugins or [])
+        live = LiveOptions(source, play, store, scenarios, all_fields, proofs, plugins or [])
         base = load_machine(machine, plugins=plugins, assume_plugins=trace is None)
-        _serve(base, tunings or [], settings or [], options, port)
+        _serve(base, tunings or [], settings or [], live, port)
     elif port or store or scenarios:
         raise StepwellError("--port, --store and --scenarios are for the live page; use --serve")
     elif output.suffix.lower() not in (".html", ".htm"):
@@ -98,7 +96,7 @@ def _write(
 
 
 def _serve(
-    base: Machine, tunings: list[Path], settings: list[str], options: LiveOptions, port: int
+    base: Machine, tunings: list[Path], settings: list[str], live: LiveOptions, port: int
 ) -> None:
     if not find_spec("werkzeug"):
         raise StepwellError("--serve needs the extra `serve`: pip install werkzeug")
@@ -106,14 +104,14 @@ def _serve(
     from stepwell.diagrams.review.live.session import LiveSession
     from stepwell.diagrams.review.live.workbench import Workbench
 
-    if options.trace and not options.trace.is_file():
-        name = printable(str(options.trace))
+    if live.trace and not live.trace.is_file():
+        name = printable(str(live.trace))
         raise StepwellError(f"'{name}' is no file; the live page reads its trace again and again")
     bench = Workbench(base, tunings, settings)
     if bench.target and not bench.target.exists():
         notice(f"there is no {bench.target} yet; Save will make it")
     announce = "The page is at {}\nCtrl-C stops it.".format
-    serve(LiveSession(bench, options), port, lambda url: print(announce(url), flush=True))
+    serve(LiveSession(bench, live), port, lambda url: print(announce(url), flush=True))
 
 
 def _playing(rows: TraceOptions, trace: PlayedTrace, explain: bool) -> Iterator[None]:

@@ -8,21 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from stepwell.cli.options import JsonOption, MachineArgument, ParamsOption, PluginOption, SetOption
-from stepwell.cli.streams import (
-    ByOption,
-    KeepGoingOption,
-    MapOption,
-    Output,
-    StoreOption,
-    TimeFormatOption,
-    error_line,
-    json_text,
-    labelled,
-    notice,
-    open_store,
-    played,
-)
+from stepwell.cli import options
+from stepwell.cli.options import argument, switch
+from stepwell.cli.streams import Output, error_line, json_text, labelled, notice, open_store, played
 from stepwell.runtime.loading import load_machine
 
 if TYPE_CHECKING:
@@ -30,26 +18,23 @@ if TYPE_CHECKING:
 
 
 def command(
-    machine: MachineArgument,
+    machine: options.Machine,
     source: Annotated[
-        str,
-        typer.Argument(
-            metavar="INPUT", help="JSON Lines, CSV or a JSON list of rows; - is standard input."
-        ),
+        str, argument("INPUT", "JSON Lines, CSV or a JSON list of rows; - is standard input.")
     ],
-    settings: SetOption = None,
-    tunings: ParamsOption = None,
-    plugins: PluginOption = None,
-    by: ByOption = None,
-    maps: MapOption = None,
-    time_format: TimeFormatOption = None,
-    keep_going: KeepGoingOption = False,
-    store_path: StoreOption = None,
+    settings: options.Set = None,
+    tunings: options.Params = None,
+    plugins: options.Plugin = None,
+    by: options.By = None,
+    maps: options.Map = None,
+    time_format: options.TimeFormat = None,
+    keep_going: options.KeepGoing = False,
+    store_path: options.Store = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Show each guard with its values, and why one won.")
+        bool, switch("--explain", "Show each guard with its values, and why one won.")
     ] = False,
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only the summary.")] = False,
-    as_json: JsonOption = False,
+    quiet: Annotated[bool, switch("--quiet -q", "Print only the summary.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Feed events to a machine, and show what it does.
 

@@ -13,20 +13,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stepwell.cli.options import JsonOption, MachineArgument, ParamsOption, PluginOption, SetOption
+from stepwell.cli import options
+from stepwell.cli.options import argument, switch, valued
 from stepwell.cli.recordings import (
-    AlarmOption,
-    EventOption,
-    GraceOption,
-    PlotOption,
-    ShowOption,
     feed_for,
     is_tuning_file,
     note_unanswered,
     questions_for,
     require_writable,
 )
-from stepwell.cli.streams import ByOption, MapOption, Output, TimeFormatOption, notice, tell
+from stepwell.cli.streams import Output, notice, tell
 from stepwell.errors import FileError, Problem, StepwellError
 from stepwell.runtime.loading import load_machine
 
@@ -41,66 +37,60 @@ _LINE_EVERY = 2.0
 
 
 def command(
-    machine: MachineArgument,
-    sources: Annotated[
-        list[str], typer.Argument(metavar="RECORDING...", help="Files as for `run`, or folders.")
-    ],
+    machine: options.Machine,
+    sources: Annotated[list[str], argument("RECORDING...", "Files as for `run`, or folders.")],
     vary: Annotated[
         list[str],
-        typer.Option(
-            metavar="NAME=VALUES",
-            help="A param to vary: A,B,C or LOW..HIGH or LOW..HIGH:STEP; or its bare name.",
+        valued(
+            "--vary",
+            "NAME=VALUES",
+            "A param to vary: A,B,C or LOW..HIGH or LOW..HIGH:STEP; or its bare name.",
         ),
     ],
     search: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, max=100_000, help="Search with N trials, not in a grid."),
+        valued("--search", "N", "Search with N trials, not in a grid.", min=1, max=100_000),
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="For --search.")] = 0,
+    seed: Annotated[int, valued("--seed", "N", "For --search.")] = 0,
     maximize: Annotated[
-        str | None, typer.Option(metavar="EXPR", help="The score, if higher is better.")
+        str | None, valued("--maximize", "EXPR", "The score, if higher is better.")
     ] = None,
     minimize: Annotated[
-        str | None,
-        typer.Option(metavar="EXPR", help="The score. With labels: missed + false_alarms."),
+        str | None, valued("--minimize", "EXPR", "The score. With labels: missed + false_alarms.")
     ] = None,
     require: Annotated[
-        list[str] | None, typer.Option(metavar="EXPR", help="What must be true of the winner.")
+        list[str] | None, valued("--require", "EXPR", "What must be true of the winner.")
     ] = None,
-    shown: ShowOption = None,
-    alarms: AlarmOption = None,
-    grace: GraceOption = None,
+    shown: options.Show = None,
+    alarms: options.Alarm = None,
+    grace: options.Grace = None,
     holdout: Annotated[
         list[str] | None,
-        typer.Option(metavar="RECORDING", help="To test the winner on. By default, every third."),
+        valued("--holdout", "RECORDING", "To test the winner on. By default, every third."),
     ] = None,
     output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write the winner as a tuning file."),
+        Path | None, valued("--output -o", "FILE", "Write the winner as a tuning file.")
     ] = None,
     in_place: Annotated[
-        bool, typer.Option("--in-place", help="Write the winner into the machine's own file.")
+        bool, switch("--in-place", "Write the winner into the machine's own file.")
     ] = False,
-    plot: PlotOption = None,
-    top: Annotated[int, typer.Option(metavar="N", min=1, help="Rows of the table.")] = 10,
+    plot: options.Plot = None,
+    top: Annotated[int, valued("--top", "N", "Rows of the table.", min=1)] = 10,
     jobs: Annotated[
-        int | None,
-        typer.Option("--jobs", "-j", metavar="N", min=1, help="Processes. By default, all cores."),
+        int | None, valued("--jobs -j", "N", "Processes. By default, all cores.", min=1)
     ] = None,
-    ray: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Ray cluster.")
-    ] = None,
+    ray: Annotated[str | None, valued("--ray", "ADDRESS", "Run on this Ray cluster.")] = None,
     fresh: Annotated[
-        bool, typer.Option("--fresh", help="Start again, even if this sweep was interrupted.")
+        bool, switch("--fresh", "Start again, even if this sweep was interrupted.")
     ] = False,
-    settings: SetOption = None,
-    tunings: ParamsOption = None,
-    plugins: PluginOption = None,
-    by: ByOption = None,
-    maps: MapOption = None,
-    time_format: TimeFormatOption = None,
-    event: EventOption = None,
-    as_json: JsonOption = False,
+    settings: options.Set = None,
+    tunings: options.Params = None,
+    plugins: options.Plugin = None,
+    by: options.By = None,
+    maps: options.Map = None,
+    time_format: options.TimeFormat = None,
+    event: options.Event = None,
+    as_json: options.Json = False,
 ) -> None:
     """Find the best values for params on recordings.
 

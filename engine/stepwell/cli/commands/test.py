@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stepwell.checks.scenarios import SUFFIXES
-from stepwell.cli import UNUSABLE_INPUT
-from stepwell.cli.options import JsonOption, PluginOption
+from stepwell.cli import UNUSABLE_INPUT, options
+from stepwell.cli.options import argument, switch, valued
 from stepwell.errors import FileError, Problem, StepwellError, printable
 from stepwell.runtime.loading import import_plugins
 
@@ -26,19 +26,15 @@ if TYPE_CHECKING:
 def command(
     paths: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="PATH...",
-            help="Scenario files, folders that hold *.test.yaml, or machines. By default, here.",
+        argument(
+            "PATH...",
+            "Scenario files, folders that hold *.test.yaml, or machines. By default, here.",
         ),
     ] = None,
-    only: Annotated[
-        str, typer.Option("-k", metavar="TEXT", help="Only scenarios with this in their name.")
-    ] = "",
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Fail if a transition is never taken.")
-    ] = False,
-    plugins: PluginOption = None,
-    as_json: JsonOption = False,
+    only: Annotated[str, valued("-k", "TEXT", "Only scenarios with this in their name.")] = "",
+    strict: Annotated[bool, switch("--strict", "Fail if a transition is never taken.")] = False,
+    plugins: options.Plugin = None,
+    as_json: options.Json = False,
 ) -> None:
     """Run scenario files, and report transition coverage."""
     from stepwell.checks.scenarios.coverage import Coverage

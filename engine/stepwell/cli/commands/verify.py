@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from stepwell.cli.options import JsonOption, MachineArgument, ParamsOption, PluginOption, SetOption
+from stepwell.cli import options
+from stepwell.cli.options import valued
 from stepwell.cli.streams import tell
 from stepwell.errors import printable
 from stepwell.files import write_file
@@ -22,24 +23,18 @@ _MOST_LINES = 20  # of a trace, in the terminal
 
 
 def command(
-    machine: MachineArgument,
+    machine: options.Machine,
     traces: Annotated[
-        Path | None,
-        typer.Option(
-            "--traces", "-o", metavar="FOLDER", help="Write each counterexample to PROMISE.jsonl."
-        ),
+        Path | None, valued("--traces -o", "FOLDER", "Write each counterexample to PROMISE.jsonl.")
     ] = None,
     bound: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="STEPS", help="The work allowed for each promise."),
+        int | None, valued("--bound", "STEPS", "The work allowed for each promise.", min=1)
     ] = None,
-    names: Annotated[
-        list[str] | None, typer.Option("--promise", metavar="NAME", help="Only this promise.")
-    ] = None,
-    settings: SetOption = None,
-    tunings: ParamsOption = None,
-    plugins: PluginOption = None,
-    as_json: JsonOption = False,
+    names: Annotated[list[str] | None, valued("--promise", "NAME", "Only this promise.")] = None,
+    settings: options.Set = None,
+    tunings: options.Params = None,
+    plugins: options.Plugin = None,
+    as_json: options.Json = False,
 ) -> None:
     """Prove a machine's promises, or find the shortest run that breaks each."""
     from stepwell.checks.proofs import DEFAULT_BOUND, verify

@@ -13,19 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from stepwell.cli.options import JsonOption, ParamsOption, PluginOption, SetOption
-from stepwell.cli.streams import (
-    ByOption,
-    KeepGoingOption,
-    MapOption,
-    Output,
-    StoreOption,
-    TimeFormatOption,
-    notice,
-    open_store,
-    played,
-    tell,
-)
+from stepwell.cli import options
+from stepwell.cli.streams import Output, notice, open_store, played, tell
 from stepwell.errors import printable
 from stepwell.runtime.loading import load_machine, read_settings
 
@@ -50,12 +39,12 @@ def command(
             metavar="TRACE", help="JSON Lines, CSV or a JSON list of rows; - is standard input."
         ),
     ],
-    settings: SetOption = None,
-    tunings: ParamsOption = None,
+    settings: options.Set = None,
+    tunings: options.Params = None,
     machine: Annotated[
         str, typer.Option(metavar="FILE", help="An edited copy of the watchdog machine.")
     ] = "watchdog",
-    plugins: PluginOption = None,
+    plugins: options.Plugin = None,
     profiles: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Load what was learned from this file, and save to it."),
@@ -84,11 +73,11 @@ def command(
     logs: Annotated[
         bool | None, _switch("anomaly-logging", "Log each anomaly to standard error too.")
     ] = None,
-    by: ByOption = None,
-    maps: MapOption = None,
-    time_format: TimeFormatOption = None,
-    keep_going: KeepGoingOption = False,
-    store_path: StoreOption = None,
+    by: options.By = None,
+    maps: options.Map = None,
+    time_format: options.TimeFormat = None,
+    keep_going: options.KeepGoing = False,
+    store_path: options.Store = None,
     reload: Annotated[
         bool, typer.Option("--reload", help="Apply edits to machine and tuning files at once.")
     ] = False,
@@ -97,7 +86,7 @@ def command(
         float | None,
         typer.Option(min=0.001, help="Seconds that the dashboard plays a second.  [default: 60]"),
     ] = None,
-    as_json: JsonOption = False,
+    as_json: options.Json = False,
 ) -> None:
     """Catch a stuck agent in a trace, and say what to do about it.
 

@@ -76,13 +76,26 @@ def test_what_is_removed_is_gone_from_the_files_at_once(machine, path):
     assert [row["note"] for row in read_journal(path)] == ["stays"]
 
 
-def test_a_reader_only_puts_the_wiping_off(machine, path):
+@pytest.mark.parametrize("writer", ["stays", "has gone"])
+def test_a_reader_wipes_what_it_has_held_up(machine, path, writer):
     with Store(path) as store:
         store.open("secret", machine).send("go", note="MARKER")
-        reader = read_journal(path)
-        next(reader)
+        readers = [read_journal(path), read_journal(path)]
+        assert [next(reader)["note"] for reader in readers] == ["MARKER"] * 2
         store.remove("secret")
-        reader.close()
+        if writer == "has gone":
+            store.close()
+        for reader in readers:
+            reader.close()
+        assert b"MARKER" not in on_disk(path)
+
+
+def test_another_programs_reader_only_puts_the_wiping_off(machine, path):
+    with Store(path) as store:
+        store.open("secret", machine).send("go", note="MARKER")
+        with closing(sqlite3.connect(path)) as reader:
+            reader.executescript("BEGIN; SELECT * FROM runs")
+            store.remove("secret")
         store.open("other", machine)
         assert b"MARKER" not in on_disk(path)
 

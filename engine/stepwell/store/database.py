@@ -13,7 +13,7 @@ import logging
 import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -85,9 +85,7 @@ class Database:
             if not existed:  # SQLite gives the files that it adds this one's mode.
                 path.resolve().touch(OWNER_ONLY)
             # With `rw` a reader would fold in a writer's log, and with `ro` leave its own behind.
-            mode = "ro" if not write and wal.exists() else "rw"
-            address = f"{path.resolve().as_uri()}?mode={mode}"
-            self._sql = sqlite3.connect(address, uri=True, check_same_thread=False)
+            self._sql = self._connect("ro" if not write and wal.exists() else "rw")
             try:
                 self._version = self._prepare(write, existed)
             except BaseException:
@@ -104,26 +102,22 @@ class Database:
             raise StoreError(self.path, "it was opened before a fork; open it in this process")
 
     def ids(self, saved_before: float | None = None) -> list[str]:
-        """One that is damaged is left out."""
-        query = "SELECT CAST(id AS BLOB) FROM runs"
-        with self._explained():
-            if saved_before is None:
-                rows = self._sql.execute(f"{query} ORDER BY rowid")
-            else:
-                saved_at = "saved_at" if self._version > 1 else "saved_at(record)"
-                query += f" WHERE {saved_at} <= ? ORDER BY +rowid"
-                rows = self._sql.execute(query, [saved_before])
-            ids = [self._value(raw) for (raw,) in rows]
-        if None in ids:
-            _log.warning("the id of a run in the store %s is damaged", self.path)
-        return [run_id for run_id in ids if run_id is not None]
+        """The oldest first. One that is damaged is left out."""
+        if saved_before is None:
+            return self._ids("ORDER BY rowid")
+        return self._ids("WHERE {saved_at} <= ? ORDER BY +rowid", saved_before)
 
     def latest(self, most: int) -> list[str]:
         """The ids of the runs that were saved last, the latest first."""
-        saved_at = "saved_at" if self._version > 1 else "saved_at(record)"
-        query = f"SELECT CAST(id AS BLOB) FROM runs ORDER BY {saved_at} DESC LIMIT ?"
+        return self._ids("ORDER BY {saved_at} DESC LIMIT ?", most)
+
+    def _ids(self, clause: str, *values: float) -> list[str]:
+        clause = clause.format(saved_at="saved_at" if self._version > 1 else "saved_at(record)")
         with self._explained():
-            ids = [self._value(raw) for (raw,) in self._sql.execute(query, [most])]
+            rows = self._sql.execute(f"SELECT CAST(id AS BLOB) FROM runs {clause}", values)
+            ids = [self._value(raw) for (raw,) in rows]
+        if None in ids:
+            _log.warning("the id of a run in the store %s is damaged", self.path)
         return [run_id for run_id in ids if run_id is not None]
 
     def record(self, run_id: str) -> Any:
@@ -168,7 +162,7 @@ class Database:
         query = """SELECT EXISTS (SELECT * FROM journal) OR EXISTS (SELECT * FROM segments)
             OR NOT EXISTS (SELECT * FROM sqlite_master WHERE name = 'no_journal')"""
         with self._explained():
-            return bool(self._sql.execute(query).fetchone()[0])
+            return bool(self._first(query))
 
     def drop_journal(self) -> None:
         with self._transaction():
@@ -182,7 +176,7 @@ class Database:
     def rows(self, run_id: str | None) -> Iterator[list[Any]]:
         """The journal of one run or of all. Damage is raised after all that can be read."""
         with self._explained():
-            is_sound = self._sql.execute("PRAGMA quick_check").fetchone() == ("ok",)
+            is_sound = self._first("PRAGMA quick_check") == "ok"
             wanted, others = ([], []) if run_id is None else ([run_id], self.ids())
             is_sound &= run_id is not None or not self._unfindable_keys()
             for text in journal.texts(self._sql, wanted, others, self._version > 1):
@@ -203,26 +197,27 @@ class Database:
         return StoreError(self.path, f"{run} in {_DAMAGED}")
 
     def close(self) -> None:
-        if self._must_empty_log:
-            with suppress(StoreError):
+        with closing(self._sql), suppress(sqlite3.Error, StoreError):
+            if self._must_empty_log or self._has_held_up_a_wipe():
                 self._empty_log()
         if self._must_empty_log:
-            _log.warning("a reader keeps removed runs in %s-wal; open the store again", self.path)
-        self._sql.close()
+            _log.warning("a reader keeps removed runs in %s-wal until it has ended", self.path)
+
+    def _connect(self, mode: str, patience: float = 5) -> sqlite3.Connection:
+        address = f"{self.path.resolve().as_uri()}?mode={mode}"
+        return sqlite3.connect(address, patience, uri=True, check_same_thread=False)
+
+    def _first(self, query: str) -> Any:
+        return self._sql.execute(query).fetchone()[0]
 
     def _prepare(self, write: bool, existed: bool) -> int:
         self._sql.create_function("sealed", 1, sealed)
         self._sql.create_function("saved_at", 1, _saved_at)
         self._sql.execute("PRAGMA synchronous = NORMAL" if write else "BEGIN")
         self._sql.execute("PRAGMA secure_delete = ON")  # Only some builds have it by default.
-        application, version, tables = (
-            int(self._sql.execute(query).fetchone()[0])
-            for query in (
-                "PRAGMA application_id",
-                "PRAGMA user_version",
-                "SELECT count(*) FROM sqlite_master",
-            )
-        )
+        application = self._first("PRAGMA application_id")
+        version: int = self._first("PRAGMA user_version")
+        tables = self._first("SELECT count(*) FROM sqlite_master")
         if not (application or tables):
             if not write:
                 raise StoreError(self.path, "it is empty")
@@ -242,7 +237,7 @@ class Database:
         version = self._version
         try:
             with self._explained(), self._sql:
-                self._sql.execute("BEGIN")
+                self._sql.execute("BEGIN IMMEDIATE")
                 for statement in _FROM_FORMAT_1 if version == 1 else ():
                     self._sql.execute(statement)
                 self._version = VERSION
@@ -258,13 +253,18 @@ class Database:
         self._empty_log()
 
     def _empty_log(self) -> None:
-        """A reader may still need the log. It is not waited for: the next commit tries again."""
-        with self._explained():
-            [patience] = self._sql.execute("PRAGMA busy_timeout").fetchone()
-            self._sql.execute("PRAGMA busy_timeout = 0")
-            is_busy, *_ = self._sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            self._sql.execute(f"PRAGMA busy_timeout = {patience}")
+        """A reader may still need the log. It is not waited for, but does this as it ends."""
+        with self._explained(), closing(self._connect("rw", patience=0)) as sql:
+            is_busy, *_ = sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
         self._must_empty_log = bool(is_busy)
+
+    def _has_held_up_a_wipe(self) -> bool:
+        """It ends a reader's moment. Each VACUUM gives the schema a new version."""
+        if not self._sql.in_transaction:
+            return False
+        seen = self._first("PRAGMA schema_version")
+        self._sql.rollback()
+        return bool(self._first("PRAGMA schema_version") != seen)
 
     def _lost_keys(self, ids: Collection[str]) -> list[bytes]:
         keys = self._unfindable_keys()

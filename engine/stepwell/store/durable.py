@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakValueDictionary
@@ -52,7 +51,7 @@ class DurableRun:
         self._clock = clock
         # What the command line needs to go on with a run that it began.
         self._place = record.model_dump(include={"origin", "label", "counts"}) if record else {}
-        self._is_closed = self._is_gathering = False
+        self._is_closed = False
         self._is_ahead = False  # of the store: a commit has failed, or is under way
         self._uncommitted: list[Entry] = []
         self._emitted: list[Emit] = []
@@ -90,22 +89,8 @@ class DurableRun:
         with self._turn as turn:
             if not turn.stepper:
                 self._require_sound()
-                self._commit_if_changed(self._emitted)
-
-    @contextmanager
-    def _gathering(self) -> Iterator[None]:
-        """For `Store.in_one_commit`: hand on all of the block's steps, or else close the run."""
-        with self._turn:
-            self._is_gathering = True
-            try:
-                yield
-            except BaseException:
-                self._close(commit=False)
-                raise
-            finally:
-                self._is_gathering = False
-            self._require_sound()
-            self._commit(self._emitted, rows=0)
+                if self._has_changed:
+                    self._commit(self._emitted)
 
     def count_downtime(self) -> None:
         """Let the time before it was opened count, unless `Store.open` was told whether to."""
@@ -114,8 +99,6 @@ class DurableRun:
     def close(self) -> None:
         """Commit it, and let it go. It stays in the store, and can be opened again."""
         if not self._store._database.is_inherited:
-            if self.run.next_due is not None:
-                self._unheard = None  # so that its timers keep only the time that they have left
             self._close(commit=True)
 
     def __enter__(self) -> Self:
@@ -137,8 +120,10 @@ class DurableRun:
                 cause = f"the run '{self.id}' cannot be closed from inside one of its own steps"
                 raise StoreError(self._store.path, cause)
             try:
-                if commit and not self._is_ahead:
-                    self.commit()
+                # Its timers are to keep only the time that they have left.
+                is_due = self._has_changed or self.run.next_due is not None
+                if commit and is_due and not self._is_ahead:
+                    self._commit(self._emitted)
             finally:
                 self._is_closed = True
                 self.run.off(self._note)
@@ -156,13 +141,11 @@ class DurableRun:
             if turn.stepper:  # From a listener or a plugin: it joins the commit to come.
                 return act()
             self._require_sound()
-            if self._is_gathering:
-                self.rows += rows
-                return act()
             try:
                 step = act()
             except StepError:
-                self._commit_if_changed([])  # What came before it stands; its emits come later.
+                if self._has_changed:  # What came before it stands; its emits come later.
+                    self._commit([])
                 raise
             if rows or self._uncommitted or step.emitted:
                 self._commit(step.emitted, rows)
@@ -175,11 +158,11 @@ class DurableRun:
             cause = f"a commit of the run '{self.id}' failed; close it and open it again"
             raise StoreError(self._store.path, cause)
 
-    def _commit_if_changed(self, emitted: list[Emit]) -> None:
-        if self._uncommitted or self._unheard != _unheard(self.run):
-            self._commit(emitted, rows=0)
+    @property
+    def _has_changed(self) -> bool:
+        return bool(self._uncommitted) or self._unheard != _unheard(self.run)
 
-    def _commit(self, emitted: list[Emit], rows: int) -> None:
+    def _commit(self, emitted: list[Emit], rows: int = 0) -> None:
         self._is_ahead, self._unheard = True, _unheard(self.run)
         journal, self._uncommitted, self._emitted = self._uncommitted, [], []
         record = record_of(self.run, emitted, rows=self.rows + rows, **self._place)

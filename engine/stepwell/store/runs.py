@@ -167,15 +167,27 @@ class Store:
     @contextmanager
     def in_one_commit(self) -> Iterator[None]:
         """Store all that the block does to the open runs, or none of it. For one thread alone."""
-        self._gathered = {}, []
+        gathered = self._gathered = {}, []
+        runs = list(self._open.values())
         try:
-            with ExitStack() as stack:
-                for run in list(self._open.values()):
-                    stack.enter_context(run._gathering())
-                yield
-        finally:
-            gathered, self._gathered = self._gathered, None
-        self._commit(*gathered)
+            yield
+            for run in runs:
+                run._commit([])  # with its notes
+            self._gathered = None
+            self._commit(*gathered)
+        except BaseException:
+            self._gathered = None
+            for run in runs:  # They are ahead of the store.
+                run._close(commit=False)
+            raise
+
+    @contextmanager
+    def notes(self, run_id: str) -> Iterator[dict[str, Any]]:
+        """To read and change those of a run that is not open, without loading its machine."""
+        record = self._load(run_id)
+        yield record.notes if record else {}
+        if record:
+            self._commit({run_id: record.model_dump(exclude_unset=True)}, ())
 
     def _let_go(self, run_id: str) -> None:
         with self._mutex:

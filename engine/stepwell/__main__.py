@@ -1,5 +1,7 @@
 """The command's entry. A hook's message takes a short way round the command line's imports."""
 
+import atexit
+import gc
 import sys
 
 
@@ -7,6 +9,7 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"]:
         from stepwell.hook.relay import relay
 
+        atexit.register(gc.freeze)  # Collecting a machine at the exit takes a sixth of the time.
         relay(sys.argv[1:], _run)
     sys.exit(_run(sys.argv[1:]))
 

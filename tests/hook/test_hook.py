@@ -182,6 +182,20 @@ def test_a_call_that_never_ran_spends_nothing_and_moves_no_phase(client):
 
 
 @only("claude")
+@pytest.mark.parametrize(("report", "phase"), [("after", "act"), ("PostToolUseFailure", "plan")])
+def test_a_report_that_its_batch_will_follow_needs_no_machine(client, monkeypatch, report, phase):
+    client.tune(phases=PHASES)
+    client.options += ["--batches"]
+    client.turn()
+    client.send("before", tool_use_id="a")
+    with monkeypatch.context() as patch:
+        patch.setattr("stepwell.cli.commands.hook.load_machine", None)
+        assert client.send(report, tool_use_id="a", error="no") == {}
+    client.send("PostToolBatch", tool_calls=[{"tool_name": "shell", "tool_use_id": "a"}])
+    assert client.stored()["current"] == phase
+
+
+@only("claude")
 def test_loops_are_found_although_the_batches_never_come(client, monkeypatch):
     monkeypatch.setattr("stepwell.hook.agent._MOST_UNBATCHED", 1)
     client.options = ["--batches"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 from stepwell.errors import StepError, StepwellError
 from stepwell.guard import saving
@@ -63,14 +63,15 @@ class Guard:
         if run is None:
             tuned = given or load("guard")
             tuned = tuned if params is None else tuned.retuned(params)
-            run = tuned.start(clock) if snapshot is None else None
+            if snapshot is None:
+                run = tuned.start(clock)
+            else:
+                saved = snapshot if isinstance(snapshot, Mapping) else {}
+                saving.require_rules(saved, given, self._has_params)
+                away = saving.time_away(saved) if downtime is None else downtime
+                run = tuned.restore(saved, clock, downtime=away)
         elif (params, machine, clock, snapshot, downtime) != (None,) * 5:
             raise StepwellError("a run has its own machine, params and time; give only `run`")
-        if run is None:
-            saved = snapshot if isinstance(snapshot, Mapping) else {}
-            saving.require_rules(saved, given, self._has_params)
-            away = saving.time_away(saved) if downtime is None else downtime
-            run = tuned.restore(saved, clock, downtime=away)
         self._sender = run
         self.run = run if isinstance(run, Run) else run.run
         _require_guard(self.run.machine)
@@ -192,22 +193,20 @@ class Guard:
         return list(step.emitted)
 
     def _strictest(self, emitted: list[Emit], actions: tuple[Action, ...]) -> Verdict | None:
-        for action in actions:
-            for name, data, _ in reversed(emitted):
-                if name == action:
-                    message = str(data.get("message", ""))
-                    if (
-                        action == "stop"
-                        and self._hears_prompts
-                        and _never_forgets(self.run.machine)
-                    ):
-                        message = f"{message} {_HOW_TO_FORGET}".strip()
-                    would = data.get("would")
-                    is_held_back = action == would == "advise"
-                    return Verdict(
-                        "allow" if is_held_back else action, message, data.get("id"), would
-                    )
-        return None
+        answers = (it for action in actions for it in reversed(emitted) if it.name == action)
+        if (answer := next(answers, None)) is None:
+            return None
+        action, data = cast("Action", answer.name), answer.data
+        message, would = str(data.get("message", "")), data.get("would")
+        if action == "stop" and self._hears_prompts and _never_forgets(self.run.machine):
+            message = f"{message} {_HOW_TO_FORGET}".strip()
+        is_held_back = action == would == "advise"
+        return Verdict("allow" if is_held_back else action, message, data.get("id"), would)
+
+
+def stricter(*verdicts: Verdict) -> Verdict:
+    """Of answers to one request. In shadow mode it is the one that holds something back."""
+    return min(verdicts, key=lambda it: (_TO_A_REQUEST.index(it.action), it.would is None))
 
 
 def _never_forgets(machine: Machine) -> bool:

@@ -71,7 +71,7 @@ class HookedAgent:
             self._note(call, "settled")
             return {}
         if call.id and self._awaits_a_batch():
-            self._note(call, "failed" if call.failed else "ran")
+            self._note(call, call.ending)
             return {}
         return self._reply([self._judge(call, call.failed, turn=None)])
 

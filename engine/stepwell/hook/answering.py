@@ -2,6 +2,8 @@
 
 Each conversation and each sub-agent has a run in the store, whose lock makes overlapping hooks
 take turns. A message is one commit, so it is judged wholly or not at all.
+
+The engine takes most of a hook's time, so it is imported only for a message that needs it.
 """
 
 from __future__ import annotations
@@ -11,12 +13,14 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from stepwell import Machine, StepwellError, TuningWarning
-from stepwell.hook.agent import HookedAgent
+from stepwell import StepwellError, TuningWarning
 from stepwell.hook.clients import EVENTS, Message
-from stepwell.hook.sub_agents import finds_loops, for_loops_alone
 from stepwell.store import DurableRun, Store, StoreError
+
+if TYPE_CHECKING:
+    from stepwell import Machine
 
 _KEPT_FOR = "7d"
 _TURN_WAIT = "20s"  # A hook that the client has to end may let the call run, so give up sooner.
@@ -52,9 +56,12 @@ class Hook:
     def judge(
         self, message: Message, ticket: str | None, before_commit: Callable[[str], object] = str
     ) -> str:
-        if message.moment is None:
+        if message.moment is None or self._is_left_to_its_batch(message):
             before_commit("")
             return ""
+        from stepwell.hook.agent import HookedAgent
+        from stepwell.hook.sub_agents import finds_loops, for_loops_alone
+
         (main, sender), machine = message.run_ids, self.machine()  # before the store is locked
         machines = {main: machine}
         if sender != main and finds_loops(machine):
@@ -80,6 +87,16 @@ class Hook:
                 printed = json.dumps(reply) + "\n" if reply else ""
                 before_commit(printed)
         return printed
+
+    def _is_left_to_its_batch(self, message: Message) -> bool:
+        """Once batches are known to come, the report of an allowed call is only noted."""
+        if not (self.has_batches and message.moment == "after") or message.was_interrupted:
+            return False
+        call, (_, sender) = message.call(), message.run_ids
+        with Store(self.store(), wait=_TURN_WAIT) as store, store.notes(sender) as notes:
+            if is_left := "turn" in notes and notes["calls"].get(call.id) == "allowed":
+                notes["calls"][call.id] = call.ending
+        return is_left
 
 
 def _keep_no_text(store: Store) -> None:

@@ -35,6 +35,10 @@ class HookedCall(NamedTuple):
     result: object
     failed: bool
 
+    @property
+    def ending(self) -> str:
+        return "failed" if self.failed else "ran"
+
 
 class Message:
     """One message from `client`, or from another that runs the hooks in its settings."""

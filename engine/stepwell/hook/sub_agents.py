@@ -8,6 +8,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from stepwell import Guard, Machine, Verdict
+from stepwell.guard.host import stricter
 from stepwell.plugins.guard.rules import listed_as
 from stepwell.store import DurableRun
 
@@ -44,14 +45,14 @@ class SubAgentGuard(Guard):
         own = self._own.before(tool, args, turn=turn, id=id)
         if own.action in ("deny", "stop"):
             return own
-        return _stricter(super().before(tool, args, turn=turn, id=id), own)
+        return stricter(super().before(tool, args, turn=turn, id=id), own)
 
     def approve(self, id: str | None = None, *, hint: str | None = None) -> Verdict:
         self._own.approve(id, hint=hint)
         return super().approve(id, hint=hint)
 
     def deny(self, id: str | None = None, *, hint: str | None = None) -> Verdict:
-        return _stricter(super().deny(id, hint=hint), self._own.deny(id, hint=hint))
+        return stricter(super().deny(id, hint=hint), self._own.deny(id, hint=hint))
 
     def after(
         self,
@@ -67,8 +68,3 @@ class SubAgentGuard(Guard):
         if not error and listed_as(tool, list(ways_on)):
             super().after(tool, args, result)
         return self._own.after(tool, args, result, error, turn=turn)
-
-
-def _stricter(*verdicts: Verdict) -> Verdict:
-    order = ("allow", "ask", "deny", "stop")
-    return max(verdicts, key=lambda it: (order.index(it.action), it.would is not None))

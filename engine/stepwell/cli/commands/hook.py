@@ -48,16 +48,18 @@ def command(
 ) -> None:
     """Answer a coding agent's hook message, from standard input."""
     from stepwell.hook.answering import AlreadyJudgedError, Hook
-    from stepwell.hook.helper import serve
     from stepwell.hook.relay import ALREADY_JUDGED
-    from stepwell.hook.settings import settings
 
     load = partial(_load, machine, tunings or [], plugins)
     hook = Hook(client.value, lambda: store or _own_store(), load, has_batches)
     if key:
+        from stepwell.hook.helper import serve
+
         return serve(hook, key)
     with redirect_stdout(sys.stderr):  # What a plugin prints would spoil the reply.
         if print_settings:
+            from stepwell.hook.settings import settings
+
             words = _from_anywhere(store, machine, tunings or [], plugins or [])
             reply = json.dumps(settings(client.value, words, load()), indent=2) + "\n"
         else:

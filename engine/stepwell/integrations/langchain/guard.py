@@ -106,17 +106,11 @@ class GuardMiddleware(AgentMiddleware[_State, Any]):
         use = _ToolUse(self._conversation(request.state), request)
         return use.ended(use.refusal() or handler(request))
 
-    async def abefore_agent(self, state: _State, runtime: Any) -> _Update:
-        return self.before_agent(state, runtime)
-
     async def awrap_model_call(
         self, request: _Request, handler: Callable[[_Request], Awaitable[_Response]]
     ) -> ExtendedModelResponse[Any]:
         turn = _Turn(self._conversation(request.state), request)
         return turn.ended(turn.stop() or await handler(turn.request))
-
-    async def aafter_model(self, state: _State, runtime: Any) -> _Update:
-        return self.after_model(state, runtime)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Result]]

@@ -2,6 +2,7 @@
 
 import asyncio
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from frameworks import OpenAIAgents, advice, deploy, results, search, turns
@@ -179,15 +180,42 @@ def test_a_result_that_the_tools_own_guardrail_replaces_is_judged_and_stays_hidd
     assert (len(advice(agent.shown)), "4242" in str(results(agent.shown))) == (1, False)
 
 
-def test_phases_hold_for_a_model_that_the_run_chooses():
-    script = turns([deploy("a")], [search("a")], [deploy("prod")])
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize("name", [None, "small"])
+def test_phases_hold_for_a_model_that_the_run_chooses_or_looks_up(name, streams):
+    script = turns([deploy("a")], [TRANSFER], [search("a")], [deploy("prod")])
     agent = OpenAIAgents(script, {**PHASES, **GATED})
-    model, agent.agent.model = agent.agent.model, None
-    agent.agent.handoffs = [agent.agent]
-    agent.run_config = RunConfig(model=model, tool_not_found_behavior="return_error_to_model")
+    model, agent.agent.model = agent.agent.model, name
+    agent.agent.handoffs, agent.streams = [agent.agent], streams
+    provider = SimpleNamespace(get_model={"small": model}.get)
+    agent.run_config = RunConfig(model_provider=provider) if name else RunConfig(model=model)
     assert agent.answer(agent.run(), True).answer == "done"
-    assert agent.offered == [["search"]] * 2 + [["deploy", "transfer_to_clerk"]] * 2
-    assert "Once search succeeds" in results(agent.shown)[0]
+    assert agent.offered == [["search"]] * 3 + [["deploy", "transfer_to_clerk"]] * 2
+    assert ["Once search succeeds" in it for it in results(agent.shown)[:2]] == [True, True]
+
+
+def test_an_agent_without_a_guard_is_offered_all_its_tools():
+    agent = OpenAIAgents(turns(), PHASES)
+    agent.run()
+    asyncio.run(Runner.run(agent.agent, "hello"))
+    assert agent.offered == [["search"], ["search", "deploy"]]
+
+
+@pytest.mark.parametrize("depth", ["a tool", "a tool's tool", "a tool's handoff"])
+def test_a_rule_is_not_skipped_inside_an_agent_that_is_used_as_a_tool(depth):
+    inner = OpenAIAgents(turns([deploy("prod")], [search("a")]))
+    outer = OpenAIAgents(turns([("ask", {"input": "go"})]), {"denied": GATED["gated"]})
+    used = {
+        "a tool": inner.agent,
+        "a tool's tool": Agent("desk", tools=[inner.agent.as_tool("ask", "")]),
+        "a tool's handoff": Agent("desk", handoffs=[handoff(inner.agent)]),
+    }[depth]
+    guard = outer.guard()
+    with pytest.raises(stepwell.StepwellError, match=r"'deploy', which 'clerk'.*as_tool"):
+        guard.wrap(outer.agent.clone(tools=[used.as_tool("ask", "")]))
+    guarded = guard.wrap(outer.agent.clone(tools=[guard.wrap(inner.agent).as_tool("ask", "")]))
+    assert asyncio.run(Runner.run(guarded, "go")).final_output == "done"
+    assert inner.ran == [("search", "a")]
 
 
 @pytest.mark.parametrize("way", ["the same guard", "a new guard", "a clone"])

@@ -21,7 +21,7 @@ from stepwell.guard.host import Guard, Verdict
 from stepwell.inputs.logs.results import unwrapped
 from stepwell.language.tuning import Params
 from stepwell.plugins.digest import digest
-from stepwell.plugins.guard.rules import why
+from stepwell.plugins.guard.rules import listed_as, why
 from stepwell.runtime.clock import Clock
 from stepwell.runtime.machine import Machine, load
 
@@ -87,6 +87,8 @@ class Policy:
         machine = machine if isinstance(machine, Machine) else load(machine)
         self.machine = machine if params is None else machine.retuned(params)
         self.has_params = params is not None
+        tables = ("denied", "gated", "caps") if self.is_guard else ()
+        self._rules = [rule for table in tables for rule in self.machine.params.get(table, ())]
         # Not monotonic: a conversation may move between processes.
         self.clock = options.get("clock", time.time)
         self.price = options.get("price")
@@ -98,9 +100,13 @@ class Policy:
         return self.machine.name == "guard"
 
     def has_rule_for(self, call: ProposedCall) -> bool:
-        tables = ("denied", "gated", "caps") if self.is_guard else ()
-        rules = [rule for table in tables for rule in self.machine.params.get(table, ())]
-        return bool(rules) and why(rules, call.tool, readable(call.real_args)) is not None
+        return (
+            bool(self._rules) and why(self._rules, call.tool, readable(call.real_args)) is not None
+        )
+
+    def has_rule_about(self, tool: str) -> bool:
+        """Whatever its arguments may be."""
+        return listed_as(tool, [rule["tool"] for rule in self._rules]) is not None
 
     def can_go_on_from(self, saved: object) -> bool:
         """Agents with different machines may share a history, and each has a run of its own."""

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import inspect
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any, ClassVar, Unpack
 
@@ -12,8 +11,6 @@ from agents import (
     Agent,
     AgentHooks,
     FunctionTool,
-    Handoff,
-    Model,
     ModelResponse,
     RunContextWrapper,
     Tool,
@@ -22,14 +19,14 @@ from agents import (
 )
 
 from stepwell import StepwellError
-from stepwell.guard.conversation import Conversation, Options, Policy, ProposedCall
+from stepwell.guard.conversation import Conversation, Options, Policy
 from stepwell.integrations.openai_agents.failures import watch_servers
-from stepwell.integrations.openai_agents.tools import GuardedTool, guarded_handoff
+from stepwell.integrations.openai_agents.offering import name_of, narrow_offers
+from stepwell.integrations.openai_agents.tools import GuardedTool, guarded_handoff, target_of
 from stepwell.language.tuning import Params
 
 _Context = RunContextWrapper[Any]
 _Agent = Agent[Any]
-_Handoff = Handoff[Any, Any]
 
 
 class RunGuard:
@@ -50,7 +47,6 @@ class RunGuard:
         self._runs: list[Usage] = []  # A run is known by nothing but its usage.
         self._tools: dict[str, GuardedTool] = {}  # this turn's, by qualified name
         self._call_ids: dict[str, str] = {}  # this turn's first call of each tool
-        self._hidden: set[str] = set()  # the tools that the SDK has not been given
 
     def snapshot(self) -> dict[str, Any]:
         """JSON data, to keep beside the conversation's history or its `RunState`."""
@@ -71,43 +67,24 @@ class RunGuard:
         return self._copies.get(id(agent)) or self._bind(agent)
 
     def _bind(self, agent: _Agent) -> _Agent:
+        for inner, tool in _out_of_reach(agent):
+            if self._policy.has_rule_about(tool):
+                raise StepwellError(
+                    f"a rule is about '{tool}', which '{inner.name}' would call unguarded, as that"
+                    " agent is used as a tool; make the tool with guard.wrap(agent).as_tool(...)"
+                )
         # They belong to the class, since the SDK clones an agent by its fields.
         kind: Any = type("Guarded", (_Bound, type(agent)), {"_guard": self, "_original": agent})
         own = kind._first = self._copies[id(agent)] = kind(**_fields(agent))
         own.hooks = _Hooks(self, agent.hooks or AgentHooks())
-        if self._conversation.has_phases and isinstance(agent.model, Model):
-            own.model = _Offering(agent.model, self._conversation)
-        own.handoffs = [self._handoff(each) for each in agent.handoffs]
+        if self._conversation.has_phases:
+            narrow_offers(kind, self._conversation)
+        handoffs = (handoff(to) if isinstance(to, Agent) else to for to in agent.handoffs)
+        own.handoffs = [
+            guarded_handoff(to, self._conversation, self._call_ids, self.wrap) for to in handoffs
+        ]
         bound: _Agent = own
         return bound
-
-    def _handoff(self, to: _Agent | _Handoff) -> _Handoff:
-        given = handoff(to) if isinstance(to, Agent) else to
-        own = guarded_handoff(given, self._conversation, self._call_ids, self.wrap)
-
-        async def is_enabled(context: _Context, agent: Any) -> bool:
-            if not self._shows(agent, given.tool_name, context):
-                return False
-            answer = given.is_enabled
-            answer = answer(context, agent) if callable(answer) else answer  # type: ignore[assignment]
-            return bool(await answer if inspect.isawaitable(answer) else answer)
-
-        if self._conversation.has_phases:
-            own.is_enabled = is_enabled
-        return own
-
-    def _shows(self, agent: _Agent, tool: str, context: _Context) -> bool:
-        """Whether the SDK is given this tool. It needs one whose call goes on after an approval."""
-        is_shown = (
-            isinstance(agent.model, _Offering)
-            or bool(self._conversation.offered([tool], str))
-            or any(
-                name == tool and context.is_tool_approved(name, id) is not False
-                for id, name in self._conversation.waiting.items()
-            )
-        )
-        (self._hidden.discard if is_shown else self._hidden.add)(tool)
-        return is_shown
 
     def _guarded(self, tools: list[Tool]) -> list[Tool]:
         for earlier in self._tools.values():
@@ -156,9 +133,6 @@ class RunGuard:
             self._call_ids.setdefault(name, item.call_id)
             if tool := self._tools.get(name) or self._tools.get(item.name):
                 tool.expect(item.call_id, item.arguments)
-            elif name in self._hidden:  # The SDK will say only that there is no such tool.
-                verdict = conversation.before(ProposedCall(item.call_id, name, item.arguments))
-                conversation.advice[item.call_id] = verdict.message
 
 
 class _Bound(Agent[Any]):
@@ -170,14 +144,11 @@ class _Bound(Agent[Any]):
 
     async def get_all_tools(self, run_context: _Context) -> list[Tool]:
         watch_servers(self.mcp_servers)
-        guard, tools = self._guard, await super().get_all_tools(run_context)
-        return guard._guarded([t for t in tools if guard._shows(self, _name(t), run_context)])
+        return self._guard._guarded(await super().get_all_tools(run_context))
 
     async def get_system_prompt(self, run_context: _Context) -> str | None:
-        own, words = (
-            await super().get_system_prompt(run_context),
-            self._guard._conversation.instructions,
-        )
+        own = await super().get_system_prompt(run_context)
+        words = self._guard._conversation.instructions
         return f"{own}\n\n{words}" if own and words else words or own
 
     def _unbound(self) -> _Agent:
@@ -209,41 +180,20 @@ class _Hooks(AgentHooks[Any]):
         await self._own.on_llm_end(context, agent, response)
 
 
-class _Offering:
-    """Stands in for a model, and offers it only the phase's tools.
-
-    The SDK still knows them all, so a call to a hidden one is refused, and doesn't end the run.
-    """
-
-    def __init__(self, model: Model, conversation: Conversation) -> None:
-        self._model, self._conversation = model, conversation
-
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return type(self._model)
-
-    def __getattr__(self, name: str) -> Any:
-        found = getattr(self._model, name)
-        return self._narrowed(found) if name in ("get_response", "stream_response") else found
-
-    def _narrowed(self, ask: Callable[..., Any]) -> Callable[..., Any]:
-        def narrowed(*args: Any, **options: Any) -> Any:
-            given = inspect.signature(Model.get_response).bind(None, *args, **options)
-            for kind in ("tools", "handoffs"):
-                given.arguments[kind] = self._conversation.offered(given.arguments[kind], _name)
-            return ask(**dict([*given.arguments.items()][1:]))
-
-        return narrowed
-
-
 def _fields(agent: _Agent) -> dict[str, Any]:
     return {each.name: getattr(agent, each.name) for each in fields(agent) if each.init}
 
 
-def _name(tool: Tool | _Handoff) -> str:
-    if isinstance(tool, Handoff):
-        return tool.tool_name
-    return tool.qualified_name if isinstance(tool, FunctionTool) else tool.name
+def _out_of_reach(agent: _Agent) -> Iterator[tuple[_Agent, str]]:
+    """The tools of the unguarded agents that this one uses as tools, which can't be copied."""
+    found = [agent]
+    for each in found:
+        inner = [getattr(tool, "_agent_instance", None) for tool in each.tools]
+        for other in inner if each is agent else [*inner, *map(target_of, each.handoffs)]:
+            is_new = all(other is not known for known in found)
+            if is_new and isinstance(other, Agent) and not isinstance(other, _Bound):
+                found.append(other)
+                yield from ((other, name_of(tool)) for tool in other.tools)
 
 
 def _add_advice(item: dict[str, Any], advice: str | None) -> None:

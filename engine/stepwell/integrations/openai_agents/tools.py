@@ -80,20 +80,17 @@ class GuardedTool:
 
     def _call(self, id: str, arguments: str) -> ProposedCall:
         tool, args = self._tool, _parsed(arguments)
-        function = getattr(tool, "__wrapped__", None)
-        models = (
-            _models(function if inspect.isroutine(function) else function.__call__)
-            if function
-            else []
-        )
-        schemas = [*models, tool.params_json_schema]
+        schemas = [tool.params_json_schema]
+        if work := getattr(tool, "__wrapped__", None):
+            schemas[:0] = _models(work if inspect.isroutine(work) else work.__call__)
         return ProposedCall(id, tool.qualified_name, args, validated(args, *schemas))
 
     async def _needs_approval(self, context: _Context, args: dict[str, Any], id: str) -> bool:
         if self._is_held(id, json.dumps(args)):
             return True
         own = self._tool.needs_approval
-        if is_needed := callable(own) and bool(await _resolved(own(context, args, id))):
+        answer = callable(own) and own(context, args, id)
+        if is_needed := bool(await answer if inspect.isawaitable(answer) else answer):
             self._conversation.cancel(self._unstarted.pop(id))  # The person may say no.
         return is_needed
 
@@ -183,9 +180,14 @@ def guarded_handoff(
 
     own = replace(to, on_invoke_handoff=invoke, failure_error_function=explain)
     # A run that is read back from JSON finds its agent by this, and must find the guarded one.
-    target = to._agent_ref and to._agent_ref()
-    own._agent_ref = weakref.ref(wrap(target)) if isinstance(target, Agent) else None
+    target = target_of(to)
+    own._agent_ref = weakref.ref(wrap(target)) if target else None
     return own
+
+
+def target_of(to: Agent[Any] | Handoff[Any, Any]) -> Agent[Any] | None:
+    target = to if isinstance(to, Agent) else to._agent_ref and to._agent_ref()
+    return target if isinstance(target, Agent) else None
 
 
 def _is_preview(context: ToolContext[Any]) -> bool:
@@ -200,10 +202,6 @@ def _models(function: Callable[..., Any]) -> list[Any]:
         schema = function_schema(function, use_docstring_info=False, strict_json_schema=False)
         return [schema.params_pydantic_model]
     return []
-
-
-async def _resolved(value: Any) -> Any:
-    return await value if inspect.isawaitable(value) else value
 
 
 def _parsed(arguments: str) -> object:

@@ -1,4 +1,4 @@
-"""Every bound on what a file or a step may ask for. docs/limits.md explains them."""
+"""Every bound on what a file or a step may ask for. Whatever exceeds one is refused."""
 
 FILE_BYTES = 8_000_000
 NESTING = 200  # levels of a YAML document or of a value; a level of states takes two
@@ -9,7 +9,7 @@ CHILD_DEPTH = 16
 CHILD_MACHINES = 10_000  # invocations in a machine and all that it invokes
 
 EXPRESSION_CHARACTERS = 10_000
-EXPRESSION_DEPTH = 90  # with its definitions written out
+EXPRESSION_DEPTH = 90  # with its definitions written out; a call takes two
 EXPRESSION_NODES = 20_000  # likewise
 LOOP_CLAUSES = 12  # in one comprehension
 ACTION_DEPTH = 12  # `if` and `for` within each other
@@ -25,6 +25,6 @@ INTEGER_BITS = 4096
 
 MICROSTEPS = 100_000  # eventless transitions and internal events in one step
 TIMERS_AT_ONE_INSTANT = 20_000
-TIMERS_IN_ONE_CALL = 250_000
+TIMERS_IN_ONE_CALL = 250_000  # of `send` or `poll`; the next call goes on from there
 
 PICTURE_LOAD = 6_500  # states, and two for each rank of states that an arrow spans

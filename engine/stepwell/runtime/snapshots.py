@@ -1,4 +1,4 @@
-"""A run as JSON data, and back. docs/api.md describes the format.
+"""A run as JSON data, and back. `take` and `take_states` give the format's keys.
 
 Everything is saved by name, so that a snapshot still fits a machine that has been edited: new
 context gets its first value, and a new timer or child machine of an active state starts now.

@@ -1,7 +1,7 @@
 """Numbers that can be read as seconds, but may be a date or a time of day.
 
 The rule: if all the times fit one of `_FORMS`, the user is told. If they also show its sign, which
-seconds would show only by a rare chance, the input is refused. docs/input.md has the same table.
+seconds would show only by a rare chance, the input is refused.
 """
 
 from __future__ import annotations

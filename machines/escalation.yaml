@@ -40,8 +40,9 @@ define:
   place: 'get({row.name: row.place for row in rows("tier")}, current, level)'  # by name, since a reload may add or remove rows
   rank: '{"NONE": 0, "LOW": 1, "MEDIUM": 2, "HIGH": 3, "CRITICAL": 4}'
   mildest(row): min([rank[each] for each in row.severities] or [0])
-  # A severity that no tier names has the tier of a milder one.
-  level_for: '{each: max([0] + [row.place for row in rows("tier") if 0 < mildest(row) <= rank[each]]) for each in rank}'
+  # A severity leads to the highest tier that is for it, or for a milder one.
+  levels_up_to(severity): '[row.place for row in rows("tier") if 0 < mildest(row) <= rank[severity]]'
+  level_for: '{severity: max(levels_up_to(severity) or [0]) for severity in rank}'
   top: max(row.place for row in rows("tier") if highest in [null, row.name])
   allowed: top if event.limit == "CRITICAL" else min(top, level_for[event.limit])
   # Full confidence clears every floor, however wide the margin.

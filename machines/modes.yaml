@@ -33,8 +33,7 @@ define:
   spoken: split(join(split(lower(event.dialog_text), "/"), " "))
   says(kind): any(strip(word, ".,!?:;'\"()[]*-…‘’“”") in get(words, kind, []) for word in spoken)
   # These hold a name or a flag, and a flag may come as text.
-  given(value): >-
-    lower(strip(str(value))) not in ["", "false", "no", "0", "0.0", "none", "null", "[]", "{}"]
+  given(value): lower(strip(str(value))) not in ["", "false", "no", "0", "0.0", "none", "null", "[]", "{}"]
   lines: max(event.line_count, len(split(strip(event.dialog_text), "\n")))
   level_lead: event.party_level - event.enemy_level if event.party_level and event.enemy_level else 0
 
@@ -49,13 +48,11 @@ define:
     "QUEST" if event.is_quest or says("QUEST") else
     "SHOP" if event.is_shop or says("SHOP") else
     "NPC_LONG" if lines > long_dialog else "NPC_SHORT"
-  menu_type: upper(strip(event.menu_type))
-  menu: menu_type if menu_type in ["POKEMON", "BAG", "SAVE"] else "PAUSE"
+  menu: upper(strip(event.menu_type)) if upper(strip(event.menu_type)) in ["POKEMON", "BAG", "SAVE"] else "PAUSE"
   cutscene: >-
     "EVOLUTION" if event.is_evolving or says("EVOLUTION") else
     "VICTORY" if says("VICTORY") else "INTRO"
-  overworld: >-
-    "PC" if event.near_pc else "INTERACTION" if event.near_npc else "NAVIGATION"
+  overworld: '"PC" if event.near_pc else "INTERACTION" if event.near_npc else "NAVIGATION"'
 
   # Each source that speaks for another mode than the chosen one raises a doubt.
   known_modes: '["BATTLE", "DIALOG", "MENU", "CUTSCENE", "TRANSITION", "OVERWORLD"]'

@@ -72,8 +72,19 @@ scenarios:
       emits_include: {cleared: {type: duration}}
 
   so does the end of the stay:
-    - {send: *blind, wait: 15min, states: beyond_help}
+    - {send: *blind, wait: 15min, states: suspected}
     - {send: {observe: {mode: talk}}, states: calm, emits_include: {cleared: {type: duration}}}
+
+  a guess gets one break-out and a closer look, and then a person is told:
+    - {send: *blind, wait: 10min, states: [suspected, NONE], emits_include: {action: {action: break_out_standard}}}
+    - wait: 1d
+      states: [suspected, ENHANCED_MONITORING]
+      emits_include: {action: {action: notify, cause: stuck}}
+      emits_exclude: [{action: {action: break_out_aggressive}}, {action: {action: full_reset}}, {anomaly: {type: cumulative_day}}]
+
+  evidence takes over from a guess:
+    - {send: *blind, wait: 10min, states: suspected}
+    - {send: {observe: {mode: walk, action_ok: false}}, wait: 1s, repeat: 35, states: breaking_out}
 
   two modes that alternate quickly:
     - send: {observe: {mode: start}}
@@ -106,7 +117,8 @@ scenarios:
       wait: 1s
       repeat: 30
       emits_include: [{anomaly: {type: failed_actions, severity: HIGH}}, {action: {action: break_out_standard}}]
-    - {send: {observe: {mode: walk, action: up, action_ok: true}}, wait: 1s, repeat: 15, states: calm}
+    - {wait: 270s, states: beyond_help}
+    - {send: {observe: {mode: walk, action: up, action_ok: true}}, wait: 1s, repeat: 30, states: calm}
 
   the host's own doubts raise the tier, but never to a reset:
     - send: {game_state: {confidence: 5}}
@@ -163,6 +175,11 @@ scenarios:
       - {<<: *a_minute, states: [stalled, calm]}
       - {<<: *a_review, context: {confidence: 55}, states: [break_out_immediate, PLAN_SIMPLIFICATION]}
 
+  a row that is no guess leads to a reset:
+    params: {rules.duration.CRITICAL.guess: false}
+    steps:
+      - {send: *blind, wait: 1h, states: resetting, emits_include: {action: {action: full_reset}}}
+
   a forced break-out does not wait for a stall:
     params: {rules: {hurry: {LOW: {when: time_in_stay, at: 10s, break_out: break_out_standard, forced: true}}}}
     steps:
@@ -178,7 +195,8 @@ scenarios:
     params: {stall_after: 1min, rules.no_headway.HIGH.actions: [full_reset]}
     steps:
       - {<<: *a_minute, context: {held_back: {full_reset: no_headway}}}
-      - {send: *away, context: {held_back: {}}}
+      - {send: *away, states: calm}
+      - {send: {observe: {mode: walk, action_ok: false}}, wait: 10s, repeat: 22, states: stuck, context: {held_back: {}}}
 
   a tier's row has its floor, its pace and its actions:
     params: {stall_after: 1min, tiers: {ENHANCED_MONITORING: {floor: 74}, PLAN_SIMPLIFICATION: {check_every: 3s, actions: [think]}}}

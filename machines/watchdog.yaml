@@ -42,7 +42,6 @@ params:
 context:
   mode: ""
   sub_mode: ""
-  spelt: ["", ""]     # those two as the host writes them, which is quicker to compare
   mode_confidence: 1.0
   reward: null
   measured: {}        # each measure that applies now, with its value
@@ -84,7 +83,7 @@ states:
         exit: emit("stay", mode=mode, sub_mode=sub_mode, seconds=measures.end_stay(now, event.reason), reason=event.reason)
         on:
           observe:
-            - {description: Another mode., if: is_another_stay, to: in_a_stay, do: begin_stay}
+            - {description: Another mode., if: upper(strip(event.mode)) != mode or upper(strip(event.sub_mode)) != sub_mode, to: in_a_stay, do: begin_stay}
             - {description: The same mode., do: [let is_news = see, {if: is_news, do: send("news")}]}
           news: {description: Review at once., to: reporting, internal: true, do: review}
           restart: {description: Afresh., to: between_stays, do: ['measures.restart(now, event.reason)', review]}
@@ -160,15 +159,24 @@ states:
                   to: raised
 
   response:
-    description: Ask for a stronger break-out every {ladder_wait}. A reset comes last.
+    description: On evidence, ask for a stronger break-out every {ladder_wait}. A reset comes last.
     states:
       calm:
+        entry: [asked = "", measures.get_free(now)]
         on:
-          judged: {description: An anomaly calls for a break-out., if: needs_help, to: stuck}
+          judged:
+            - &evidence {description: An anomaly calls for a break-out., if: needs_help, to: stuck}
+            - {description: Only a guess does., if: calling, to: suspected}
+      suspected:
+        description: It may only be slow, so it gets one break-out, and no reset.
+        entry: ['asked = first_of([break_outs[called_for]])', 'ask([asked], "stuck")', 'measures.get_stuck(now, is_guess=true)']
+        after:
+          30min: {description: Tell a person., do: 'ask(["notify"], "stuck")'}
+        on:
+          judged: [*evidence, {description: The trouble is over., if: not calling, to: calm}]
       stuck:
         description: The time counts as lost.
-        entry: [stuck_at = now, last_failed = "", 'measures.set_stuck(now, true)']
-        exit: [asked = "", 'measures.set_stuck(now, false)']
+        entry: [stuck_at = now, last_failed = "", "held_back = {}", 'measures.get_stuck(now, is_guess=false)']
         on:
           judged: {description: The trouble is over., if: not needs_help, to: calm}
           restart: calm
@@ -176,7 +184,7 @@ states:
         states:
           breaking_out:
             description: Start from the one that is called for, unless it mostly fails in this mode.
-            initial: {pick: first_break_out}
+            initial: {pick: 'first_of(break_outs[called_for:])'}
             on:
               failed: {description: That was the last., if: 'last_failed == break_outs[-1]', to: beyond_help}
               gave_up: {description: The emulator has tried everything., if: hands_on, to: beyond_help}
@@ -197,12 +205,14 @@ states:
             description: Every break-out has failed.
             on:
               judged: {description: "Stuck for {reset_after or ever}, and not on its way out.", if: needs_help and reset_is_due, to: resetting}
-          resetting: {description: Only now may a reset be asked for.}
+          resetting:
+            description: Only now may a reset be asked for.
+            entry: {for: action in held_back, do: 'ask([action], held_back[action])'}
 
   confidence:
     description: >-
       Each anomaly takes off its cost, unless there is headway. Being stuck drains {drain} a minute, but not into a tier
-      for worse severities than stand. After {reset_after or ever} stuck it falls to 0. It recovers by {recovery} a minute.
+      for worse severities than stand; a guess counts as LOW. After {reset_after or ever} stuck it falls to 0. It recovers by {recovery} a minute.
     on:
       score:
         description: Drain or recover, then count the anomalies and the host's own score.
@@ -210,7 +220,7 @@ states:
         do:
           - let drifted = confidence + (-drain if active("stuck") else recovery) * (now - max(scored_at, stuck_at)) / 1min
           - let cost = 0 if headway else sum(limit(name)["cost"] for name in standing)
-          - let worst = max([0] + [escalation.rank[standing[name]["severity"]] for name in standing])
+          - let worst = escalation.rank["LOW"] if active("suspected") else max([0] + [escalation.rank[standing[name]["severity"]] for name in standing])
           - let by_the_rules = max(min(drifted, 100 - cost), min(confidence, escalation.lowest_confidence[worst]))
           - let by_the_host = max(measures.host_score(now), escalation.lowest_confidence[escalation.rank["HIGH"]])
           - deserved = 0 if active("resetting") else min(by_the_rules, by_the_host)
@@ -244,11 +254,6 @@ states:
       wanted:
         - {description: Too soon., if: event.action in resets and not active("resetting"), do: 'held_back[event.action] = event.cause'}
         - {description: Ask the host., do: 'emit("action", action=event.action, cause=event.cause, mode=mode)'}
-      score:
-        - description: Now is the time for those held back.
-          if: held_back and active("resetting")
-          do: [{for: action in held_back, do: 'ask([action], held_back[action])'}, "held_back = {}"]
-        - {description: The trouble is over., if: held_back and not active("stuck"), do: "held_back = {}"}
 
   rescue:
     description: With an emulator, the machine breakout carries out what is asked for.
@@ -267,8 +272,8 @@ states:
             description: Tell it how things stand.
             do: >-
               send("look", mode=event.mode, sub_mode=event.sub_mode, progress=event.progress, reward=event.reward,
-              alarmed=active("stuck"), may_reset=active("stuck") and reset_is_due,
-              headway=not active("stuck") if event.progress == null else measures.is_new())
+              alarmed=asked != "", may_reset=active("stuck") and reset_is_due,
+              headway=not asked if event.progress == null else measures.is_new())
           wanted: {description: Pass it on., do: 'send("request", action=event.action, forced=event.forced)'}
           controls: {description: What its presses achieve is not learned., do: measures.taken_over(now)}
           freed: {description: Log it., do: 'measures.log_attempt(now, event.strategy, event.mode, true)'}
@@ -276,9 +281,6 @@ states:
           restored reset: {description: The game was put back., do: send("restart")}
 
 define:  # the words used above
-  is_another_stay: >-
-    (event.mode != spelt[0] or event.sub_mode != spelt[1])
-    and (upper(strip(event.mode)) != mode or upper(strip(event.sub_mode)) != sub_mode)
   see: measures.see(now, event.progress, event.confidence, event.action, event.action_ok)
   configure:
     - measures.configure(now, stall_after=stall_after, same_within=same_within, cumulative_limit=cumulative_limit,
@@ -288,7 +290,6 @@ define:  # the words used above
   begin_stay:
     - mode = upper(strip(event.mode))
     - sub_mode = upper(strip(event.sub_mode))
-    - spelt = [event.mode, event.sub_mode]
     - let row = get(with_norms, f"{mode}/{sub_mode}", get(with_norms, mode, with_norms["ANY"]))
     - measures.begin_stay(now, mode, sub_mode, event.reason, row, normal_sequences, grinding)
     - let is_news = see
@@ -310,10 +311,10 @@ define:  # the words used above
   ask(actions, cause): [{for: action in actions, do: 'send("wanted", action=action, cause=cause, forced=false)'}]
 
   # The response
-  needs_help: not headway and any(limit(name)["break_out"] for name in standing)
-  called_for: max(place for place, each in enumerate(break_outs) if any(limit(name)["break_out"] == each for name in standing))
-  first_break_out: odds.gentlest(break_outs[called_for:], mode) if breakout_strategy == "adaptive" else fixed_start
-  fixed_start: '[each for each in break_outs if endswith(each, breakout_strategy)][0]'
+  calling: '[limit(name) for name in standing if limit(name)["break_out"] and not headway]'
+  needs_help: not headway and any(not row["guess"] for row in calling)
+  called_for: max(place for place, each in enumerate(break_outs) if any(row["break_out"] == each for row in calling))
+  first_of(options): odds.gentlest(options, mode) if breakout_strategy == "adaptive" else [each for each in break_outs if endswith(each, breakout_strategy)][0]
   record(freed):
     - if: carried_out and not hands_on
       do: ['odds.record(break_out.name, asked_in, freed)', 'measures.log_attempt(now, break_out.name, asked_in, freed)']

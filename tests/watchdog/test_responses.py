@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import stepwell
+from corridor import Corridor
 from stepwell import FileError, Watchdog
 from stepwell.errors import TuningWarning
 from stepwell.language.shipped import MACHINES
@@ -46,6 +47,33 @@ def test_when_a_frozen_agent_is_reset(params, times):
     assert asked(watchdog(**params), [0] * 240, "full_reset") == times
 
 
+@pytest.mark.parametrize(
+    ("modes", "every"),
+    [("a", 60), ("ab", 30), ("abc", 30), ("abcdefg", 5)],
+    ids=["a long stay", "two in turn", "three in turn", "quick changes"],
+)
+def test_without_progress_values_nothing_that_loses_play_is_asked_for(modes, every):
+    dog = watchdog()
+    dog.observe("start", t=0)
+    advices = [dog.observe(modes[n % len(modes)], t=n * every) for n in range(1, 7500 // every)]
+    asked_for = {action for advice in advices for action in advice.actions}
+    assert {action for action in asked_for if "break_out" in action} == {"break_out_standard"}
+    assert {advice.tier for advice in advices} == {"NONE", "ENHANCED_MONITORING"}
+    assert advices[-1].stuck and "notify" in asked_for
+    assert asked_for.isdisjoint({"full_reset", "reload_checkpoint", "escalate"})
+
+
+@pytest.mark.parametrize("is_guess", [True, False])
+def test_an_emulator_neither_restores_nor_resets_on_a_guess(is_guess):
+    game = Corridor(shows_progress=False)
+    params = {"reset_after": "1min", "rules.duration.HIGH.guess": is_guess}
+    dog = Watchdog(params, machine=MACHINE, emulator=game)
+    game.play(dog, 130)
+    game.key = "nothing"
+    news = set(game.play(dog, 1500, until="restored"))
+    assert game.pressed and news.isdisjoint({"restored", "reset"}) == is_guess
+
+
 def test_no_reset_comes_while_the_agent_walks_back_out():
     path = [*range(40), *[39] * 160, *range(38, -20, -1)]
     assert asked(watchdog(), path, "full_reset") == []
@@ -54,8 +82,7 @@ def test_no_reset_comes_while_the_agent_walks_back_out():
 
 def test_a_restart_after_a_long_stall_starts_afresh():
     dog = watchdog()
-    dog.observe("a", t=0)
-    assert dog.poll(t=7200).tier == "RESET_CONDITION"
+    assert asked(dog, [0] * 200, "full_reset")
     advice = dog.restart()
     assert (advice.tier, advice.confidence, advice.anomalies) == ("NONE", 100, ())
     assert [change["to"] for change in dog.status()["tier_history"]][-2:] == [
@@ -139,7 +166,7 @@ def test_tiers_are_named_only_in_their_table():
     dog = Watchdog({"escalation.tiers": {"NONE": None, "CALM": calm, "HELP": help_}})
     assert (dog.poll().tier, dog.poll().check_every, len(dog.status()["tiers"])) == ("CALM", 20, 6)
     assert dog.observe("a", t=0, confidence=35).actions[-1] == "ask_for_help"
-    assert dog.poll(t=7200).tier == "RESET_CONDITION"
+    assert asked(dog, [0] * 200, "full_reset")
     assert dog.restart().tier == "CALM"
 
 

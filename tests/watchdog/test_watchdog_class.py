@@ -117,7 +117,7 @@ def test_time_comes_from_the_clock_and_may_jump_far(clock):
     dog.observe("a")
     clock.advance("3650d")
     advice = dog.poll()
-    assert advice.tier == "RESET_CONDITION"
+    assert (advice.stuck, advice.anomalies[0].severity) == (True, "CRITICAL")
     assert advice.emitted[0].t > 100
 
 

@@ -14,8 +14,8 @@ params:
         CRITICAL: {when: time_silent, at: 10min, cost: 40, actions: [log_critical, notify]}
       duration:
         MEDIUM:   {when: stay_percentile, at: 95, cost: 5,  actions: [increase_monitoring, log_info]}
-        HIGH:     {when: times_overdue,   at: 1,  cost: 25, break_out: break_out_standard,  actions: [log_error]}
-        CRITICAL: {when: times_overdue,   at: 3,  cost: 40, break_out: break_out_immediate, actions: [log_critical, notify]}
+        HIGH:     {when: times_overdue,   at: 1,  cost: 10, break_out: break_out_standard, guess: true, actions: [log_error]}
+        CRITICAL: {when: times_overdue,   at: 3,  cost: 25, break_out: break_out_standard, guess: true, actions: [log_critical, notify]}
       endless_stay:
         MEDIUM:   {when: times_p99, at: 2, actions: [log_warning, notify]}
       trend:
@@ -23,13 +23,13 @@ params:
         MEDIUM:   {when: long_stay_points, at: 8, cost: 5, actions: [log_warning]}
       oscillation:
         LOW:      {when: laps_of_two, at: 5, cost: 2,  actions: [log_for_analysis]}
-        HIGH:     {when: laps_of_two, at: 6, cost: 25, break_out: break_out_standard, actions: [log_error]}
+        HIGH:     {when: laps_of_two, at: 6, cost: 25, break_out: break_out_standard, guess: true, actions: [log_error]}
       repetition:
         LOW:      {when: laps_of_more, at: 5, cost: 2,  actions: [log_for_analysis]}
-        HIGH:     {when: laps_of_more, at: 6, cost: 25, break_out: break_out_standard, actions: [log_error]}
+        HIGH:     {when: laps_of_more, at: 6, cost: 25, break_out: break_out_standard, guess: true, actions: [log_error]}
       switch_rate:
         MEDIUM:   {when: switches_a_minute, at: 5, cost: 5,  actions: [log_warning]}
-        HIGH:     {when: switches_a_minute, at: 6, cost: 25, break_out: break_out_standard, actions: [log_error]}
+        HIGH:     {when: switches_a_minute, at: 6, cost: 25, break_out: break_out_standard, guess: true, actions: [log_error]}
       stickiness:
         MEDIUM:   {when: percent_in_one_mode, at: 90, cost: 5, actions: [check_progress, log_warning]}
       slowdown:
@@ -57,7 +57,7 @@ params:
         when:
           choices: [
             time_stalled, time_silent, time_stuck,  # the time in that state; `stalled` and `silent` begin after `stall_after`
-            stuck_this_hour, stuck_this_day, stuck_this_session,  # while it is stuck, the time so lost
+            stuck_this_hour, stuck_this_day, stuck_this_session,  # while there is evidence that it is stuck, the time so lost
             time_in_stay, stay_percentile, times_p99,  # the running stay's length: as it is, and among its mode's stays
             times_overdue,                  # that over a length which is rare in its mode; only without progress values
             times_budget,                   # the mode's time in all, over `cumulative_limit`
@@ -69,6 +69,7 @@ params:
         at: {type: float, min: 0, description: "A number, or a duration for a time."}
         cost: {default: 0.0, min: 0, max: 100, description: Confidence is at most 100 less the costs of all anomalies.}
         break_out: {default: null, type: str, choices: {of: break_outs}, description: The one to start from.}
+        guess: {default: false, description: A healthy agent can look like this. Alone it leads to no stronger break-out and no reset.}
         forced: {default: false, description: Ask for the break-out even while the agent makes headway.}
         actions: {default: [], each: str, description: "Any names, for the host. Of them, notify tells a person."}
     rules:  # or being stuck would be its own cause, for ever

@@ -15,6 +15,7 @@ class Logbook(Gauge):
     score = 100.0
     scored_at = 0.0
     stuck_at: float | None = None
+    is_guess = False  # that it is stuck
     attempts: Entries = []  # noqa: RUF012
     tiers: Entries = []  # noqa: RUF012
 
@@ -41,6 +42,7 @@ class Logbook(Gauge):
             found["percent_failed"] = 100 * failures / constants.action_window
         if self.stuck_at is not None:
             found["time_stuck"] = round(now - self.stuck_at, 6)
+        if self.stuck_at is not None and not self.is_guess:  # Wrong guesses add up in any long run.
             for window in ("hour", "day", "session"):
                 found[f"stuck_this_{window}"] = self.basis.stays.lost(window, now)
         return found

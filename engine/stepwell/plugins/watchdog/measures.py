@@ -261,10 +261,14 @@ class Measures:
 
     # What the response does
 
-    def set_stuck(self, now: float, is_stuck: bool) -> None:
+    def get_stuck(self, now: float, is_guess: bool) -> None:
         """Time stuck is lost time."""
-        self.logbook.stuck_at = now if is_stuck else None
-        self.basis.stays.lose(is_stuck, now)
+        self.logbook.stuck_at, self.logbook.is_guess = now, is_guess
+        self.basis.stays.lose(True, now)
+
+    def get_free(self, now: float) -> None:
+        self.logbook.stuck_at = None
+        self.basis.stays.lose(False, now)
 
     def trying(self, now: float) -> None:
         """A break-out is asked for."""

@@ -196,6 +196,15 @@ def test_a_report_that_its_batch_will_follow_needs_no_machine(client, monkeypatc
 
 
 @only("claude")
+def test_a_message_that_fails_halfway_leaves_nothing_behind(client, monkeypatch):
+    client.tune(gated=GATED)
+    client.call("deploy a", tool_use_id="a")  # Its timer would have the run saved as it closes.
+    monkeypatch.setattr("stepwell.hook.agent.unkept_budget", None)
+    assert client.feed(client.message("before"))[0] == 2
+    assert client.stored()["made"] == 0
+
+
+@only("claude")
 def test_loops_are_found_although_the_batches_never_come(client, monkeypatch):
     monkeypatch.setattr("stepwell.hook.agent._MOST_UNBATCHED", 1)
     client.options = ["--batches"]

@@ -81,8 +81,8 @@ def jobs_of(chart: Chart, activities: Mapping[str, Work | Activity]) -> list[Job
     for name, given in activities.items():
         activity = given if isinstance(given, Activity) else Activity(given)
         _check_signature(activity.work, name)
-        for way in find_states(chart, name):
-            if (state := path_of(way)) in jobs:
+        for state, way in find_states(chart, name).items():
+            if state in jobs:
                 raise StepwellError(f"'{state}' has two activities; join them in one function")
             done = activity.done or outcome("done", way[-1], chart)
             error = activity.error or outcome("error", way[-1], chart)
@@ -109,21 +109,21 @@ def _check_declared(events: dict[str, str], name: str, chart: Chart) -> None:
             raise StepwellError(f"the activity of '{name}' can send '{event}'; {advice}")
 
 
-def find_states(chart: Chart, name: str) -> list[Way]:
+def find_states(chart: Chart, name: str) -> dict[str, Way]:
     """The state whose path is or ends in this name, or all that are made from one as written."""
     known = {path_of(way): way for way in ways(chart)}
     if name in known:
-        return [known[name]]
-    found = [
-        way
+        return {name: known[name]}
+    found = {
+        path: way
         for path, way in known.items()
         if any(f".{spelling}".endswith(f".{name}") for spelling in (path, _as_written(way)))
-    ]
+    }
     if not found:
         names = [*known, *(way[-1].name for way in known.values())]
         raise StepwellError(f"'{chart.name}' has no state '{name}'{suggest(str(name), names)}")
-    if len({(way[-1].table or way[-1]).at for way in found}) > 1:
-        paths = " or ".join(dict.fromkeys(map(_as_written, found)))
+    if len({(way[-1].table or way[-1]).at for way in found.values()}) > 1:
+        paths = " or ".join(dict.fromkeys(map(_as_written, found.values())))
         raise StepwellError(f"more than one state is called '{name}'; write {paths}")
     return found
 

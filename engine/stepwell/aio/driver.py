@@ -20,7 +20,7 @@ from weakref import WeakSet
 from stepwell import Run
 from stepwell.aio.activities import Activity, Job, Visit, Work, find_states, jobs_of, perform
 from stepwell.errors import EventError, StepError, StepwellError
-from stepwell.language.chart.addresses import path_of, split_address
+from stepwell.language.chart.addresses import split_address
 from stepwell.language.params import is_within
 from stepwell.store.durable import DurableRun, durable_of
 
@@ -130,8 +130,7 @@ class Driver:
 
     async def wait(self, state: str | None = None) -> None:
         """Wait until the run is done, or is found in this state. Of rows, any will do."""
-        found = find_states(self.run.machine.chart, state) if state else []
-        paths = list(map(path_of, found))
+        paths = find_states(self.run.machine.chart, state) if state else {}
         while True:
             self._raise_failure()
             if any(_is_in(self.run.states, path) for path in paths) if paths else self.run.done:
@@ -303,9 +302,7 @@ class Driver:
             except StepError as error:
                 if offered:
                     raise
-                self._fail(
-                    error
-                )  # a timer that was due failed first; it is set aside, so try again
+                self._fail(error)  # A timer that was due failed first, and is set aside.
 
     def _lasts(self, stay: _Stay) -> bool:
         return self._stays.get(stay.job.state) is stay

@@ -67,13 +67,13 @@ class HookedAgent:
         state = self._calls.get(_key(call))
         if state == "asked":
             self._guard.approve(_key(call))
+        self._note(call, "settled")
         if self._message.was_interrupted or state == "settled":
-            self._note(call, "settled")
             return {}
         if call.id and self._awaits_a_batch():
             self._note(call, call.ending)
             return {}
-        return self._reply([self._judge(call, call.failed, turn=None)])
+        return self._reply([self._guard.after(call.tool, call.args, call.result, call.failed)])
 
     def batch(self) -> Json:
         turn = self._notes.get("turn", 0)
@@ -98,11 +98,7 @@ class HookedAgent:
         # One that the guard was never asked about, as when its hook failed, must move no phase.
         is_unseen = state is None and self._has_batches and self._guard.phase is not None
         failed = call.failed or never_ran or is_unseen or state == "failed"
-        return self._judge(call, bool(failed), turn)
-
-    def _judge(self, call: HookedCall, failed: bool, turn: int | None) -> Verdict:
-        self._note(call, "settled")
-        return self._guard.after(call.tool, call.args, call.result, failed, turn=turn)
+        return self._guard.after(call.tool, call.args, call.result, bool(failed), turn=turn)
 
     def _awaits_a_batch(self) -> bool:
         if self._has_batches and "turn" not in self._notes:

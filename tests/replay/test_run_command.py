@@ -325,3 +325,16 @@ def test_a_row_that_takes_no_transition_shows_the_run_as_it_stands(cli, write):
     )
     assert plain == [{k: v for k, v in line.items() if k != "explain"} for line in explained]
     assert (plain[-1]["t"], plain[-1]["states"], plain[-1]["context"]) == (8, ["b"], {"n": 1})
+
+
+def test_an_emit_that_a_failed_row_left_unprinted_is_printed_once(play, write, tmp_path):
+    machine = write("""
+        events: {ping: {n: int}}
+        states:
+          a: {after: {5s: {to: b, do: emit("late")}}}
+          b: {on: {ping: {if: 1 / event.n > 1, to: a}}}
+    """)
+    options = ["--store", tmp_path / "runs.db"]
+    assert play({"t": 9, "n": 0}, machine=machine, options=[*options, "--keep-going"])[0] == 0
+    _, lines, _ = play({"t": 10, "n": 1}, {"t": 11, "n": 1}, machine=machine, options=options)
+    assert [len(line["emitted"]) for line in lines] == [0, 1, 0]

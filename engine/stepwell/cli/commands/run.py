@@ -69,16 +69,16 @@ def _print_json(replay: Replay, source: str, out: Output, explain: bool) -> None
     quiet: dict[Track | None, tuple[str | None, str, str]] = {}
     for update in played(replay, source, out):
         track, step = update.track, update.step
-        if explain or update.kind != "row" or step is None or step.record():
+        if explain or update.kind != "row" or step is None or step.emitted or step.record():
             quiet.pop(track, None)
             out.json(_json_line(update, explain))
             continue
-        time = f'"t": {step.t!r}'
-        if track not in quiet or quiet[track][0] != step.event:
-            before, _, after = json_text(_json_line(update, explain)).partition(time)
+        event, before, after = quiet.get(track, ("", "", ""))
+        if event != step.event or not before:
+            line = json_text(_json_line(update, explain))
+            before, _, after = line.partition(f'"t": {step.t!r}')
             quiet[track] = step.event, before, after
-        _, before, after = quiet[track]
-        out.text(before + time + after)
+        out.text(f'{before}"t": {step.t!r}{after}')
 
 
 def _json_line(update: Update, explain: bool) -> dict[str, Any]:

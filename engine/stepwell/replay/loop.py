@@ -6,6 +6,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass, field
 from math import isfinite
 from time import monotonic
 from typing import TYPE_CHECKING, Any
@@ -34,58 +35,40 @@ Playable = str | os.PathLike[str] | Iterable[Row]
 _ROWS_BETWEEN_UPDATES = 500
 
 
+@dataclass(eq=False)
 class Replay:
-    """Plays one input to a machine. docs/input.md has the rules.
+    """Plays one input to a machine. docs/input.md has the rules."""
 
-    `event` is the event of rows that name none, `adapt` rewrites each row first, and `plugins`
-    makes each run's plugins. `on_start` gets each track before its first row. With a `heartbeat`,
-    an idle pipe gives an update every so many seconds. `moments` fills `Update.moments`.
-    `may_wait` lets rows share a commit to the `store`, as `Commits` explains. With `only_news`,
-    most rows that emit nothing give no update, if a file has one run and there is no store.
-    """
+    machine: Machine
+    _: KW_ONLY
+    by: str | None = None
+    keep_going: bool = False
+    event: str | None = None  # of the rows that name none
+    dialect: Dialect = field(default_factory=Dialect)
+    adapt: Callable[[Row], Row] | None = None  # rewrites each row first
+    plugins: Callable[[], Any] = tuple  # makes each run's
+    on_start: Callable[[Track], object] | None = None  # gets each track before its first row
+    on_notice: Callable[[str], object] = lambda _: None
+    store: Store | None = None
+    may_wait: Callable[[Update], bool] | None = None  # lets rows share a commit; see `Commits`
+    heartbeat: float | None = None  # an idle pipe gives an update every so many seconds
+    moments: bool = False  # fills `Update.moments`
+    explain: bool = False
+    only_news: bool = False
+    """Most rows that emit nothing give no update, if a file has one run and there is no store."""
 
-    def __init__(
-        self,
-        machine: Machine,
-        *,
-        by: str | None = None,
-        keep_going: bool = False,
-        event: str | None = None,
-        dialect: Dialect | None = None,
-        adapt: Callable[[Row], Row] | None = None,
-        plugins: Callable[[], Any] = tuple,
-        on_start: Callable[[Track], object] | None = None,
-        on_notice: Callable[[str], object] | None = None,
-        store: Store | None = None,
-        may_wait: Callable[[Update], bool] | None = None,
-        heartbeat: float | None = None,
-        moments: bool = False,
-        explain: bool = False,
-        only_news: bool = False,
-    ) -> None:
-        self.machine = machine
-        self.store = store
+    def __post_init__(self) -> None:
         self.tracks: dict[str | None, Track] = {}
         self.rows: Rows | None = None
         self.live = False
-        self._by = by
-        self._keep_going = keep_going
-        self._event = event
-        self._dialect = dialect or Dialect()
-        self._adapt = adapt
-        self._plugins = plugins
-        self._on_start = on_start
-        self._on_notice = on_notice or (lambda _: None)
-        self._has_named_ignored = False
-        self._moments: list[Moment] | None = [] if moments else None
-        self._explain = explain
-        self._only_news = only_news
-        self._wall = WallClock(heartbeat)
         self.commits = None
-        if store:
+        self._wall = WallClock(self.heartbeat)
+        if self.store:
             from stepwell.replay.commits import Commits
 
-            self.commits = Commits(store, self._wall, may_wait)
+            self.commits = Commits(self.store, self._wall, self.may_wait)
+        self._has_named_ignored = False
+        self._moments: list[Moment] = []  # since the last update
         self._input: Input | None = None
         self._standstills: dict[Track, Standstill] = defaultdict(Standstill)
         self._times = Times()
@@ -102,9 +85,9 @@ class Replay:
             yield from self._play(enumerate(source, 1))
             return
         chart, is_stored = self.machine.chart, self.store is not None
-        opened = Input(source, chart, self._by, self._dialect, self._on_notice, is_stored)
+        opened = Input(source, chart, self.by, self.dialect, self.on_notice, is_stored)
         with opened.rows as rows:
-            self._input, self._times, self._by = opened, opened.times, opened.by
+            self._input, self._times, self.by = opened, opened.times, opened.by
             self.rows, self.live = rows, rows.source.live
             yield from self._first_starts()
             knows_times = any(track.last is not None for track in self.tracks.values())
@@ -137,7 +120,7 @@ class Replay:
             self._wall.watch(track)
 
     def _play(self, rows: Iterable[Arrival]) -> Iterator[Update]:
-        skips = self._only_news and not (self.live or self.store or self._by)
+        skips = self.only_news and not (self.live or self.store or self.by)
         for line, row in rows:
             if row is None:
                 yield from self._while_idle()
@@ -155,34 +138,34 @@ class Replay:
                 time, place, last = row[layout.t] if layout.t else None, None, track.last
                 if time is not None and time != "":
                     place = self._place(track, time, layout.t in reader.comma_columns)
-                elif row_time := self._dialect.row_time:
+                elif row_time := self.dialect.row_time:
                     place = track.run.now + row_time * bool(track.rows), track.origin
                 elif self.live and not track.is_timed:
                     track.last = None  # A run that was stored with a `t` goes over to wall time.
                     yield from self._fire_timers(track)
                 step = self._send(track, place, event, data)
-                if track.last == last:
+                if track.last == last and self.dialect.needs_time:
                     self._stand_still(track, line, place is None)
             except (BadRow, EventError, StepError) as error:
                 yield self._failure(track, line, error)
             else:
-                is_news = step.emitted or track.rows == 1  # The first row sets the clock.
-                if not skips or is_news or not line % _ROWS_BETWEEN_UPDATES:
+                # The first row is news, as it sets the clock.
+                if not skips or step.emitted or track.rows == 1 or not line % _ROWS_BETWEEN_UPDATES:
                     yield Update("row", track, step, line, self._taken())
 
     def _stand_still(self, track: Track, line: int, lacks_time: bool) -> None:
-        if not self._dialect.needs_time or (self.live and not track.is_timed):
+        if self.live and not track.is_timed:
             return
         standstill = self._standstills[track]
         standstill.see(track, line, lacks_time)
         is_time_to_warn = self.live and lacks_time and standstill.rows == TOO_MANY_UNTIMED
         if is_time_to_warn and (doubt := standstill.doubt(track)):
-            self._on_notice(doubt.text)  # The pipe may never end.
+            self.on_notice(doubt.text)  # The pipe may never end.
 
     def _first_starts(self) -> list[Update]:
         """Start the one run, or resume all that are stored. Wall time counts from after that."""
-        stored = self.store._keys(by_id=self._by is not None) if self.store else []
-        updates = [self._start(None)] if self._by is None else [*map(self._start, stored)]
+        stored = self.store._keys(by_id=self.by is not None) if self.store else []
+        updates = [self._start(None)] if self.by is None else [*map(self._start, stored)]
         self._wall.move_to(monotonic())
         for track in self.tracks.values():
             self._wall.watch(track)
@@ -191,7 +174,7 @@ class Replay:
     def _start(self, key: str | None, label: object = None) -> Update:
         record = self.store and self.store._load(key or "")
         clock = ManualClock(record.now if record else 0.0)
-        options: dict[str, Any] = {"plugins": self._plugins(), "explain": self._explain}
+        options: dict[str, Any] = {"plugins": self.plugins(), "explain": self.explain}
         if self.store and record:
             run = self.store._restore(record, self.machine, clock=clock, **options)
             track, step = Track.resuming(key, run, clock, record), Step(record.now, None, {}, [])
@@ -199,39 +182,35 @@ class Replay:
             run = self.machine.start(clock, **options)
             track, step = Track(key, run, clock, label=label), run.start_step
             self._save(track, step)
-        if (moments := self._moments) is not None:
-            moments.append(Moment(step, run.states))
-            run.on_step(lambda step: moments.append(Moment(step, run.states)))
+        if self.moments:
+            self._moments.append(Moment(step, run.states))
+            run.on_step(lambda step: self._moments.append(Moment(step, run.states)))
         self.tracks[key] = track
         if self.commits:
             self.commits.follow(track, step)
-        if self._on_start:
-            self._on_start(track)
+        if self.on_start:
+            self.on_start(track)
         return Update("start", track, step, 0, self._taken())
 
     def _taken(self) -> list[Moment]:
-        """The moments since the last update."""
-        if not self._moments:
-            return []
-        moments = self._moments.copy()
-        self._moments.clear()
+        moments, self._moments = self._moments, []
         return moments
 
     def _prepare(self, row: Row | BadRow) -> tuple[Row, EventReader, RowLayout]:
         if isinstance(row, BadRow):
             raise row
-        if self._adapt:
+        if self.adapt:
             try:
-                row = self._adapt(row)
+                row = self.adapt(row)
             except ValueError as error:
                 raise BadRow(str(error)) from error
         reader = self._reader
         if reader is None:
             events = self.machine.chart.events
             header = self._input.header() if self._input else None
-            reader = EventReader(events, default=self._event, by=self._by, header=header)
+            reader = EventReader(events, default=self.event, by=self.by, header=header)
             self._reader = reader
-            if header and not self._adapt:
+            if header and not self.adapt:
                 self._mention(reader, reader.ignored(header.columns))
         layout = reader.layout(row)
         if layout.ignored:
@@ -240,20 +219,20 @@ class Replay:
 
     def _mention(self, reader: EventReader, ignored: list[str]) -> None:
         if ignored and not self._has_named_ignored:
-            self._on_notice(reader.describe_ignored(ignored))
+            self.on_notice(reader.describe_ignored(ignored))
             self._has_named_ignored = True
 
     def _key(self, row: Row, layout: RowLayout) -> tuple[str, object]:
         value = row[layout.by] if layout.by else None
         if value is None or value == "":
-            near = closest(self._by or "", layout.ignored)
+            near = closest(self.by or "", layout.ignored)
             hint = f"; did you mean --by {near}?" if near else ""
-            raise BadRow(f"this row has no '{self._by}' to tell its run by{hint}")
+            raise BadRow(f"this row has no '{self.by}' to tell its run by{hint}")
         if isinstance(value, str):
             value = unicodedata.normalize("NFC", value)
             return value, value
         if not (isinstance(value, int) or (isinstance(value, float) and isfinite(value))):
-            raise BadRow(f"'{self._by}' must be text or a number, not {show(value)}")
+            raise BadRow(f"'{self.by}' must be text or a number, not {show(value)}")
         return show(int(value) if type(value) is float and value % 1 == 0 else value, None), value
 
     def _place(self, track: Track, time: object, decimal_comma: bool) -> tuple[float, float | None]:
@@ -324,6 +303,6 @@ class Replay:
             problem = self.rows.problem(line, error)
         else:  # Rows from Python, or a timer on an idle pipe.
             problem = Problem(str(error), Position("<rows>", line) if line else None)
-        if not self._keep_going:
+        if not self.keep_going:
             raise FileError(problem) from None
         return Update("error", track, None, line, self._taken(), problem, cause)

@@ -10,11 +10,12 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Self
 
 from json_stream import load_many
-from json_stream.base import StreamingJSONList, StreamingJSONObject
+from json_stream.base import TransientStreamingJSONList as List
+from json_stream.base import TransientStreamingJSONObject as Object
 from json_stream.select_tokenizer import default_tokenizer
 from json_stream.tokenizer import TokenType
 
@@ -29,7 +30,6 @@ from stepwell.inputs.rows.source import (
     Numbered,
     Source,
     is_remark,
-    is_undecoded,
 )
 
 Keys = tuple[str, ...]
@@ -47,8 +47,9 @@ _POSITION = re.compile(r" at index \d+$| \(\d\)$")  # the library's own, which n
 
 def read_document(source: Source, first: int, keys: Keys | None) -> Iterator[Numbered]:
     """The rows under `keys` of each object; with None, each object is itself a row."""
-    with _Document(source, source.read(), first) as document:
-        for found, value in document.members(0 if keys is None else _MAX_DEPTH):
+    lines = chain.from_iterable(_batches(source.read(), first))
+    with _Document(source, lines) as document:
+        for found, value in document.members(0 if keys is None else _MAX_DEPTH, _checking_commas):
             is_list = isinstance(value, Iterator)
             if not found or (is_list and found == keys):
                 for item in value if is_list else [value]:
@@ -59,16 +60,18 @@ def find_rows(source: Source, first: int, expected: Names) -> Keys | None:
     """The keys under which the first object holds its rows, or None if it is itself a row."""
     scores: dict[Keys, float] = {}
     own: set[str | None] = set()
-    # Reading will meet the same fault, after the rows before it.
-    with suppress(FileError), _Document(source, source.preview(), first) as document:
-        for keys, value in document.members(_MAX_DEPTH, most=1):
+    # Reading will meet any fault, after the rows before it. So this needs no lines and no commas.
+    blocks = ("".join(text for _, text in batch) for batch in _batches(source.preview(), first))
+    texts = ((first, block.encode(errors="replace").decode()) for block in blocks if block)
+    with suppress(FileError), _Document(source, texts) as document:
+        for keys, value in document.members(_MAX_DEPTH, _ignoring_commas, most=1):
             if name := expected.find(keys[0]):
                 own.add(name)
             elif isinstance(value, Iterator) and len(scores) < _MAX_LISTS:
                 # An empty list scores 0, objects more, and expected names in them most.
                 scores[keys] = 0
                 for index, item in enumerate(islice(value, _ITEMS_SURVEYED)):
-                    if isinstance(item, StreamingJSONObject):
+                    if type(item) is Object:
                         scores[keys] = max(scores[keys], expected.count(item) or 0.5)
                     elif index == 0:
                         scores[keys] = -1
@@ -85,25 +88,25 @@ def find_rows(source: Source, first: int, expected: Names) -> Keys | None:
 
 def _plain(value: Any) -> Any:
     """Unlike `to_standard_types`, it recurses, and so stops at what is too deep to be printed."""
-    if type(value) in (str, int, float):
-        return value
-    if isinstance(value, StreamingJSONObject):
+    if type(value) is Object:
         return {key: _plain(item) for key, item in value.items()}
-    return list(map(_plain, value)) if isinstance(value, StreamingJSONList) else value
+    return list(map(_plain, value)) if type(value) is List else value
 
 
 class _Document:
-    """Hands `json_stream` a line at a time, so that `line` is that of its latest token."""
+    """Hands `json_stream` a text at a time, so that `line` is that of its latest token."""
 
-    def __init__(self, source: Source, pieces: Iterator[str], first: int) -> None:
-        self.line = first
-        self._source, self._pieces, self._first = source, pieces, first
+    def __init__(self, source: Source, texts: Iterator[tuple[int, str]]) -> None:
+        self.line = 1
+        self._source, self._texts = source, texts
         self._room = MAX_ROW  # what the value in hand may still take
         self._fault: FileError | None = None
 
-    def members(self, depth: int, most: int | None = None) -> Iterator[tuple[Keys, Any]]:
+    def members(
+        self, depth: int, tokens: Any, most: int | None = None
+    ) -> Iterator[tuple[Keys, Any]]:
         """What objects hold, down to `depth`, with the keys to it. A list comes as an iterator."""
-        for value in islice(load_many(self._text(), tokenizer=_without_commas), most):
+        for value in islice(load_many(self._bytes(), tokenizer=tokens), most):
             yield from self._members(value, (), depth)
 
     def __enter__(self) -> Self:
@@ -117,54 +120,58 @@ class _Document:
 
     def _members(self, value: Any, keys: Keys, depth: int) -> Iterator[tuple[Keys, Any]]:
         self._room = MAX_ROW
-        if isinstance(value, StreamingJSONObject) and len(keys) < depth:
+        if type(value) is Object and len(keys) < depth:
             for key, item in value.items():
                 yield from self._members(item, (*keys, key), depth)
-        elif isinstance(value, StreamingJSONList):
+        elif type(value) is List:
             yield keys, (items := self._items(value))
             deque(items, maxlen=0)
         else:
             yield keys, value
 
-    def _items(self, items: StreamingJSONList) -> Iterator[Any]:
+    def _items(self, items: List) -> Iterator[Any]:
         for item in items:
             self._room = MAX_ROW
             yield item
 
-    def _text(self) -> Iterator[str]:
+    def _bytes(self) -> Iterator[bytes]:
         try:
-            for line, text in _lines(self._pieces, self._first):
+            for line, text in self._texts:
                 self.line, self._room = line, self._room - len(text)
-                if self._room < 0 or is_undecoded(text):
-                    raise self._source.refuse(line, TOO_LONG if self._room < 0 else NOT_TEXT)
-                yield text
+                if self._room < 0:
+                    raise self._source.refuse(self.line, TOO_LONG)
+                yield text.encode()
+        except UnicodeEncodeError:
+            self._fault = self._source.refuse(self.line, NOT_TEXT)
         except FileError as error:  # The tokenizer would turn it into an error of its own.
             self._fault = error
 
 
-def _lines(pieces: Iterator[str], first: int) -> Iterator[tuple[int, str]]:
-    """Those from `first` on that are no remarks, with their numbers. A long one comes in parts."""
+def _batches(pieces: Iterator[str], first: int) -> Iterator[list[tuple[int, str]]]:
+    """The lines from `first` on that are no remarks, numbered. A long one comes in parts."""
     number, begun, rest = 1, 0, ""
-    for piece in pieces:
+    for piece in chain(pieces, "\n"):
         *lines, rest = (rest + piece).split("\n")
-        for line in lines:
-            if number == begun:
-                yield number, f"{line}\n"
-            elif number >= first and not is_remark(line):
-                yield number, line.removeprefix("\ufeff") + "\n"
-            number += 1
+        yield [
+            (n, f"{line}\n" if n == begun else line.removeprefix("\ufeff") + "\n")
+            for n, line in enumerate(lines, number)
+            if n == begun or (n >= first and not is_remark(line))
+        ]
+        number += len(lines)
         if len(rest) > CHUNK:
-            yield number, rest
+            yield [(number, rest)]
             begun, rest = number, ""
-    if rest and (number == begun or not is_remark(rest)):
-        yield number, rest
 
 
-def _without_commas(file: Any) -> Iterator[tuple[int, Any]]:
+def _ignoring_commas(file: Any) -> Iterator[tuple[int, Any]]:
+    return filter((TokenType.OPERATOR, ",").__ne__, default_tokenizer(file))
+
+
+def _checking_commas(file: Any) -> Iterator[tuple[int, Any]]:
     """The parser checks none, and would take `[1 234]` for two numbers. A last one is forgiven."""
-    last = ""
+    last, operator = "", TokenType.OPERATOR
     for token in default_tokenizer(file):
-        this = token[1] if token[0] == TokenType.OPERATOR else "v"
+        this = token[1] if token[0] == operator else "v"
         if last + this in _MISPLACED:
             raise ValueError(_MISPLACED[last + this])
         if (last := this) != ",":

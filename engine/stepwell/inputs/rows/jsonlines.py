@@ -23,7 +23,7 @@ TOO_BIG = "this row is nested too deeply, or has a number with too many digits"
 
 
 def read_json_lines(source: Source, first: int) -> Iterator[Numbered]:
-    for number, line in enumerate(islice(lines(source), first - 1, None), first):
+    for number, line in enumerate(islice(lines(source.read()), first - 1, None), first):
         try:
             row = from_json(line)
         except (ValueError, TypeError):

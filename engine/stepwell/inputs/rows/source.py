@@ -132,23 +132,23 @@ class Source:
         return FileError(Problem(f"cannot read {self.name}: {cause.lower()}"))
 
 
-def lines(source: Source) -> Iterator[str]:
+def lines(pieces: Iterator[str], longest: float = MAX_ROW) -> Iterator[str]:
     """Each line, without its end, as soon as it is whole."""
-    return chain.from_iterable(_batches(source))
+    return chain.from_iterable(_batches(pieces, longest))
 
 
-def _batches(source: Source) -> Iterator[list[str]]:
+def _batches(pieces: Iterator[str], longest: float) -> Iterator[list[str]]:
     unfinished, is_skipping = "", False
-    for piece in source.read():
+    for piece in pieces:
         if "\n" in piece:
             *batch, unfinished = (unfinished + piece).split("\n")
-            if len(batch[0]) > MAX_ROW:
+            if len(batch[0]) > longest:
                 batch[0] = OVERLONG
             yield batch[is_skipping:]
             is_skipping = False
         elif not is_skipping:
             unfinished += piece
-            if len(unfinished) > MAX_ROW:  # Say so now: the line may never end.
+            if len(unfinished) > longest:  # Say so now: the line may never end.
                 unfinished, is_skipping = "", True
                 yield [OVERLONG]
     if unfinished:

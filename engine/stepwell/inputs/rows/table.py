@@ -86,7 +86,7 @@ def read_table(
 
     def text() -> Iterator[str]:
         nonlocal length
-        for line in islice(lines(source), header.line, None):
+        for line in islice(lines(source.read()), header.line, None):
             length += len(line) + 1
             if length > MAX_ROW + 1:
                 raise source.refuse(number, f"{TOO_LONG}, or a quote in it never closes")

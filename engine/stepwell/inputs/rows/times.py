@@ -48,8 +48,8 @@ class Times:
         self._times_of_day: bool | None = None
 
     def read(self, value: object, decimal_comma: bool = False) -> float:
-        if type(value) is str and not decimal_comma and _SECONDS.fullmatch(value):
-            value = value if self.form else float(value)  # as most cells are
+        if type(value) is str and not (decimal_comma or self.form) and _SECONDS.fullmatch(value):
+            return float(value)  # as most cells are
         if isinstance(value, _NUMBERS) and -1e300 < value < 1e300 and type(value) is not bool:
             if value < 1e11 and not self.form:
                 return float(value)

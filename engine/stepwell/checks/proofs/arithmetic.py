@@ -124,7 +124,7 @@ class Arithmetic:
 
     def _below(self, a: Sum, b: Sum, strict: bool) -> list[Inequality]:
         """The comparison, and what it says of the sums that its floats round."""
-        found = [linear.negative(a.minus(b), strict)]
+        found = [linear.below(a, b, strict)]
         if self.path.roundings:
             while implied := self._before_rounding(found[-1]):
                 found.append(implied)

@@ -21,6 +21,7 @@ from stepwell.checks.proofs.symbols import (
 )
 from stepwell.errors import StepError
 from stepwell.language.expressions import Term, checked
+from stepwell.language.expressions.terms import OF_A_RUN
 
 if TYPE_CHECKING:
     from stepwell.checks.proofs.interpreting import ProvedMachine
@@ -29,11 +30,29 @@ if TYPE_CHECKING:
 
 
 _ARITHMETIC = ("+", "-", "*", "/")
+_MOST_RESULTS = 100  # kept of one term
+_WRAPPERS = ("pair", "spread", "keyword")
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
 
 class _BlurredError(Exception):
     """It is not known what a comprehension loops over, or which items it keeps."""
+
+
+class Application:
+    """A term, taken apart once for all the paths that work it out."""
+
+    def __init__(self, term: Term) -> None:
+        self.term = term  # held, so that its id stays its own
+        forms = tuple((arg.op, arg.value) if arg.op in _WRAPPERS else None for arg in term.args)
+        self.operation = Operation(term.op, term.value, forms)
+        self.operands = [t for a in term.args for t in (a.args if a.op in _WRAPPERS else [a])]
+        self.spells = spells(term)
+        parts = list(term.walk())
+        # If it reads only locals and params, such as a row in a loop, its results can be kept.
+        self.is_pure = not any(t.op in OF_A_RUN or t.op == "for" or spells(t) for t in parts)
+        self.inputs = [t for t in parts if t.op in ("local", "param")]
+        self.results: dict[tuple[int, ...], tuple[list[Any], Any]] = {}  # by the inputs' ids
 
 
 class Evaluation:
@@ -189,7 +208,8 @@ class Evaluation:
         return self.step.resolved(value)
 
     def _interpreted(self, term: Term) -> Any:
-        return self.step.resolved(_SPECIAL.get(term.op, Evaluation._operation)(self, term))
+        value = _SPECIAL.get(term.op, Evaluation._operation)(self, term)
+        return self.step.resolved(value) if type(value) is Free else value
 
     def test(self, term: Term) -> Truth:
         if term.op == "not":
@@ -234,27 +254,40 @@ class Evaluation:
         return self.operations.apply(Operation(op), operands)
 
     def _operation(self, term: Term) -> Any:
-        if term.op == "builtin" and term.args[0].op == "lazily":
-            return self._quantified(term)
-        if field := field_asked_for(term):
-            return as_value(self._has_field(field))
-        # These are the two places where the engine rounds to microseconds.
-        ops = {arg.op for arg in term.args}
-        if term.op in ("+", "-") and "now" in ops:
-            return self._timed(term)
-        if term.op in _COMPARISONS and not ops.isdisjoint(["now", "elapsed"]):
-            sides = [self._timed(a) if a.op in _ARITHMETIC else self.value(a) for a in term.args]
-            return self._apply(term.op, *sides)
-        forms, operands = [], []
-        for arg in term.args:
-            is_wrapped = arg.op in ("pair", "spread", "keyword")
-            forms.append((arg.op, arg.value) if is_wrapped else None)
-            operands += self._all(arg.args if is_wrapped else [arg])
+        known = self.step.subject.applications
+        if id(term) not in known:
+            if term.op == "builtin" and term.args[0].op == "lazily":
+                return self._quantified(term)
+            if field := field_asked_for(term):
+                return as_value(self._has_field(field))
+            # These are the two places where the engine rounds to microseconds.
+            ops = {arg.op for arg in term.args}
+            if term.op in ("+", "-") and "now" in ops:
+                return self._timed(term)
+            if term.op in _COMPARISONS and not ops.isdisjoint(["now", "elapsed"]):
+                sides = (
+                    self._timed(a) if a.op in _ARITHMETIC else self.value(a) for a in term.args
+                )
+                return self._apply(term.op, *sides)
+            known[id(term)] = Application(term)
+        application = known[id(term)]
+        if not application.is_pure:
+            return self._applied(application)
+        inputs = [self._interpreted(each) for each in application.inputs]
+        if kept := application.results.get(key := tuple(map(id, inputs))):
+            return kept[1]
+        result = self._applied(application)
+        if len(application.results) < _MOST_RESULTS and is_plain(inputs):
+            application.results[key] = inputs, result  # which keeps those ids from being reused
+        return result
+
+    def _applied(self, application: Application) -> Any:
+        term, operands = application.term, self._all(application.operands)
         estimates = self.operations.estimates
-        result = self.operations.apply(Operation(term.op, term.value, tuple(forms)), operands)
+        result = self.operations.apply(application.operation, operands)
         if self.operations.estimates > estimates:
             self.step.estimated.append(term)
-        if spells(term) and has_other_spellings(
+        if application.spells and has_other_spellings(
             self.step, operands, self.step.subject.takes_anything
         ):
             if not self.step.precision.is_search:

@@ -64,12 +64,9 @@ def _any_value(step: SymbolicStep, field: Field) -> Any:
     if choices is not None and kind not in _TABLES:
         if kind is None and step.choose(2):  # the choices of a table are those of its entries
             return step.free(Facts(_TABLES))
-        allowed = [copy_value(field.check(c)) for c in choices if _is_allowed(field, c)]
-        if not field.required:  # the default goes first, so that a trace can leave the field out
-            default = copy_value(field.default)
-            allowed = [default, *(choice for choice in allowed if choice != default)]
-        forms = [form for choice in allowed for form in _forms(field, choice)]
-        return step.free(Facts(choices=tuple(forms), is_input=True))
+        if id(field) not in (known := step.subject.choices):
+            known[id(field)] = _every_choice(field)
+        return step.free(Facts(choices=known[id(field)], is_input=True))
     kinds = frozenset({kind, "null"} if may_be_null else {kind}) if kind else ANY
     sort: Sort = "int" if field.type == "int" else "float"
     low, high = (
@@ -83,6 +80,15 @@ def _any_value(step: SymbolicStep, field: Field) -> Any:
 
 def _choices(field: Field) -> tuple[Any, ...] | None:
     return (False, True) if field.type == "bool" else field.choices
+
+
+def _every_choice(field: Field) -> tuple[Any, ...]:
+    """In each form that a run may hold it in."""
+    allowed = [copy_value(field.check(c)) for c in _choices(field) or () if _is_allowed(field, c)]
+    if not field.required:  # the default goes first, so that a trace can leave the field out
+        default = copy_value(field.default)
+        allowed = [default, *(choice for choice in allowed if choice != default)]
+    return tuple(form for choice in allowed for form in _forms(field, choice))
 
 
 def _forms(field: Field, value: Any) -> list[Any]:

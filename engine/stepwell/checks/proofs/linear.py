@@ -107,6 +107,11 @@ def negative(total: Sum, strict: bool = False) -> Inequality:
     return _normal([(v, int(c * scale)) for v, c in total.terms], -total.constant * scale, strict)
 
 
+@lru_cache(maxsize=20_000)
+def below(one: Sum, other: Sum, strict: bool) -> Inequality:
+    return negative(one.minus(other), strict)
+
+
 def zero(total: Sum) -> list[Inequality]:
     return Range(0, 0).around(total)
 

@@ -12,7 +12,7 @@ in any order and with any fields, each as a step of its own.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -72,6 +72,7 @@ class Slicer:
             self._within[domain].append(transition)
             for key in _trigger_keys(transition):
                 self._by_trigger[key].append(transition)
+        self._overlapping = _overlaps(self._by_trigger)
         self._writers: dict[Name, set[Part]] = defaultdict(set)
         self._senders: dict[str | None, set[Part]] = defaultdict(set)
         self._note_effects()
@@ -117,7 +118,8 @@ class Slicer:
     def _widened(self, names: frozenset[Name]) -> frozenset[Name]:
         """These names, and those that decide whether a transition changes one of them."""
         changing = {t for name in names for t in self._changing(name)}
-        deciding = changing.union(*map(self._rivals, changing))
+        given: set[Hashable] = set()
+        deciding = changing.union(*(self._rivals(each, given) for each in changing))
         found = {("active", t.source.path) for t in changing} | self._read_by(deciding)
         return self._relevance.behind(names | found)
 
@@ -171,24 +173,27 @@ class Slicer:
         if root.invoke or (root.kind == "parallel" and _finals(root)):
             pending += self._everything()  # it may end anywhere, with every exit action
         kept: set[Part] = set()
+        given: set[Hashable] = set()
         while pending:
             if (part := pending.pop()) not in kept:
                 kept.add(part)
-                pending += self._needs(part, is_loose)
+                pending += self._needs(part, is_loose, given)
         return kept
 
     def _everything(self) -> list[Part]:
         return [*self._chart.states, *self._chart.transitions, *self._invokers]
 
-    def _needs(self, part: Part, is_loose: bool) -> Iterator[Part]:
+    def _needs(self, part: Part, is_loose: bool, given: set[Hashable]) -> Iterator[Part]:
+        """What many parts need alike is given once, and noted in `given`."""
         if isinstance(part, Invoke):
             yield self._invokers[part]
             yield from self._sending(_keys_of(part))
         elif isinstance(part, Transition):
             yield part.source
-            yield from self._rivals(part)
+            yield from self._rivals(part, given)
             yield from () if is_loose else self._causes(part)
-        elif parent := part.parent:
+        elif (parent := part.parent) and parent not in given:
+            given.add(parent)
             yield parent
             yield from parent.children  # to know when one is active is to know it of all
             yield from parent.histories
@@ -214,19 +219,23 @@ class Slicer:
         sent = (name for name in self._senders if keys and (not name or _matches(name, keys)))
         return {part for name in sent for part in self._senders[name]}
 
-    def _rivals(self, transition: Transition) -> Iterator[Transition]:
+    def _rivals(self, transition: Transition, given: set[Hashable]) -> Iterator[Transition]:
         """Those that one signal may enable with it, and that can then keep it from being taken."""
         source, domain = transition.source, self._domains[transition]
-        keys = _trigger_keys(transition)
-        for key, others in self._by_trigger.items():
-            for other in others if any(_overlap(key, own) for own in keys) else ():
+        keys = {key for own in _trigger_keys(transition) for key in self._overlapping[own]}
+        for state in self._chart.states[source.index : source.end]:
+            for other in state.transitions:
+                is_tried_first = state is not source or other.index <= transition.index
+                if is_tried_first and not keys.isdisjoint(_trigger_keys(other)):
+                    yield other
+        for key in (key for key in keys if (key, domain) not in given):
+            given.add((key, domain))
+            for other in self._by_trigger[key]:
                 theirs = self._domains[other]
-                is_later = other.source is source and other.index > transition.index
-                is_tried_first = source.contains(other.source) and not is_later
                 collides = (
                     domain and theirs and (domain.contains(theirs) or theirs.contains(domain))
                 )
-                if is_tried_first or collides or isinstance(key, Timer):
+                if collides or isinstance(key, Timer):
                     yield other
 
     # The slice
@@ -330,10 +339,15 @@ def _trigger_keys(transition: Transition) -> Iterable[Hashable]:
     return {"on": transition.events, "always": [None], "done": [source]}[transition.trigger]
 
 
-def _overlap(one: Hashable, other: Hashable) -> bool:
-    if isinstance(one, str) and isinstance(other, str):
-        return one in descriptors_of(other) or other in descriptors_of(one)
-    return one is other
+def _overlaps(keys: Collection[Hashable]) -> dict[Hashable, set[Hashable]]:
+    """For each key, those that one signal can match along with it."""
+    found = {key: {key} for key in keys}
+    for key in keys:
+        for wider in descriptors_of(key) if isinstance(key, str) else ():
+            if wider in found:
+                found[key].add(wider)
+                found[wider].add(key)
+    return found
 
 
 def _finals(state: State) -> list[State]:

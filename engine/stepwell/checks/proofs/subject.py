@@ -25,6 +25,7 @@ from stepwell.language.params import params_of
 
 if TYPE_CHECKING:
     from stepwell import Machine
+    from stepwell.checks.proofs.evaluation import Application
 
 _OF_THE_STEP = ("plugin", "now", "elapsed", "event", "emitted")
 
@@ -75,6 +76,8 @@ class Subject:
         for promise in self.chart.promises:
             if promise.expression:
                 promise.expression.term = surely(promise.expression.term)
+        self.choices: dict[int, tuple[Any, ...]] = {}  # by the id of one of the chart's fields
+        self.applications: dict[int, Application] = {}  # by the id of a term
         self._by_identity: dict[int, tuple[Term, Compiled | None]] = {}
         self._by_meaning: dict[Hashable, Compiled] = {}
         charts: dict[Chart, list[dict[str, Any]]] = {}

@@ -83,20 +83,16 @@ def has_unknown(value: Any) -> bool:
 
 
 def is_plain(value: Any) -> bool:
-    if isinstance(value, list):
-        return all(map(is_plain, value))
-    if isinstance(value, dict):
-        return all(map(is_plain, value.values()))
+    if isinstance(value, (list, dict)):
+        return all(map(is_plain, value.values() if isinstance(value, dict) else value))
     return not isinstance(value, Symbol)
 
 
 def key_of(value: Any) -> Hashable:
     """Equal only for values that no expression can tell apart, as it can 1 from 1.0 and true."""
-    if isinstance(value, (list, tuple)):
-        return tuple(map(key_of, value))
+    key: Hashable = value
+    if not isinstance(value, (list, tuple, dict, bool, float)):
+        return key
     if isinstance(value, dict):
         return dict, *map(key_of, value), *map(key_of, value.values())
-    if isinstance(value, (bool, float)):
-        return float, repr(value)
-    key: Hashable = value
-    return key
+    return tuple(map(key_of, value)) if isinstance(value, (list, tuple)) else (float, repr(value))

@@ -54,6 +54,20 @@ def test_what_is_learned_comes_back_whole(path):
     assert again["breakouts"] == {"standard/A": {"tries": 1, "success_rate": 1}}
 
 
+@pytest.mark.parametrize("stays", [2, 40])
+def test_figures_that_are_edited_count_and_are_kept(path, stays):
+    teach(watchdog(path), stays).close()
+    saved = json.loads(path.read_text())
+    saved["profiles"]["A"] |= {"p50_duration": 600, "p95_duration": 1200}
+    path.write_text(json.dumps(saved))
+    with watchdog(path) as dog:
+        dog.observe("a", t=0)
+        assert dog.status()["thresholds"]["MEDIUM"] == pytest.approx(1200, rel=0.3)
+        dog.observe("b", t=600)
+    learned = json.loads(path.read_text())["profiles"]["A"]
+    assert learned["p50_duration"] == pytest.approx(600, rel=0.3)
+
+
 def test_a_watchdog_that_is_dropped_saves(path):
     teach(watchdog(path), 5)
     assert counts(path) == {"A": 5, "B": 5}

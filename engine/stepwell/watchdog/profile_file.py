@@ -3,8 +3,8 @@
     {"version": 2, "profiles": {"BATTLE/WILD": {figures, "estimate": ...}}, "breakouts": {...},
      "droughts": {"BATTLE/WILD": [[seconds of play, the longest drought in them], ...]}}
 
-The figures are for people, and `estimate` is what learning goes on from. A file in the PTP-01X
-format is the `profiles` table alone, with no estimates; they are then made from the figures.
+The figures are for people, and learning goes on from `estimate` unless they are edited. A file in
+the PTP-01X format is the `profiles` table alone, with no estimates.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from math import dist
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,11 +26,12 @@ from stepwell.inputs.rows.names import Names
 from stepwell.inputs.rows.source import is_remark
 from stepwell.inputs.rows.times import unix_seconds
 from stepwell.plugins.watchdog.droughts import Block, with_block
-from stepwell.plugins.watchdog.lengths import Curve, Learner, Moments, Profile
+from stepwell.plugins.watchdog.lengths import Z95, Curve, Learner, Moments, Profile
 from stepwell.plugins.watchdog.profiles import Knowledge, Lesson
 
 VERSION = 2  # 1 had no droughts
 MOST_BYTES = 1 << 25
+_ROUNDING = 0.01  # seconds; the figures are written to the millisecond
 
 
 def _number(value: Any) -> Any:
@@ -67,19 +69,27 @@ class Entry(BaseModel, defer_build=True):
     estimate: _Estimate | None = None
 
     def profile(self, learner: Learner) -> Profile:
-        recent: tuple[float, ...] = ()
-        if saved := self.estimate:
-            prior, recent = Curve(*saved.prior), saved.recent
-            logs, plain = Moments(*saved.logs), Moments(*saved.plain)
-        else:
-            prior = Curve.through(self.p50_duration, self.p95_duration)
-            weight = min(self.sample_count, learner.memory)
-            logs = Moments(weight, prior.level, prior.spread**2)
-            mean = self.mean_duration or self.p50_duration
-            plain = Moments(weight, mean, (self.std_duration or 0) ** 2)
-        extremes = self.min_duration or 0.0, self.max_duration or 0.0
-        updated = self.last_updated or 0.0
-        return Profile(prior, self.sample_count, logs, plain, *extremes, recent, updated)
+        """From the estimate, unless there is none or somebody has edited the median or the p95."""
+        curve = Curve.through(self.p50_duration, self.p95_duration)
+        weight = min(self.sample_count, learner.memory)
+        stated = Profile(
+            curve,
+            self.sample_count,
+            Moments(weight, curve.level, curve.spread**2),
+            Moments(weight, self.mean_duration or self.p50_duration, (self.std_duration or 0) ** 2),
+            self.min_duration or 0.0,
+            self.max_duration or 0.0,
+            updated=self.last_updated or 0.0,
+        )
+        if not (saved := self.estimate):
+            return stated
+        logs, plain, prior = Moments(*saved.logs), Moments(*saved.plain), Curve(*saved.prior)
+        estimated = stated._replace(prior=prior, logs=logs, plain=plain, recent=saved.recent)
+        lengths = [estimated.curve(learner).seconds(z) for z in (0, Z95)]
+        if dist(lengths, (self.p50_duration, self.p95_duration)) <= _ROUNDING:
+            return estimated
+        # An edit outweighs the mode's norm, however few stays there have been.
+        return stated._replace(logs=stated.logs._replace(weight=learner.memory))
 
 
 @cache

@@ -83,7 +83,7 @@ states:
         exit: emit("stay", mode=mode, sub_mode=sub_mode, seconds=measures.end_stay(now, event.reason), reason=event.reason)
         on:
           observe:
-            - {description: Another mode., if: upper(strip(event.mode)) != mode or upper(strip(event.sub_mode)) != sub_mode, to: in_a_stay, do: begin_stay}
+            - {description: Another mode., if: 'measures.is_another_stay(event.mode, event.sub_mode)', to: in_a_stay, do: begin_stay}
             - {description: The same mode., do: [let is_news = see, {if: is_news, do: send("news")}]}
           news: {description: Review at once., to: reporting, internal: true, do: review}
           restart: {description: Afresh., to: between_stays, do: ['measures.restart(now, event.reason)', review]}

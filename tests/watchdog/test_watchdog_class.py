@@ -177,8 +177,6 @@ class TestLearning:
 def test_memory_is_bounded_however_many_names_and_values_there_are():
     basis = MACHINE.start().plugins["measures"].basis
     stays, headway, profiles = basis.stays, basis.headway, basis.profiles
-    stays.configure(100, {"hour": 3600})
-    headway.configure(1000, 3)
     sizes = []
     for n in range(1, 6001):
         stays.enter(f"{n:05}", 10_000 + n * 10)

@@ -11,6 +11,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -88,7 +89,7 @@ class ProfileSaver:
             self._unlogged.append(note)
             del self._unlogged[:-_MOST_UNLOGGED]
             self._learned.add(learned)
-            self._latest = self._latest._replace(learner=learner).with_lessons(lessons)
+            self._latest = reduce(Knowledge.plus, lessons, self._latest._replace(learner=learner))
         if self._unlogged:
             self._try(self._log, self._wait)
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 SEVERITIES = ("LOW", "MEDIUM", "HIGH", "CRITICAL")
 _MILD = SEVERITIES[:2]
 _FOR_A_PERSON = {"notify", "escalate"}
+_BRIEF = ("mode", "sub_mode", "stuck", "tier", "confidence", "check_every", "anomalies", "message")
 _MOST_ANOMALIES = 3
 _MOST_DEEDS = 5
 _WORDS_LAST = 5.0  # seconds for which a stuck agent's times are current; else until a review
@@ -125,16 +126,8 @@ class Session:
     def brief(self) -> dict[str, Any]:
         """The part of `Advice` that says how things stand, as JSON data."""
         now = self.advice()
-        return {
-            "mode": now.mode,
-            "sub_mode": now.sub_mode,
-            "stuck": now.stuck,
-            "tier": now.tier,
-            "confidence": now.confidence,
-            "check_every": now.check_every,
-            "anomalies": [asdict(anomaly) for anomaly in now.anomalies],
-            "message": now.message,
-        }
+        brief = {name: getattr(now, name) for name in _BRIEF}
+        return brief | {"anomalies": [asdict(anomaly) for anomaly in now.anomalies]}
 
     def status(self, t: float) -> dict[str, Any]:
         """All that the run knows, as JSON data. `t` is its time on the host's clock."""

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stepwell.errors import EventError, StepwellError
+from stepwell.language.values import SCALARS
 
 if TYPE_CHECKING:
     from stepwell.plugins.vision.pixels import Pixels
     from stepwell.plugins.vision.screenshots import Screenshots
     from stepwell.plugins.vision.views import Views
-
-_SCALARS = frozenset({type(None), str, int, float})
 
 
 class Eyes:
@@ -35,7 +34,7 @@ class Eyes:
         if isinstance(state, str):
             return state, self._named(progress)
         given = state if isinstance(state, Mapping) else {"frame": state}
-        if progress is None and type(given.get("progress")) not in _SCALARS:
+        if progress is None and type(given.get("progress")) not in SCALARS:
             progress = given["progress"]
         frame = self._pixels(given.get("frame"), least_level=0)  # it may have faded to black
         if frame is None and (state is None or state is given):
@@ -56,7 +55,7 @@ class Eyes:
 
     def _named(self, value: Any) -> Any:
         """With a name for each frame, also in a mapping or a tuple, as Gymnasium has them."""
-        if type(value) is tuple and not _SCALARS.issuperset(map(type, value)):
+        if type(value) is tuple and not SCALARS.issuperset(map(type, value)):
             return tuple([self._view(item, place) for place, item in enumerate(value)])
         if isinstance(value, dict):
             return {place: self._view(item, place) for place, item in value.items()}
@@ -72,7 +71,7 @@ class Eyes:
         return self._views[place].name(frame)
 
     def _pixels(self, value: Any, **bounds: int) -> Pixels | None:
-        if type(value) in _SCALARS or self._picture is None:
+        if type(value) in SCALARS or self._picture is None:
             return None
         if not _is_array(value) and not hasattr(value, "getbands"):  # which Pillow's images have
             return None

@@ -6,7 +6,6 @@ No wording quotes a progress value or an action, since these reach pages that pe
 from __future__ import annotations
 
 from functools import lru_cache
-from string import Formatter
 
 from stepwell.language.durations import format_duration
 from stepwell.wording import counted
@@ -46,10 +45,6 @@ WORDS = {
     "stuck_this_hour": ("Being stuck has cost {time} of the hour", _FREE),
     "stuck_this_day": ("Being stuck has cost {time} of the day", _FREE),
     "stuck_this_session": ("Being stuck has cost {time} of the session", _FREE),
-}
-FACTS = {
-    measure: [name for _, name, _, _ in Formatter().parse(raised) if name]
-    for measure, (raised, _) in WORDS.items()
 }
 
 CAUSES = {

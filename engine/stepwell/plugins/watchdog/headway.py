@@ -19,10 +19,10 @@ from typing import Any, NamedTuple
 
 from stepwell.plugins.digest import canonical
 from stepwell.plugins.watchdog.archive import Archive
-from stepwell.plugins.watchdog.droughts import Droughts
+from stepwell.plugins.watchdog.droughts import Block, Droughts
 from stepwell.plugins.watchdog.pace import Pace, Pacing
 from stepwell.plugins.watchdog.progress import is_missing, name_of
-from stepwell.plugins.watchdog.state import check_version, rounded, settings, stamped
+from stepwell.plugins.watchdog.state import check_version, rounded, stamped
 
 MOST_FRESH = 32  # how far back `drought` can count
 
@@ -32,13 +32,6 @@ class Sighting(NamedTuple):
     value: str
     row: int
     stray: bool
-
-
-class _Settings(NamedTuple):
-    memory: int = 1000
-    company: int = 3
-    pacing: Pacing = Pacing()
-    archived: int = 0
 
 
 class Headway:
@@ -54,7 +47,7 @@ class Headway:
     _archive: Archive
 
     def __init__(self) -> None:
-        self._settings = _Settings()
+        self.configure(memory=1000, company=3)
         self._droughts = Droughts()
         self._clear()
         self._pace = Pace()
@@ -63,15 +56,15 @@ class Headway:
         self._has_old_names = False
 
     def configure(
-        self, memory: int, company: int, pace: dict[str, float] | None = None, archived: int = 0
+        self, memory: int, company: int, pace: dict[str, Any] | None = None, archived: int = 0
     ) -> None:
         """Remember `memory` steps or more, and believe `company` unknown values on end.
 
         `pace` has any of the fields of `Pacing`. So many `archived` values are known if they
         come in the same order again.
         """
-        pacing = settings(Pacing, pace or {})
-        self._settings = _Settings(max(1, int(memory)), int(company), pacing, max(0, int(archived)))
+        self._memory, self._company, self._archived = int(memory), int(company), int(archived)
+        self._pacing = Pacing(**pace or {})
 
     def see(self, progress: Any, now: float) -> None:
         """Take one observation's progress value. Null, NaN, `NA` and their kin are no value."""
@@ -147,7 +140,7 @@ class Headway:
 
     def row_gap(self) -> float:
         """The typical seconds between two rows, over the latest steps."""
-        latest = [*self._log[-1 - int(self._settings.pacing.row_gap_over) :], *self._held]
+        latest = [*self._log[-1 - int(self._pacing.row_gap_over) :], *self._held]
         if len(latest) == 1 and self._rows > 1:  # No step yet, so the rows since the first tell.
             until = self.seen_at if self._blank_at is None else self._blank_at
             return (until - latest[0].t) / (self._rows - 1)
@@ -160,7 +153,7 @@ class Headway:
         if not counted:
             self._pace = self._pace._replace(timed_until=now)
         elif len(times := [s.t for s in self._since(self._pace.timed_until) if not s.stray]) > 1:
-            self._pace = self._pace.plus(name, times, self._settings.pacing)
+            self._pace = self._pace.plus(name, times, self._pacing)
 
     def slowdown(self) -> float:
         """How many times longer than usual recent steps took."""
@@ -175,25 +168,18 @@ class Headway:
         """Leave the running drought out, if it ends `within` so many seconds, or else at all."""
         self._droughts = self._droughts.discounting(None if within is None else now + within)
 
-    def take_droughts(self) -> dict[str, dict[str, float]]:
-        """By name, of those that ended since the last call: their `seconds`, and the `longest`."""
+    def take_droughts(self) -> dict[str, Block]:
+        """By name, of those that ended since the last call: their seconds, and the longest."""
         ended, self._droughts = self._droughts.ended, self._droughts._replace(ended={})
-        return {name: {"seconds": a, "longest": round(b, 6)} for name, (a, b) in ended.items()}
+        return {name: (seconds, round(longest, 6)) for name, (seconds, longest) in ended.items()}
 
-    def savepoint(self) -> tuple[Any, ...]:
-        return (
-            self._log, len(self._log), self._held, self._value, self._stepped_at, self._fresh_at,
-            self._blank_at, self._rows, self._fresh, self._pace, self._settings, self.seen_at,
-            self._droughts, self._archive, self._fresh_row,
-        )  # fmt: skip
+    def savepoint(self) -> tuple[dict[str, Any], int]:
+        return vars(self).copy(), len(self._log)
 
-    def rollback(self, token: tuple[Any, ...]) -> None:
-        (
-            sightings, length, self._held, self._value, self._stepped_at, self._fresh_at,
-            self._blank_at, self._rows, self._fresh, self._pace, self._settings, self.seen_at,
-            self._droughts, self._archive, self._fresh_row,
-        ) = token  # fmt: skip
-        self._remember(sightings[:length])
+    def rollback(self, token: tuple[dict[str, Any], int]) -> None:
+        state, length = token
+        vars(self).update(state)
+        self._remember(self._log[:length])
 
     def snapshot(self) -> dict[str, Any]:
         table, excess, timed_until = self._pace
@@ -210,11 +196,7 @@ class Headway:
             fresh=self._fresh,
             fresh_row=self._fresh_row,
             pace=[[[name, *usual] for name, usual in table.items()], excess, timed_until],
-            settings=[
-                *self._settings[:2],
-                self._settings.pacing._asdict(),
-                self._settings.archived,
-            ],
+            settings=[self._memory, self._company, self._pacing._asdict(), self._archived],
             older=self._archive.text,
             has_old_names=self._has_old_names,
             droughts=[name, entered_at, dict(passed), {n: [*b] for n, b in ended.items()}, until],
@@ -262,7 +244,7 @@ class Headway:
         return self._log[bisect_left(self._log, (t,)) :]
 
     def _sort_out(self, value: str, now: float) -> None:
-        held, (memory, company, _, archived) = self._held, self._settings
+        held, memory = self._held, self._memory
         if value in self._known or (self._archive.text and self._goes_an_old_way(value)):
             for stray in held:
                 self._log.append(stray._replace(stray=True))
@@ -275,13 +257,14 @@ class Headway:
             repeated = held and held[-1].value == value
             if not repeated:
                 held = (*held, Sighting(now, value, self._rows, False))
-                if len(held) < company and self._log:
+                if len(held) < self._company and self._log:
                     self._held = held
                     return
             self._believe(held)
         self._held = ()
         if len(self._log) >= 2 * memory:
-            self._archive = self._archive.plus([s.value for s in self._log[:-memory]], archived)
+            older = [s.value for s in self._log[:-memory]]
+            self._archive = self._archive.plus(older, self._archived)
             self._remember(self._log[-memory:])
 
     def _goes_an_old_way(self, value: str) -> bool:
@@ -289,7 +272,7 @@ class Headway:
         if value not in self._archive:
             return False
         latest = [s.value for s in (self._log[-1], *self._held)]
-        return self._archive.came_after(value, latest, self._settings.company)
+        return self._archive.came_after(value, latest, self._company)
 
     def _believe(self, fresh: tuple[Sighting, ...]) -> None:
         self._log += fresh

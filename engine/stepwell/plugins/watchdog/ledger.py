@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from stepwell.errors import suggest
 from stepwell.plugins.watchdog.state import newest
 
+WINDOWS = {"hour": 3600, "day": 86400}
 SLICES = 60  # a window rolls in this many slices; only the one at its far end is estimated
 
 
@@ -63,19 +64,7 @@ class Ledger(NamedTuple):
     """A value: adding to it gives a new ledger."""
 
     session: dict[str, float] = {}  # noqa: RUF012 (never changed in place)
-    windows: dict[str, Window] = {  # noqa: RUF012
-        "hour": Window(3600, {}),
-        "day": Window(86400, {}),
-    }
-
-    def over(self, lengths: dict[str, float]) -> Ledger:
-        """The ledger with these windows. One whose length has changed starts empty."""
-        if lengths == {name: window.length for name, window in self.windows.items()}:
-            return self
-        if min(lengths.values(), default=1) <= 0:
-            raise ValueError("a window must be longer than 0s")
-        kept = {name: w for name, w in self.windows.items() if w.length == lengths.get(name)}
-        return Ledger(self.session, {n: kept.get(n) or Window(s, {}) for n, s in lengths.items()})
+    windows: dict[str, Window] = {title: Window(n, {}) for title, n in WINDOWS.items()}  # noqa: RUF012
 
     def plus(self, name: str, start: float, end: float) -> Ledger:
         return Ledger(

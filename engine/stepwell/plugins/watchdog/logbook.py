@@ -25,13 +25,6 @@ class Logbook(Gauge):
         entry = {"t": now, "action": action, "ok": is_ok}
         self.actions = [*self.actions, entry][-self.basis.constants.action_window :]
 
-    def add_attempt(self, now: float, name: str, mode: str, is_freed: bool) -> None:
-        entry = {"t": now, "ladder": name, "mode": mode, "freed": is_freed}
-        self.attempts = [*self.attempts, entry][-self.basis.constants.history :]
-
-    def add_tier(self, entry: dict[str, Any]) -> None:
-        self.tiers = [*self.tiers, entry][-self.basis.constants.history :]
-
     def host_score(self, now: float) -> float:
         return self.score if now - self.scored_at <= self.basis.constants.score_lasts else 100.0
 

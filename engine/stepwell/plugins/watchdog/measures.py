@@ -5,7 +5,6 @@ It is told what is observed and which states the machine is in, and decides noth
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from math import floor, inf
 from typing import Any
 
@@ -14,6 +13,7 @@ from stepwell.plugins.watchdog.constants import Constants, Given
 from stepwell.plugins.watchdog.cycles import Cycles
 from stepwell.plugins.watchdog.evidence import lasting
 from stepwell.plugins.watchdog.gauge import Basis, Gauge
+from stepwell.plugins.watchdog.lengths import Learner
 from stepwell.plugins.watchdog.logbook import Logbook
 from stepwell.plugins.watchdog.overstay import Overstay
 from stepwell.plugins.watchdog.places import Places
@@ -57,13 +57,18 @@ class Measures:
         pace = {"recent": constants.pace_steps}
         kept, archived = constants.values_kept, constants.values_archived
         basis.headway.configure(kept, constants.company, pace, archived)
-        basis.stays.configure(100, {"hour": 3600, "day": 86400})
-        basis.profiles.configure({"memory": constants.stays_learned})
+        learner = Learner(memory=constants.stays_learned)
+        basis.profiles.knowledge = basis.profiles.knowledge._replace(learner=learner)
         self.stalls.fit(now)
         if self.overstay.name:
             self.overstay.fit()
 
     # Observations
+
+    def is_another_stay(self, mode: str, sub_mode: str) -> bool:
+        """Letter case, and spaces around a name, make no difference."""
+        mode, sub_mode = mode.strip(), sub_mode.strip()
+        return (f"{mode}/{sub_mode}" if sub_mode else mode).upper() != self.overstay.name
 
     def begin_stay(
         self,
@@ -238,21 +243,19 @@ class Measures:
         """With the seconds of a `step`, times are told in steps."""
         stays, overstay, period = self.basis.stays, self.overstay, self.cycles.period
         value, stall = self.value(now, measure), self.stalls.stall
-        facts: dict[str, Callable[[], object]] = {
-            "value": lambda: value,
-            "time": lambda: lasting(value, step),
-            "name": lambda: overstay.name,
-            "mode": lambda: overstay.name.partition("/")[0],
-            "cause": lambda: stall and evidence.CAUSES[stall["kind"]],
-            "p95": lambda: lasting(overstay.p95, step),
-            "p99": lambda: lasting(overstay.p99, step),
-            "budget": lambda: lasting(self.basis.given.cumulative_limit, step),
-            "window": lambda: lasting(self.basis.constants.sticky_window, step),
-            "cycle": lambda: " > ".join(stays.sequence(period)),
-            "laps": lambda: floor(stays.laps(period)),
-        }
-        needed = {name: facts[name]() for name in evidence.FACTS[measure]}
-        return evidence.WORDS[measure][0].format_map(needed)
+        return evidence.WORDS[measure][0].format(
+            value=value,
+            time=lasting(value, step),
+            name=overstay.name,
+            mode=overstay.name.partition("/")[0],
+            cause=stall and evidence.CAUSES[stall["kind"]],
+            p95=lasting(overstay.p95, step),
+            p99=lasting(overstay.p99, step),
+            budget=lasting(self.basis.given.cumulative_limit, step),
+            window=lasting(self.basis.constants.sticky_window, step),
+            cycle=" > ".join(stays.sequence(period)),
+            laps=floor(stays.laps(period)),
+        )
 
     def ending(self, now: float, report: dict[str, Any]) -> dict[str, Any]:
         """The report of an anomaly that has cleared."""
@@ -283,11 +286,13 @@ class Measures:
         return self.stalls.on_its_way(now)
 
     def log_attempt(self, now: float, break_out: str, mode: str, is_freed: bool) -> None:
-        self.logbook.add_attempt(now, break_out, mode, is_freed)
+        entry = {"t": now, "ladder": break_out, "mode": mode, "freed": is_freed}
+        self.logbook.attempts = [*self.logbook.attempts, entry][-self.basis.constants.history :]
 
     def log_tier(self, now: float, old: str, new: str, confidence: float, rules: list[str]) -> None:
-        change = {"t": now, "from": old, "to": new, "confidence": round(confidence, 1)}
-        self.logbook.add_tier(change | {"anomalies": rules})
+        entry = {"t": now, "from": old, "to": new, "confidence": round(confidence, 1)}
+        entry["anomalies"] = rules
+        self.logbook.tiers = [*self.logbook.tiers, entry][-self.basis.constants.history :]
 
     # Saving
 

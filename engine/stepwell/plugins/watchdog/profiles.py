@@ -6,18 +6,17 @@ ended by themselves. It reads and writes no file.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
-from stepwell.plugins.breakouts.odds import with_outcome
 from stepwell.plugins.watchdog.droughts import Block, with_block
 from stepwell.plugins.watchdog.lengths import Curve, Learner, Moments, Profile
-from stepwell.plugins.watchdog.state import MOST_NAMES, check_version, newest, settings, stamped
+from stepwell.plugins.watchdog.state import MOST_NAMES, check_version, newest, stamped
 
 WAITING = "waiting it out/"  # how the outcomes of long droughts are named, beside break-outs'
 
-# The arguments of `with_stay`, `with_outcome` or `with_drought`.
+# A name, and then: a stay's length and its prior; an outcome and how many are kept; or the
+# arguments of `with_block` for a drought.
 Lesson = tuple[str, float, Curve] | tuple[str, bool, int] | tuple[str, Block, float, int]
 
 
@@ -29,28 +28,17 @@ class Knowledge(NamedTuple):
     learner: Learner = Learner()
     droughts: dict[str, tuple[Block, ...]] = {}  # noqa: RUF012
 
-    def with_stay(self, name: str, seconds: float, prior: Curve) -> Knowledge:
-        profile = self.profiles.get(name, Profile())._replace(prior=prior)
-        profiles = newest(self.profiles, name, profile.plus(seconds, self.learner))
-        return self._replace(profiles=profiles)
-
-    def with_outcome(self, name: str, success: bool, keep: int) -> Knowledge:
-        return self._replace(outcomes=with_outcome(self.outcomes, name, success, keep))
-
-    def with_drought(self, name: str, block: Block, size: float, keep: int) -> Knowledge:
-        blocks = with_block(self.droughts.get(name, ()), block, size, keep)
-        return self._replace(droughts=newest(self.droughts, name, blocks))
-
-    def with_lessons(self, lessons: Iterable[Lesson]) -> Knowledge:
-        known = self
-        for lesson in lessons:
-            if len(lesson) == 4:
-                known = known.with_drought(*lesson)
-            elif isinstance(lesson[2], Curve):
-                known = known.with_stay(lesson[0], lesson[1], lesson[2])
-            else:
-                known = known.with_outcome(lesson[0], bool(lesson[1]), lesson[2])
-        return known
+    def plus(self, lesson: Lesson) -> Knowledge:
+        name = lesson[0]
+        if len(lesson) == 4:
+            blocks = with_block(self.droughts.get(name, ()), *lesson[1:])
+            return self._replace(droughts=newest(self.droughts, name, blocks))
+        if isinstance(lesson[2], Curve):
+            profile = self.profiles.get(name, Profile())._replace(prior=lesson[2])
+            profile = profile.plus(lesson[1], self.learner)
+            return self._replace(profiles=newest(self.profiles, name, profile))
+        outcomes = (*self.outcomes.get(name, ()), bool(lesson[1]))[-lesson[2] :]
+        return self._replace(outcomes=newest(self.outcomes, name, outcomes))
 
     def bounded(self) -> Knowledge:
         """With no more profiles than a run holds: those that were saved last."""
@@ -74,10 +62,6 @@ class Profiles:
         self.knowledge = Knowledge()
         self.unsaved: tuple[Lesson, ...] | None = None  # collected only for a profile file
 
-    def configure(self, learner: dict[str, float]) -> None:
-        """Set the estimator: any of the fields of `Learner`."""
-        self.knowledge = self.knowledge._replace(learner=settings(Learner, learner))
-
     def expect(self, name: str, p50: float, p95: float) -> None:
         """Give the lengths to assume for this name until its own stays say otherwise."""
         profile, prior = self._profile(name), Curve.through(p50, p95)
@@ -89,9 +73,12 @@ class Profiles:
         """Take in the length of a finished stay."""
         if not 0 <= seconds < 1e12:
             raise ValueError(f"a stay cannot last {seconds} seconds")
-        lesson = (name, float(seconds), self._profile(name).prior)
-        self.knowledge = self.knowledge.with_stay(*lesson)
-        self._note(lesson)
+        self.take((name, float(seconds), self._profile(name).prior))
+
+    def take(self, lesson: Lesson) -> None:
+        self.knowledge = self.knowledge.plus(lesson)
+        if self.unsaved is not None:
+            self.unsaved = (*self.unsaved, lesson)
 
     def count(self, name: str) -> int:
         """How many stays have been learned."""
@@ -109,25 +96,12 @@ class Profiles:
         """The profile's figures: count, mean, deviation, extremes, percentiles and trend."""
         return self._profile(name).summary(self.knowledge.learner)
 
-    def learn_drought(
-        self, name: str, longest: float, seconds: float, block: float, keep: int
-    ) -> None:
-        """Take in the longest drought in some seconds of play. It keeps one for each `block`."""
-        lesson = (name, (float(seconds), float(longest)), float(block), max(1, int(keep)))
-        self.knowledge = self.knowledge.with_drought(*lesson)
-        self._note(lesson)
-
     def droughts(self, name: str) -> list[float]:
         """The longest drought of each block that is kept, the longest first."""
         return sorted([longest for _, longest in self.knowledge.droughts.get(name, ())])[::-1]
 
-    def learn_wait(self, name: str, has_ended: bool, keep: int) -> None:
-        """Take in whether a long drought ended by itself. It keeps the latest `keep`."""
-        lesson = (WAITING + name, bool(has_ended), max(1, int(keep)))
-        self.knowledge = self.knowledge.with_outcome(*lesson)
-        self._note(lesson)
-
     def waits(self, name: str) -> list[bool]:
+        """Whether each of the latest long droughts ended by itself."""
         return list(self.knowledge.outcomes.get(WAITING + name, ()))
 
     def savepoint(self) -> tuple[Knowledge, tuple[Lesson, ...] | None]:
@@ -163,7 +137,3 @@ class Profiles:
 
     def _curve(self, name: str) -> Curve:
         return self._profile(name).curve(self.knowledge.learner)
-
-    def _note(self, lesson: Lesson) -> None:
-        if self.unsaved is not None:
-            self.unsaved = (*self.unsaved, lesson)

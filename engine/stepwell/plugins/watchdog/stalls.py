@@ -11,6 +11,7 @@ from math import ceil
 from typing import Any
 
 from stepwell.plugins.watchdog.gauge import Gauge
+from stepwell.plugins.watchdog.profiles import WAITING
 
 _SILENCES_KEPT = 20
 
@@ -46,7 +47,7 @@ class Stalls(Gauge):
         """If this cuts a long drought short, waiting has not paid."""
         headway, given = self.basis.headway, self.basis.given
         if given.learning and reason != "natural" and headway.drought(now) >= given.stall_after:
-            self.basis.profiles.learn_wait(self.name, False, self.basis.constants.blocks)
+            self.basis.profiles.take((WAITING + self.name, False, self.basis.constants.blocks))
         headway.forget()
         self.silences = []
 
@@ -195,9 +196,8 @@ class Stalls(Gauge):
 
     def _learn_droughts(self) -> None:
         profiles, given, constants = self.basis.profiles, self.basis.given, self.basis.constants
-        for name, ended in self.basis.headway.take_droughts().items():
-            longest, seconds = ended["longest"], ended["seconds"]
+        for name, (seconds, longest) in self.basis.headway.take_droughts().items():
             if given.learning and longest <= self._most():
-                profiles.learn_drought(name, longest, seconds, constants.block, constants.blocks)
+                profiles.take((name, (seconds, longest), constants.block, constants.blocks))
                 if longest >= given.stall_after:
-                    profiles.learn_wait(name, True, constants.blocks)
+                    profiles.take((WAITING + name, True, constants.blocks))

@@ -1,10 +1,10 @@
-"""What the plugins' states share: checked settings, a bound on size, and a version in snapshots."""
+"""What the plugins' states share: a bound on size, rounded times, and a version in snapshots."""
 
 from __future__ import annotations
 
 from typing import Any, TypeVar
 
-from stepwell.errors import SnapshotError, suggest
+from stepwell.errors import SnapshotError
 
 VERSION = 1
 MOST_NAMES = 1000  # an agent that names each mode anew must not fill the memory
@@ -12,12 +12,12 @@ MOST_NAMES = 1000  # an agent that names each mode anew must not fill the memory
 T = TypeVar("T")
 
 
-def newest(table: dict[str, T], name: str, value: T, most: int = MOST_NAMES) -> dict[str, T]:
+def newest(table: dict[str, T], name: str, value: T) -> dict[str, T]:
     """A copy of the table with this entry last; if it is full, without the longest unused."""
     copy = table.copy()
     copy.pop(name, None)
     copy[name] = value
-    while len(copy) > most:
+    while len(copy) > MOST_NAMES:
         del copy[next(iter(copy))]
     return copy
 
@@ -25,17 +25,6 @@ def newest(table: dict[str, T], name: str, value: T, most: int = MOST_NAMES) -> 
 def rounded(seconds: float) -> float:
     """To the microsecond, as a run keeps time, so that no result depends on the start time."""
     return (seconds * 1e6 + 0.5) // 1.0 / 1e6
-
-
-def settings(kind: type[T], given: dict[str, float]) -> T:
-    """An estimator's settings, from a table of positive numbers."""
-    known = kind._fields  # type: ignore[attr-defined]
-    for name, value in given.items():
-        if name not in known:
-            raise ValueError(f"there is no setting '{name}'{suggest(name, known)}")
-        if not value > 0:
-            raise ValueError(f"the setting '{name}' must be above 0")
-    return kind(**given)
 
 
 def stamped(**data: Any) -> dict[str, Any]:

@@ -9,8 +9,10 @@ from itertools import pairwise
 from math import log, sqrt
 from typing import Any, NamedTuple
 
-from stepwell.plugins.watchdog.ledger import Ledger, StayTally
+from stepwell.plugins.watchdog.ledger import WINDOWS, Ledger, StayTally
 from stepwell.plugins.watchdog.state import check_version, newest, rounded, stamped
+
+_NO_TALLIES = {title: StayTally(length, {}) for title, length in WINDOWS.items()}
 
 
 class Stay(NamedTuple):
@@ -27,9 +29,9 @@ class _Record(NamedTuple):
     spent: Ledger = Ledger()
     lost: Ledger = Ledger()
     losing_since: float | None = None
-    history: int = 100
+    history: int = 100  # stays that are kept
     exits: dict[str, int] = {}  # noqa: RUF012 (never changed in place)
-    tallies: dict[str, StayTally] = {}  # noqa: RUF012
+    tallies: dict[str, StayTally] = _NO_TALLIES
 
 
 class Stays:
@@ -37,21 +39,6 @@ class Stays:
 
     def __init__(self) -> None:
         self._record = _Record()
-
-    def configure(self, history: int, windows: dict[str, float]) -> None:
-        """Keep this many stays, and rolling totals over these named windows."""
-        record = self._record
-        self._record = record._replace(
-            history=max(2, int(history)),
-            spent=record.spent.over(windows),
-            lost=record.lost.over(windows),
-            tallies={
-                title: old
-                if (old := record.tallies.get(title)) and old.length == length
-                else StayTally(length, {})
-                for title, length in windows.items()
-            },
-        )
 
     def enter(self, name: str, now: float, mode: str = "", reason: str = "natural") -> None:
         """Begin a stay, in a mode that several names may share. The running one ends."""
@@ -207,6 +194,7 @@ class Stays:
 
     def restore(self, data: dict[str, Any]) -> None:
         check_version(data, "stays")
+        tallies = {name: StayTally(a, dict(b)) for name, (a, b) in data.get("tallies", {}).items()}
         self._record = _Record(
             tuple(Stay(*stay) for stay in data["stays"]),
             Ledger.from_data(data["spent"]),
@@ -214,7 +202,7 @@ class Stays:
             data["losing_since"],
             data["history"],
             dict(data["exits"]),
-            {title: StayTally(a, dict(b)) for title, (a, b) in data.get("tallies", {}).items()},
+            tallies or _NO_TALLIES,
         )
 
     def _finish(self, now: float, reason: str) -> tuple[Stay, ...]:

@@ -177,11 +177,12 @@ class TestLearning:
 def test_memory_is_bounded_however_many_names_and_values_there_are():
     basis = MACHINE.start().plugins["measures"].basis
     stays, headway, profiles = basis.stays, basis.headway, basis.profiles
+    headway.configure(1000, 3)
     sizes = []
     for n in range(1, 6001):
-        stays.enter(f"{n:05}", 10_000 + n * 10)
+        stays.enter(f"{n:05}", 100_000 + n * 100)
         profiles.learn(f"{n:05}", 10)
-        headway.see(f"{n:05}", 10_000 + n * 10)
+        headway.see(f"{n:05}", 100_000 + n * 100)
         if n % 2000 == 0:
             sizes.append(len(json.dumps([each.snapshot() for each in (stays, headway, profiles)])))
     assert sizes[-1] < 1.05 * sizes[0]

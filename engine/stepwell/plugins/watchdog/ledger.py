@@ -33,6 +33,9 @@ class Window(NamedTuple):
         return whole + partial * (1 - gone * SLICES / self.length)
 
 
+_EMPTY_WINDOWS = {title: Window(length, {}) for title, length in WINDOWS.items()}
+
+
 class StayTally(NamedTuple):
     """A value: the count, sum and longest of the stays that ended in each slice of a window."""
 
@@ -64,7 +67,7 @@ class Ledger(NamedTuple):
     """A value: adding to it gives a new ledger."""
 
     session: dict[str, float] = {}  # noqa: RUF012 (never changed in place)
-    windows: dict[str, Window] = {title: Window(n, {}) for title, n in WINDOWS.items()}  # noqa: RUF012
+    windows: dict[str, Window] = _EMPTY_WINDOWS
 
     def plus(self, name: str, start: float, end: float) -> Ledger:
         return Ledger(

@@ -1,15 +1,30 @@
-"""Write a file whole, or leave it as it was."""
+"""Write a file whole, or leave it as it was; and tell when one has been saved."""
 
 from __future__ import annotations
 
 import errno
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from stepwell.errors import FileError, Problem
+
+Stamps = dict[Path, tuple[int, int, int] | None]
+
+
+def stamps_of(paths: Iterable[Path]) -> Stamps:
+    """What changes when a file is saved, also by an editor that puts a new one in its place."""
+
+    def stamp(path: Path) -> tuple[int, int, int] | None:
+        try:
+            status = os.stat(path)  # noqa: PTH116 (it is called ten times a second)
+        except OSError:
+            return None
+        return status.st_mtime_ns, status.st_size, status.st_ino
+
+    return {path: stamp(path) for path in paths}
 
 
 def write_file(path: Path, content: bytes) -> None:

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 import stepwell
 from gauge import json_lines
 from stepwell.language.shipped import MACHINES, SCHEMAS, shipped_names
-from stepwell.watchdog.edits import Edits
+from stepwell.watchdog.watching import Watching
 
 TALLY = """
 takes: {step: How much a tick adds.}
@@ -102,10 +102,13 @@ def test_explain_gives_the_values_of_rows_and_of_what_a_part_gives(cli, write):
     assert "emit ticked added=1" in out
 
 
-def test_a_reload_notices_an_edit_of_a_part(write):
-    edits = Edits(stepwell.load("gearbox.yaml"), [])
-    part = write(TALLY.replace("default: 3", "default: 30"), "parts/tally.yaml")
-    assert edits.changed() == [part.resolve()]
+def test_a_reload_notices_an_edit_of_a_part(cli):
+    cli("new", "copy/mine.yaml", "--from", "watchdog")
+    notices, part = [], Path("copy/escalation.yaml")
+    watching = Watching(stepwell.load("copy/mine.yaml"), notices.append, reload=[])
+    part.write_bytes(part.read_bytes().replace(b"default: 30s", b"default: 1min"))
+    list(watching.replay.play([{"t": 0, "mode": "a"}]))
+    assert notices == ["reloaded escalation.yaml"]
 
 
 @pytest.mark.parametrize("name", shipped_names())

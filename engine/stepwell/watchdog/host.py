@@ -222,7 +222,7 @@ class Watchdog:
         return given
 
     def _keep_lessons(self, saver: ProfileSaver) -> None:
-        if self._session.keep_lessons() and self._process != os.getpid():
+        if saver.collect(self._session.learned) and self._process != os.getpid():
             # Unlike `weakref.finalize`, this also runs as a worker ends, and only in its process.
             from multiprocessing.util import Finalize
 

@@ -79,12 +79,12 @@ class ProfileSaver:
         learned.add(self._latest)
         learned.take_lessons()
 
-    def collect(self, learned: Learned, lessons: tuple[Lesson, ...], run: str, count: int) -> None:
-        """Log a run's new lessons. A stored `run` has had `count` in all."""
+    def collect(self, learned: Learned, run: str = "", before: int = 0) -> int:
+        """Log a run's new lessons, and count them. A stored `run` has had so many `before`."""
         if self._process != os.getpid():  # What a forked process inherits is its parent's to log.
             self._process, self._unlogged = os.getpid(), []
-        if lessons:
-            learner = learned.knowledge.learner
+        if lessons := learned.take_lessons():
+            learner, count = learned.knowledge.learner, before + len(lessons) if run else 0
             note = LogLine(version=VERSION, learner=learner, lessons=lessons, run=run, count=count)
             self._unlogged.append(note)
             del self._unlogged[:-_MOST_UNLOGGED]
@@ -92,6 +92,7 @@ class ProfileSaver:
             self._latest = reduce(Knowledge.plus, lessons, self._latest._replace(learner=learner))
         if self._unlogged:
             self._try(self._log, self._wait)
+        return len(lessons)
 
     def save_if_due(self) -> None:
         if self._learned and time.monotonic() >= self._due:

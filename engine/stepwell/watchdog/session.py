@@ -63,21 +63,12 @@ class Session:
     """It keeps what the run learns, logs its news, and says how it stands."""
 
     def __init__(self, run: Run, saver: ProfileSaver | None = None) -> None:
-        self._run, self._saver, self._learned = run, saver, Learned(run)
+        self._run, self.learned = run, Learned(run)
         self._measures: Measures = run.plugins["measures"]
         self.rescue = RescueNews()
         self._last: _Reusable | None = None
         if saver:
-            saver.load(self._learned)
-
-    def keep_lessons(self, stored_as: str = "", before: int = 0) -> int:
-        """Log what was newly learned, and count it. A stored run has had so many `before`."""
-        if self._saver is None:
-            return 0
-        lessons = self._learned.take_lessons()
-        count = before + len(lessons) if stored_as else 0
-        self._saver.collect(self._learned, lessons, stored_as, count)
-        return len(lessons)
+            saver.load(self.learned)
 
     def hear(self, emitted: Sequence[Emit]) -> list[str]:
         """Take in a step's news. Gives the notices among it, which are for the host's user."""
@@ -133,8 +124,8 @@ class Session:
         """All that the run knows, as JSON data. `t` is its time on the host's clock."""
         run, measures, now = self._run, self._measures, self._run.now
         basis, logbook = measures.basis, measures.logbook
-        stays, profiles, known = basis.stays, basis.profiles, self._learned.knowledge
-        has_values, place = measures.has_values(), measures.basis.latest
+        stays, profiles, known = basis.stays, basis.profiles, self.learned.knowledge
+        has_values, place = measures.has_values(), basis.latest
 
         def on_the_hosts_clock(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
             return [each | {"t": round(t - now + each["t"], 6)} for each in copy_value(entries)]

@@ -11,10 +11,10 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from stepwell.errors import StepwellError
+from stepwell.files import stamps_of
 from stepwell.inputs.columns.dialect import Dialect
 from stepwell.plugins.watchdog.constants import Constants
 from stepwell.replay import Replay, Track, Update
-from stepwell.watchdog.edits import Edits
 from stepwell.watchdog.needs import fit, warn_of_idle_settings
 from stepwell.watchdog.profile_saver import LOCK_WAIT, ProfileSaver
 from stepwell.watchdog.session import Session
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from stepwell.inputs.rows import Row
     from stepwell.store import Store
 
-Line = dict[str, Any]
+Line = dict[str, Any]  # as `watch --json` prints it
 
 _HEARTBEAT = 0.25
 _UNPRINTED = ("stay", "notice")
@@ -54,7 +54,7 @@ class Watching:
         warn_of_idle_settings(machine)
         self._notice = notice
         self._sort = Sorter(machine)
-        self._edits = None if reload is None else Edits(machine, reload)
+        self._stamps = {} if reload is None else stamps_of([*_files_of(machine), *reload])
         self._next_look = 0.0
         self._saver = ProfileSaver(params, LOCK_WAIT) if params["persistence"] else None
         self._sessions: dict[Track, Session] = {}
@@ -70,7 +70,7 @@ class Watching:
             keep_going=keep_going,
             event="observe",
             dialect=trace_dialect(dialect or Dialect(), machine),
-            adapt=self._reload_and_sort if self._edits else self._sort,
+            adapt=self._reload_and_sort if self._stamps else self._sort,
             on_start=self._start,
             on_notice=notice,
             store=store,
@@ -178,7 +178,7 @@ class Watching:
         run.on_emit(partial(self._count, track))
         self._sessions[track] = Session(run, self._saver)
         if self._saver:
-            run.on_step(partial(self._keep_lessons, track))
+            run.on_step(partial(self._keep_lessons, self._saver, track))
 
     def _count(self, track: Track, emit: Emit) -> None:
         counts, standing, (name, data, _) = track.counts["watch"], self._standing[track], emit
@@ -190,14 +190,11 @@ class Watching:
         elif name == "tier":
             counts["highest"] = max(counts["highest"], [data["level"], data["name"]])
 
-    def _keep_lessons(self, track: Track, _: Step) -> None:
+    def _keep_lessons(self, saver: ProfileSaver, track: Track, _: Step) -> None:
         """Lessons are logged before their rows are committed, so a stored run numbers them."""
-        session, store, counts = self._sessions[track], self.replay.store, track.counts["watch"]
-        if store is None:
-            session.keep_lessons()
-            return
-        name = f"{self._store_name} {counts['id']}"
-        counts["lessons"] += session.keep_lessons(name, counts["lessons"])
+        counts = track.counts["watch"]
+        name = f"{self._store_name} {counts['id']}" if self._store_name else ""
+        counts["lessons"] += saver.collect(self._sessions[track].learned, name, counts["lessons"])
 
     def _news(self, track: Track, emitted: Sequence[Emit]) -> list[Line]:
         for message in self._sessions[track].hear(emitted):
@@ -243,9 +240,10 @@ class Watching:
 
     def _reload_if_edited(self) -> None:
         self._next_look = monotonic() + _HEARTBEAT
-        if not (self._edits and (changed := self._edits.changed())):
+        before, self._stamps = self._stamps, stamps_of(self._stamps)
+        if before == self._stamps:
             return
-        names = ", ".join(path.name for path in changed)
+        names = ", ".join(path.name for path in before if before[path] != self._stamps[path])
         try:
             machine = self.replay.machine.reloaded()
             fit(machine)
@@ -255,7 +253,12 @@ class Watching:
             for line in str(error).splitlines():
                 self._notice(line)
         else:
-            self._edits.follow(machine)
+            self._stamps = stamps_of(_files_of(machine)) | self._stamps  # It may have new files.
             for session in self._sessions.values():
                 session.review_soon()
             self._notice(f"reloaded {names}")
+
+
+def _files_of(machine: Machine) -> list[Path]:
+    """Its own, and those that it includes and invokes."""
+    return [path for _, chart in machine.chart.family() for path in chart.sources]

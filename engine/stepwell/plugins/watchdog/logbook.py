@@ -25,9 +25,6 @@ class Logbook(Gauge):
         entry = {"t": now, "action": action, "ok": is_ok}
         self.actions = [*self.actions, entry][-self.basis.constants.action_window :]
 
-    def host_score(self, now: float) -> float:
-        return self.score if now - self.scored_at <= self.basis.constants.score_lasts else 100.0
-
     def read(self, now: float) -> dict[str, float]:
         constants, found = self.basis.constants, {}
         if self.actions and now - self.actions[-1]["t"] <= constants.actions_last:

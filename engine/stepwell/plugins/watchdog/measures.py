@@ -121,7 +121,7 @@ class Measures:
         if score is not None:
             if 0 < score <= 1 < logbook.score:
                 review.hints = [*review.hints, evidence.FRACTION.format(score=score)]
-            review.has_news |= score < logbook.host_score(now)
+            review.has_news |= score < self.host_score(now)
             logbook.score, logbook.scored_at = score, now
         if action is not None or action_ok is not None:
             logbook.add_action(now, action, action_ok)
@@ -208,7 +208,8 @@ class Measures:
 
     def host_score(self, now: float) -> float:
         """The host's own confidence, while it counts, or else 100."""
-        return self.logbook.host_score(now)
+        is_current = now - self.logbook.scored_at <= self.basis.constants.score_lasts
+        return self.logbook.score if is_current else 100.0
 
     # The words for an anomaly
 

@@ -10,10 +10,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from stepwell.errors import StepwellError
-from stepwell.watchdog.dashboard.player import Line, Player, Watched
+from stepwell.watchdog.dashboard.player import Player
+from stepwell.watchdog.watching import Line, Watching
 
 
-def show(watched: Watched, feed: Iterator[list[Line]], title: str, speed: float | None) -> None:
+def show(watched: Watching, feed: Iterator[list[Line]], title: str, speed: float | None) -> None:
     """Play the feed until the user quits. What the feed raises is raised here.
 
     `speed` is the trace's seconds in a second, or None if the feed comes at its own pace.

@@ -14,8 +14,9 @@ from textual.events import Resize
 from textual.widgets import Footer, RichLog, Static
 
 from stepwell.watchdog.dashboard import panels
-from stepwell.watchdog.dashboard.player import KEPT_LINES, Line, Player
+from stepwell.watchdog.dashboard.player import KEPT_LINES, Player
 from stepwell.watchdog.narration import mode_name
+from stepwell.watchdog.watching import Line
 
 _FRAME = 0.2
 _KEPT_BREAKOUTS = 3

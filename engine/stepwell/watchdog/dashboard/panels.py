@@ -12,8 +12,9 @@ from rich.text import Text
 
 from stepwell.errors import printable
 from stepwell.language.durations import format_duration
-from stepwell.watchdog.dashboard.player import Line, Status
+from stepwell.watchdog.dashboard.player import Status
 from stepwell.watchdog.narration import clock, mode_name, narrate
+from stepwell.watchdog.watching import Line
 
 _CALM = "#5fd787"
 _COLOURS = {"LOW": "#5fd7ff", "MEDIUM": "#ffd75f", "HIGH": "#ff8700", "CRITICAL": "#ff5f5f"}

@@ -6,9 +6,10 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from threading import Condition, Thread
 from time import monotonic
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
-Line = dict[str, Any]  # as `watch --json` prints it
+from stepwell.watchdog.watching import Line, Watching
+
 Status = dict[str, Any]  # as `Watchdog.status` gives it
 
 KEPT_LINES = 1000
@@ -19,14 +20,10 @@ _LONGEST_STRIDE = 500
 _SPEEDS = (0.001, 1e6)
 
 
-class Watched(Protocol):
-    def status(self) -> Status: ...
-
-
 class Player:
     """It plays inside `with`. Only its thread touches the watchdog; others call `take`."""
 
-    def __init__(self, watched: Watched, feed: Iterator[list[Line]], speed: float | None) -> None:
+    def __init__(self, watched: Watching, feed: Iterator[list[Line]], speed: float | None) -> None:
         self.speed = speed
         self.paused = False
         self.ended = False

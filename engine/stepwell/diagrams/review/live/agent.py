@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from stepwell.diagrams.drawing.captions import legible
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
-from stepwell.diagrams.review.live.workbench import Stamps, stamps_of
 from stepwell.diagrams.review.recording import PlayedTrace, RecordedRun
+from stepwell.files import Stamps, stamps_of
 from stepwell.language.values import decode
 from stepwell.runtime.step import Emit
 from stepwell.store import StoreError

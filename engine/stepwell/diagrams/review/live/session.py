@@ -25,9 +25,10 @@ from stepwell.diagrams.review.live.news import News
 from stepwell.diagrams.review.live.proving import start_proving
 from stepwell.diagrams.review.live.scenario import add_scenario, scenario_file
 from stepwell.diagrams.review.live.trial import HandMove, HandRun
-from stepwell.diagrams.review.live.workbench import Stamps, Workbench, stamps_of
+from stepwell.diagrams.review.live.workbench import Workbench
 from stepwell.diagrams.review.recording import PlayedTrace
 from stepwell.errors import FileError, StepwellError
+from stepwell.files import Stamps, stamps_of
 from stepwell.tuning.writing import tuning_file
 
 if TYPE_CHECKING:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 from stepwell.diagrams.review.sections import why_locked
 from stepwell.diagrams.review.tables import ITSELF, UNTYPED, CellTable, table_of
 from stepwell.errors import FileError, StepwellError
-from stepwell.files import write_file
+from stepwell.files import stamps_of, write_file
 from stepwell.language.chart.declarations import as_declared
 from stepwell.language.fields import Field, Keys
 from stepwell.language.params import difference
@@ -22,8 +21,6 @@ from stepwell.runtime.origins import effective_params
 from stepwell.tuning.updating import updated_tuning
 
 _GONE = object()
-
-Stamps = dict[Path, tuple[int, int, int] | None]
 
 
 class Workbench:
@@ -139,19 +136,6 @@ class Workbench:
     def _files(self) -> list[Path]:
         charts = [chart for _, chart in self._base.chart.family()]
         return [charts[0].home, *(path for c in charts for path in c.sources), *self._tunings]
-
-
-def stamps_of(paths: Iterable[Path]) -> Stamps:
-    """What changes when a file is saved, also by an editor that puts a new one in its place."""
-
-    def stamp(path: Path) -> tuple[int, int, int] | None:
-        try:
-            status = os.stat(path)  # noqa: PTH116 (it is called ten times a second)
-        except OSError:
-            return None
-        return status.st_mtime_ns, status.st_size, status.st_ino
-
-    return {path: stamp(path) for path in paths}
 
 
 def typed_value(name: str, text: str, declared: Field, *, is_list: bool = False) -> Any:

@@ -19,9 +19,7 @@ class Case(NamedTuple):
     mode: Callable = lambda observation, info: "play"
     score: str = "reward"  # or "wins", or "places": distinct progress values in each episode
     steps: int = 4000
-    floor: float = (
-        0  # where scores are negative, that of random play: a ratio is of the gain over it
-    )
+    floor: float = 0  # random play's score, if that is negative: a ratio is of the gain over it
 
 
 def atari(game):
@@ -60,13 +58,25 @@ def pong(random):
     return Case(atari("Pong"), act, ball, score="places", steps=2000)
 
 
-def arcade(game, addresses, moves, random):
+def arcade(game, addresses, moves, random, score="reward"):
     """It goes round a few moves for ever, ten steps to each. The addresses have its position."""
 
     def place(ram, info):
         return *(int(ram[address]) // 4 for address in addresses), info["lives"]
 
-    return Case(atari(game), lambda ram, step: moves[step // 10 % len(moves)], place, steps=3000)
+    def act(ram, step):
+        return moves[step // 10 % len(moves)]
+
+    return Case(atari(game), act, place, score=score, steps=3000)
+
+
+def bowling(random):
+    """It throws the first ball of a game, and never another."""
+
+    def ball(ram, info):
+        return int(ram[30]) // 4, int(ram[36])
+
+    return Case(atari("Bowling"), lambda ram, step: int(step < 10), ball, steps=3000)
 
 
 class Grid:
@@ -189,6 +199,27 @@ def mountain_car(random, swings=False):
     return Case(gymnasium.make("MountainCarContinuous-v0"), act, place, score="wins")
 
 
+def acrobot(random):
+    """It always pushes the same way, and so never swings up. It scores by ending episodes."""
+
+    def place(observation, info):
+        return tuple((observation[:4] * 2).round().tolist())
+
+    return Case(gymnasium.make("Acrobot-v1"), lambda *_: 0, place, floor=-4000)
+
+
+def cart_pole(random):
+    """It keeps the pole up, and so hardly moves."""
+
+    def act(observation, step):
+        return int(observation @ (0.1, 0.3, 3.0, 1.0) > 0)
+
+    def place(observation, info):
+        return tuple(observation.round(1).tolist())
+
+    return Case(gymnasium.make("CartPole-v1"), act, place, steps=2000)
+
+
 FLAWED = {
     "breakout": breakout,
     "four_rooms": partial(grid, "FourRooms-v0", Grid.greedy, 1000, 12000),
@@ -201,6 +232,18 @@ FLAWED = {
     "berzerk": partial(arcade, "Berzerk", (19, 11), [0]),
     "hero": partial(arcade, "Hero", (27, 31), [3, 4]),
     "riverraid": partial(arcade, "Riverraid", (51,), [0]),
+    "demon_attack": partial(arcade, "DemonAttack", (22,), [0]),
+    "yars_revenge": partial(arcade, "YarsRevenge", (32, 31), [2, 5]),
+    "asteroids": partial(arcade, "Asteroids", (73, 74), [2, 0]),
+    "ms_pacman": partial(arcade, "MsPacman", (10, 16), [3]),
+    "seaquest": partial(arcade, "Seaquest", (70, 97), [3, 4]),
+    "space_invaders": partial(arcade, "SpaceInvaders", (28,), [2]),
+    "frostbite": partial(arcade, "Frostbite", (102, 100), [0]),
+    "montezuma": partial(arcade, "MontezumaRevenge", (3, 42, 43), [0], score="places"),
+    "bowling": bowling,
+    "small_doors": partial(grid, "MultiRoom-N2-S4-v0", Grid.walker, 100, 2000),
+    "three_walls": partial(grid, "SimpleCrossingS9N3-v0", Grid.greedy, 300, 3000),
+    "acrobot": acrobot,
 }
 SOUND = {
     "breakout_sound": partial(breakout, serves=True),
@@ -208,4 +251,6 @@ SOUND = {
     "doors_sound": partial(grid, "MultiRoom-N4-S5-v0", Grid.pathfinder, 300, 2000),
     "pong_sound": pong,
     "mountain_car_sound": partial(mountain_car, swings=True),
+    "cart_pole": cart_pole,
+    "freeway_sound": partial(arcade, "Freeway", (14,), [1]),
 }

@@ -1,24 +1,33 @@
-"""Times every command and public class: on a small input, a usual one, and one ten times that.
+"""Times every command and public class, on a small input and on one ten times the usual size.
 
     uv run benchmarks/interfaces.py [--release PYTHON] [--only NAME ...]
 
 Each time is the wall time of a fresh process, start-up included: the best of rounds in which the
-interpreters take turns. The last column is the cost of an item at the large size over that at the
-usual one, less the small one's time. Up to about 1, nothing grows faster than its input.
+interpreters take turns. Growth is the cost of an item in one large input over that in ten usual
+ones. Up to about 1, nothing grows faster than its input. It is CPU time without start-up, and the
+two sides share one core at the same time, so that noise falls on both alike.
 """
 
 import argparse
 import json
 import os
+import shlex
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from random import Random
+from statistics import mean
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import NamedTuple
 
+from interface_classes import USES
+
+CLASSES = Path(__file__).resolve().with_name("interface_classes.py")
 SCALES = (0.01, 1, 10)
+_MEASURABLE = 0.1  # seconds
 MODES = ("field", "battle", "menu")
 WORDS = [f"{a}{b}" for a in ("al", "bri", "cor", "dun", "el") for b in ("ma", "to", "vik", "sen")]
 
@@ -26,7 +35,7 @@ WORDS = [f"{a}{b}" for a in ("al", "bri", "cor", "dun", "el") for b in ("ma", "t
 class Case(NamedTuple):
     usual: int
     unit: str
-    code: str  # a command line, or Python that has the size as `n`
+    command: str = ""
 
 
 COMMANDS = {
@@ -34,6 +43,7 @@ COMMANDS = {
     "watch --store": Case(2000, "rows", "watch play.csv --json --store runs.db"),
     "run": Case(10_000, "rows", "run escalation scores.jsonl --json"),
     "run --store": Case(500, "rows", "run escalation scores.jsonl --json --store runs.db"),
+    "run, a JSON list": Case(5000, "rows", "run escalation scores.json --json"),
     "journal": Case(500, "rows", "journal kept.db"),
     "profiles": Case(1000, "rows", "profiles learned.json"),
     "compare": Case(5000, "rows", "compare escalation scores.jsonl --set hysteresis=12"),
@@ -41,7 +51,7 @@ COMMANDS = {
         1000, "rows", "sweep escalation scores.jsonl --vary hold=1s,3s,9s --minimize 'len(tier)'"
     ),
     "loops": Case(1000, "calls", "loops calls.jsonl"),
-    "hook": Case(2000, "words", "hook claude --store runs.db < message.json"),
+    "hook": Case(2000, "words", "hook claude --store runs.db"),
     "check": Case(100, "states", "check ring.yaml"),
     "test": Case(100, "states", "test ring.test.yaml"),
     "verify": Case(100, "states", "verify ring.yaml"),
@@ -50,60 +60,11 @@ COMMANDS = {
     "review": Case(500, "rows", "review escalation --trace scores.jsonl -o page.html"),
     "params": Case(100, "states", "params ring.yaml"),
     "new": Case(0, "", "new copy.yaml --from watchdog"),
+    "new, converting": Case(100, "states", "new ring.yml --from-transitions config.json"),
     "list": Case(0, "", "list"),
     "verify guard": Case(0, "", "verify guard"),
 }
-CLASSES = {
-    "load": Case(100, "states", "stepwell.load('ring.yaml')"),
-    "Run": Case(
-        20_000,
-        "events",
-        "run = stepwell.load('escalation').start()\n"
-        "for i in range(n): run.send('assess', confidence=i * 37 % 101)",
-    ),
-    "Watchdog": Case(
-        5000,
-        "calls",
-        "dog = stepwell.Watchdog()\nfor i in range(n): dog.observe('walk', progress=i // 3, t=i)",
-    ),
-    "Guard": Case(
-        1000,
-        "calls",
-        "guard = stepwell.Guard()\n"
-        "for i in range(n):\n"
-        " guard.before('read', {'page': i}), guard.after('read', {'page': i}, f'page {i} ' * 50)",
-    ),
-    "Task": Case(
-        200,
-        "tasks",
-        "from stepwell.doubt import Task\n"
-        "task = Task(lambda trial: (50, 1))\nfor i in range(n): task.run()",
-    ),
-    "Store": Case(
-        500,
-        "events",
-        "from stepwell.store import Store\n"
-        "with Store('runs.db') as store:\n"
-        " run = store.open('a', stepwell.load('escalation'))\n"
-        " for i in range(n): run.send('assess', confidence=i * 37 % 101)",
-    ),
-    "Driver": Case(
-        5000,
-        "events",
-        "import asyncio\nfrom stepwell.aio import Driver\n"
-        "async def main():\n"
-        " async with Driver(stepwell.load('escalation').start()) as driver:\n"
-        "  for i in range(n): await driver.send('assess', confidence=i * 37 % 101)\n"
-        "asyncio.run(main())",
-    ),
-    "WatchdogWrapper": Case(
-        2000,
-        "steps",
-        "import gymnasium\nfrom stepwell.integrations.gymnasium import WatchdogWrapper\n"
-        "env = WatchdogWrapper(gymnasium.make('CliffWalking-v1'), rescue=True)\n"
-        "env.reset(seed=0)\nfor i in range(n): env.step(i // 50 % 2 * 3)",
-    ),
-}
+CASES = COMMANDS | {name: Case(usual, unit) for name, (usual, unit, _) in USES.items()}
 _PREPARED = {
     "journal": "run escalation scores.jsonl --quiet --store kept.db",
     "profiles": "watch play.csv --json --profiles learned.json",
@@ -121,8 +82,7 @@ def play(size, dice):
 
 
 def scores(size, dice):
-    rows = ({"t": second, "confidence": dice.randint(15, 100)} for second in range(size))
-    return "\n".join(map(json.dumps, rows))
+    return [{"t": second, "confidence": dice.randint(15, 100)} for second in range(size)]
 
 
 def calls(size, dice):
@@ -153,73 +113,107 @@ def laps(size, _):
     return f"machine: ring.yaml\nscenarios: {{a lap ends where it began: [{step}]}}"
 
 
+def config(size, _):
+    steps = [["step", f"s{i}", f"s{(i + 1) % size}"] for i in range(size)]
+    return json.dumps({"initial": "s0", "states": [s for _, s, _ in steps], "transitions": steps})
+
+
 FILES = {
     "play.csv": play,
-    "scores.jsonl": scores,
+    "scores.jsonl": lambda *given: "\n".join(map(json.dumps, scores(*given))),
+    "scores.json": lambda *given: json.dumps(scores(*given)),
     "calls.jsonl": calls,
-    "message.json": message,
-    "ring.": lambda size, _: ring(size),
+    "ring.yaml": lambda size, _: ring(size),
     "edited.yaml": lambda size, _: ring(size, limit=4),
     "ring.test.yaml": laps,
+    "config.json": config,
 }
 
 
-def seconds(python, name, case, size):
-    """One run, in a folder of its own."""
-    with TemporaryDirectory() as folder:
-        wanted = f"{case.code} {_PREPARED.get(name, '')}"
+@contextmanager
+def prepared(python, name, size):
+    """A folder of its own, with what the case reads."""
+    wanted = f"{CASES[name].command} {_PREPARED.get(name, '')}".split()
+    wanted += ["ring.yaml"] * (name in ("test", "load"))
+    with TemporaryDirectory() as folder, chdir(folder):
+        os.environ.update(HOME=folder, XDG_CACHE_HOME=folder, STEPWELL_HOOK_IDLE="0")
         for file, make in FILES.items():
             if file in wanted:
-                path = Path(folder, file + "yaml" * file.endswith("."))
-                path.write_text(make(size, Random(size)) + "\n")
-        own = {"HOME": folder, "XDG_CACHE_HOME": folder, "STEPWELL_HOOK_IDLE": "0"}
-        options = {"cwd": folder, "env": os.environ | own, "capture_output": True, "shell": True}
+                Path(file).write_text(make(size, Random(size)) + "\n")
+        Path("stdin").write_text(message(size, Random(size)) if name == "hook" else "")
         if name in _PREPARED:
-            subprocess.run(f"{python} -m stepwell {_PREPARED[name]}", check=True, **options)
-        if name in CLASSES:
-            Path(folder, "main.py").write_text(f"import stepwell\nn = {size}\n{case.code}\n")
-        command = f"{python} main.py" if name in CLASSES else f"{python} -m stepwell {case.code}"
+            command = [python, "-m", "stepwell", *_PREPARED[name].split()]
+            subprocess.run(command, check=True, capture_output=True)
+        with Path("stdin").open() as stdin:
+            yield stdin
+
+
+def wall_seconds(python, name, size):
+    command = shlex.split(CASES[name].command)
+    words = ["-m", "stepwell", *command] if command else [CLASSES, name, str(size)]
+    with prepared(python, name, size) as stdin:
         start = perf_counter()
-        done = subprocess.run(command, **options)
+        done = subprocess.run([python, *words], stdin=stdin, capture_output=True, text=True)
         if done.returncode and not (done.returncode == 1 and name == "loops"):
-            sys.exit(f"{command} failed:\n{done.stdout.decode()}{done.stderr.decode()}")
+            sys.exit(f"{name} failed under {python}:\n{done.stdout}{done.stderr}")
         return perf_counter() - start
 
 
-def row(name, case, pythons, rounds, shrink):
-    sizes = [max(5, round(case.usual * scale * shrink)) for scale in SCALES][
-        : 3 if case.usual else 1
-    ]
-    times = [
-        [[seconds(python, name, case, size) for python in pythons] for size in sizes]
-        for _ in range(rounds)
-    ]
-    best = [list(map(min, zip(*each, strict=True))) for each in zip(*times, strict=True)]
-    cells = [" / ".join(f"{each * 1000:,.0f}" for each in by_python) for by_python in best]
-    growth = ""
-    if case.usual:
-        small, usual, large = (by_python[0] for by_python in best)
-        is_measurable = usual - small > 0.1 * small
-        growth = f"{(large - small) / 10 / (usual - small):.1f}" if is_measurable else "flat"
-    size = f"{sizes[1]:,} {case.unit}" if case.usual else ""
-    return [name, size, *cells, *[""] * (3 - len(cells)), growth]
+def cpu_seconds(name, size):
+    """In this process, and in those that it waits for."""
+    from stepwell.cli import run_command
+
+    with prepared(sys.executable, name, size) as sys.stdin:
+        start = process_time() + sum(os.times()[2:4])
+        if name in USES:
+            USES[name][-1](size)
+        else:
+            run_command(shlex.split(CASES[name].command))
+        return process_time() + sum(os.times()[2:4]) - start
+
+
+def extra_seconds(name, small, size, times):
+    """What an input of this size takes more than a small one."""
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    with Path(os.devnull).open("w") as out, redirect_stdout(out), redirect_stderr(out):
+        cpu_seconds(name, small)  # It does the imports.
+        pairs = [(cpu_seconds(name, small), cpu_seconds(name, size)) for _ in range(times)]
+    return mean(whole - fixed for fixed, whole in pairs)
+
+
+def growth(name, small, usual, large):
+    with ProcessPoolExecutor(2) as pool:
+        sides = [pool.submit(extra_seconds, name, small, *it) for it in ((usual, 10), (large, 1))]
+        less, more = (side.result() for side in sides)
+    if more < _MEASURABLE or less <= 0:
+        return "flat" if more < _MEASURABLE else "unclear"
+    return f"{more / (large - small) / (less / (usual - small)):.1f}"
+
+
+def row(name, pythons, rounds):
+    usual, unit, _ = CASES[name]
+    sizes = [max(5, round(usual * scale)) for scale in SCALES]
+    last = [growth(name, *sizes)] if usual else []  # first, as it leaves the bytecode cached
+    cells = [name, f"{usual:,} {unit}" if usual else ""]
+    for size in sizes[::2] if usual else [0]:
+        times = [[wall_seconds(python, name, size) for python in pythons] for _ in range(rounds)]
+        cells.append(" / ".join(f"{min(each) * 1000:,.0f}" for each in zip(*times, strict=True)))
+    return cells + last
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--release", metavar="PYTHON", help="one that has an earlier Stepwell")
-    parser.add_argument("--only", nargs="+", metavar="NAME")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--scale", type=float, default=1, help="of every input")
+    parser.add_argument("--only", nargs="+", metavar="NAME", choices=CASES)
+    parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    pythons = [sys.executable, *filter(None, [options.release])]
+    pythons = [sys.executable, *map(os.path.abspath, filter(None, [options.release]))]
     print(f"ms{' now / in the release' * bool(options.release)}")
-    print(*(f"{cell:>17}" for cell in ("", "usual size", "small", "usual", "ten times", "growth")))
-    for name, case in (COMMANDS | CLASSES).items():
-        if name in (options.only or [name]):
-            cells = row(name, case, pythons, options.rounds, options.scale)
-            print(*(f"{cell:>17}" for cell in cells), flush=True)
+    print(*(f"{cell:>17}" for cell in ("", "usual size", "small", "ten times", "growth")))
+    for name in options.only or CASES:
+        print(*(f"{cell:>17}" for cell in row(name, pythons, options.rounds)), flush=True)
 
 
 if __name__ == "__main__":

@@ -310,7 +310,7 @@ class Interpreter:
             return None
         if type(value) not in (int, float) or value != value:
             raise self.failure(f"expected a duration here, not {show(value)}", duration.at)
-        return float(max(value, 0))
+        return float(value) if value > 0 else 0.0
 
     def arm(self, timer: Timer) -> None:
         delay = self.seconds(timer.delay)
@@ -327,7 +327,7 @@ class Interpreter:
         )
 
     def release(self, transitions: tuple[Transition, ...]) -> None:
-        if any(transition in self.holds for transition in transitions):
+        if not self.holds.keys().isdisjoint(transitions):
             self.holds = {t: since for t, since in self.holds.items() if t not in transitions}
 
     # Child machines

@@ -38,7 +38,7 @@ def select_transitions(
             run.release((transition,))
         elif transition not in run.holds:
             run.holds = {**run.holds, transition: run.world.now}
-    return tuple([_move(run, transition, decision) for transition in chosen])
+    return tuple([_move(run, transition, decision) for transition in chosen]) if chosen else ()
 
 
 def _move(run: Interpreter, transition: Transition, decision: Decision | None) -> Move:

@@ -90,7 +90,7 @@ class Step:
 
     def record(self) -> list[Change]:
         """For tools: what it exited, took and entered, in order, in child machines too."""
-        return list(_changes(iter(self._trail)))
+        return list(_changes(iter(self._trail))) if self._trail else []
 
     def explain(self) -> str:
         """Which transitions were considered, their guards with values, and why the winner won."""

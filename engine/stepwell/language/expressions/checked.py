@@ -76,7 +76,7 @@ def weighed(budget: Budget, value: Any) -> Any:
 
 def each(budget: Budget, collection: Any, work: int) -> Any:
     """A collection to loop over, paid for in advance."""
-    if not isinstance(collection, list | dict | str):
+    if not isinstance(collection, (list, dict, str)):
         raise TypeError(f"cannot loop over {show(collection)}")
     spend(budget, len(collection) * work)
     return collection

@@ -42,6 +42,8 @@ def _mapping(value: Any) -> dict[Any, Any]:
 
 
 def _get(collection: Any, key: Any, default: Any = None) -> Any:
+    if type(collection) is dict:
+        return collection.get(key, default)
     if isinstance(collection, list):
         return collection[key] if -len(collection) <= key < len(collection) else default
     return _mapping(collection).get(key, default)

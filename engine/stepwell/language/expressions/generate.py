@@ -234,6 +234,10 @@ class _Writer:
         return f"weighed(w, ''.join([{', '.join(map(self.write, term.args))}]))"
 
     def comprehension(self, term: Term) -> str:
+        shape = {"list_of": "weighed(w, [{}])", "dict_of": "weighed(w, {{{}}})", "lazily": "({})"}
+        return shape[term.op].format(self.loops(term))
+
+    def loops(self, term: Term) -> str:
         work = max(limits.ITEM_WEIGHT, term.size)
         parts = [
             f"for {_pattern(part.value)} in each(w, {self.write(part.args[0])}, {work})"
@@ -241,16 +245,19 @@ class _Writer:
             else self.write(part)
             for part in term.args
         ]
-        shape = {"list_of": "weighed(w, [{}])", "dict_of": "weighed(w, {{{}}})", "lazily": "({})"}
-        return shape[term.op].format(" ".join(parts))
+        return " ".join(parts)
 
     def builtin(self, term: Term) -> str:
-        cost = BUILTINS[term.value].cost
+        cost = "none" if _is_choice_of_numbers(term) else BUILTINS[term.value].cost
+        if _is_count(term) and not self.noting:  # its loops pay for it
+            return f"sum([{self.loops(term.args[0])}])"
         args = [
             self.write(arg) if cost == "none" or _is_paid(arg) else f"weighed(w, {self.write(arg)})"
             for arg in term.args
         ]
         is_plain_choice = term.value in ("min", "max") and term.args[-1].op != "keyword"
+        if is_plain_choice and len(args) == 2:
+            return f"{term.value}_of_two({', '.join(args)})"
         function = term.value if is_plain_choice else f"builtin_{term.value}"
         code = f"{function}({', '.join(args)})"
         return f"weighed(w, {code})" if cost == "result" else code
@@ -323,6 +330,18 @@ def _is_paid(term: Term) -> bool:
     return term.op in built or term.kind in ("number", "bool")
 
 
+def _is_choice_of_numbers(term: Term) -> bool:
+    """A `min` or `max` of two, one of them a number. With anything else it fails at once."""
+    is_choice = term.op == "builtin" and term.value in ("min", "max") and len(term.args) == 2
+    is_plain = is_choice and term.args[-1].op != "keyword"
+    return is_plain and any(a.kind == "number" or _is_choice_of_numbers(a) for a in term.args)
+
+
+def _is_count(call: Term) -> bool:
+    tests = call.args[0]
+    return call.value == "sum" and tests.op == "list_of" and tests.args[0].kind == "bool"
+
+
 def _is_constant(term: Term) -> bool:
     if term.op == "pair" and term.args[0].op != "const":
         return False
@@ -368,7 +387,11 @@ _GLOBALS: dict[str, Any] = {
         "max": max,
         "min": min,
         "round": round,
+        "sum": sum,
     },
+    # These take half the time of Python's own.
+    "max_of_two": lambda first, second: second if second > first else first,
+    "min_of_two": lambda first, second: second if second < first else first,
     "failure": _failure,
     "note": _note,
     **{name: value for name, value in vars(checked).items() if name[0] != "_"},

@@ -77,21 +77,26 @@ def test_a_field_is_followed_through_all_that_a_machine_makes_of_it(page, write)
     assert f"Got {SECRET}" in page(machine, rows, "--plugin", plugin, "--all-fields")
 
 
-def test_a_declared_text_is_shown_only_if_it_is_a_name_or_a_choice(page, write):
+def test_a_declared_text_is_shown_only_if_it_is_a_choice(page, write):
     machine = """
         events:
           say:
-            tool: str
+            user: str
             text: str
             key: str
             mood: {choices: [not so bad]}
             pin: {type: int, kept: false}
         states: {a: {on: {say: a}}}
     """
-    row = {"tool": "crm.find", "text": SECRET, "key": "zqxj7319", "mood": "not so bad", "pin": 7319}
+    row = {"user": "Ann Zqxj", "text": SECRET, "key": "zqxj2", "mood": "not so bad", "pin": 7319}
     text = page(write(machine), [{"event": "say"} | row])
     assert leaks(text) == []
-    assert r"tool=\"crm.find\" text=(left out) key=(left out) mood=\"not so bad\"" in text
+    assert r"user=(left out) text=(left out) key=(left out) mood=\"not so bad\"" in text
+
+
+def test_a_shipped_machine_s_text_is_shown_only_if_it_is_a_name(page):
+    assert r"tool=\"crm.find\"" in page("guard", [{"event": "call", "tool": "crm.find"}])
+    assert leaks(page("guard", [{"event": "call", "tool": "zqxj7319"}])) == []
 
 
 def test_a_looping_agent_s_page_has_the_advice_and_none_of_its_text(page):

@@ -1,9 +1,10 @@
 """Keeps a trace's free-form fields, and whatever a machine makes of them, off a page.
 
 A field is free-form if it is lenient or not kept, and from the first time that it holds anything
-but a number, a truth value, a name or one of the machine's own texts. Searching a page for its text
-would miss what was cut, joined or put in capitals. So the machine's code is followed instead: from
-that field to every context, internal event, emit and plugin that it can reach.
+but a number, a truth value, a choice, one of the machine's own texts, or a name that a shipped
+machine asks for. Searching a page for its text would miss what was cut, joined or put in capitals.
+So the machine's code is followed instead: from that field to every context, internal event, emit
+and plugin that it can reach.
 """
 
 from __future__ import annotations
@@ -12,15 +13,17 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Mapping
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from pathlib import Path
+from typing import Any
 
+from stepwell.language.chart import Chart
 from stepwell.language.expressions import Block, Expression, Term
 from stepwell.language.expressions.terms import Span, bound_by
-
-if TYPE_CHECKING:
-    from stepwell import Emit, Machine, Step
-    from stepwell.language.chart import Chart
-    from stepwell.language.fields import Field
+from stepwell.language.fields import Field
+from stepwell.language.shipped import MACHINES
+from stepwell.runtime.machine import Machine
+from stepwell.runtime.step import Emit, Step
 
 _NAME = re.compile(r"[^\W\d][\w.:-]{0,63}( \w{1,16})?")  # a tool's, a mode's: `crm.find`, `Route 1`
 _MOST_DIGITS = 3  # with more, a word is a key or an id
@@ -134,7 +137,7 @@ class Privacy:
         if not isinstance(value, str) or not value or value in self._own_texts:
             return True
         is_name = bool(_NAME.fullmatch(value)) and sum(map(str.isdigit, value)) <= _MOST_DIGITS
-        return is_name and field is not None and field.type == "str"
+        return is_name and field is not None and _takes_names(field)
 
     def _screened(self, value: Any, reach: _Reach) -> Any:
         if reach is _Reach.NONE or isinstance(value, bool) or value in (None, "", [], {}):
@@ -233,6 +236,16 @@ class Privacy:
 
     def _raise(self, slot: tuple[Hashable, ...], reach: _Reach) -> None:
         self._reaches[slot] = max(self._reaches[slot], reach)
+
+
+@cache
+def _is_shipped(file: str) -> bool:
+    return Path(file).resolve().is_relative_to(MACHINES)
+
+
+def _takes_names(field: Field) -> bool:
+    """Of any other `str` there is no telling: a password or a person's name looks like a tool's."""
+    return field.type == "str" and field.at is not None and _is_shipped(field.at.file)
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -19,7 +19,7 @@ def stamps_of(paths: Iterable[Path]) -> Stamps:
 
     def stamp(path: Path) -> tuple[int, int, int] | None:
         try:
-            status = os.stat(path)  # noqa: PTH116 (it is called ten times a second)
+            status = os.stat(path)  # noqa: PTH116 (it is called twenty times a second)
         except OSError:
             return None
         return status.st_mtime_ns, status.st_size, status.st_ino

@@ -230,6 +230,13 @@ def test_an_overview_shows_the_top_level_of_the_part_with_the_most_arrows(draw, 
     assert edges(draw(machine, "--collapse")) == {("count", "job"): "filled"}
 
 
+def test_a_diff_that_opens_one_part_draws_no_events_between_parts(cli, write, tmp_path):
+    write(TALLY, "tally.yaml")
+    old, new = write(RACE, "old.yaml"), write(RACE.replace("cheering", "glad"), "new.yaml")
+    cli("diff", old, new, "-o", picture := tmp_path / "diff.dot")
+    assert all(tail.startswith("judge") for tail, _ in edges(picture.read_text(encoding="utf-8")))
+
+
 def test_the_plain_picture_of_breakout_has_its_main_path(cli):
     path = [f"rescue.{name}" for name in ("healthy", "buttons", "checkpoint", "reset")]
     assert edges(cli("diagram", "breakout")[1]).keys() >= {*pairwise(path)}

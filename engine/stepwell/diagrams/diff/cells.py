@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
+from stepwell.diagrams.diff.values import pair_up
 from stepwell.diagrams.drawing.figure import Column, Sheet, SheetRow
 from stepwell.diagrams.drawing.folding import OWN_WORDS
 
@@ -43,21 +43,15 @@ def _names(row: SheetRow) -> Hashable:
 def _paired(olds: list[SheetRow], news: list[SheetRow]) -> dict[SheetRow, SheetRow]:
     """An item of a list is known by its values, or else by the unchanged item before it."""
     partners: dict[SheetRow, SheetRow] = {}
+    before, after = ({r: (_names(r), *_values(r).items()) for r in rows} for rows in (olds, news))
+    pair_up(before, after, partners)
+    unchanged = partners | {was: was for was in partners.values()}
 
-    def pair(likeness: Callable[[SheetRow], Hashable]) -> None:
-        taken = set(partners.values())
-        free: dict[Hashable, list[SheetRow]] = defaultdict(list)
-        for was in olds:
-            free[likeness(was)] += [was] * (was not in taken)
-        for now in news:
-            if now not in partners and (alike := free[likeness(now)]):
-                partners[now] = alike.pop(0)
-
-    pair(lambda row: (_names(row), *_values(row).items()))
-    unchanged, follows = partners | {was: was for was in partners.values()}, {}
-    for rows in (olds, news):
+    def places(rows: list[SheetRow]) -> Iterator[tuple[SheetRow, Hashable]]:
         last = None
         for row in rows:
-            follows[row] = last = unchanged.get(row, last)
-    pair(lambda row: (_names(row), follows[row] if isinstance(row.keys[-1], int) else None))
+            last = unchanged.get(row, last)
+            yield row, (_names(row), last if isinstance(row.keys[-1], int) else None)
+
+    pair_up(dict(places(olds)), dict(places(news)), partners)
     return partners

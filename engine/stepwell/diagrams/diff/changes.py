@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from stepwell.diagrams.definitions import behind
 from stepwell.diagrams.diff.meaning import NOTHING, TOP_LEVEL, Fact, Facts, Kind, Meaning, Name
@@ -19,9 +19,7 @@ from stepwell.diagrams.drawing.figure import TOP
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
 from stepwell.diagrams.triggers import decisive
 from stepwell.language.chart import State, Transition
-
-if TYPE_CHECKING:
-    from stepwell.language.fields import Keys
+from stepwell.language.fields import Keys
 
 Verb = Literal["added", "removed", "changed"]
 
@@ -119,7 +117,7 @@ class _Comparer:
             was, now = before.get(path), after.get(path)
             child = None
             if was and now and was.invoke and now.invoke:
-                child = _Comparer(self.old.child(was), self.new.child(now), self.families)
+                child = _Comparer(self.old.children[was], self.new.children[now], self.families)
             self.state(was, now, child)
             self.transitions(was, now)
             if child:

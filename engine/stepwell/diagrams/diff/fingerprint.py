@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
 from stepwell.diagrams.diff.meaning import Meaning
 from stepwell.diagrams.drawing.figure import Figure, Note
 from stepwell.diagrams.drawing.members import FamilyMember
-
-if TYPE_CHECKING:
-    from stepwell import Machine
+from stepwell.runtime.machine import Machine
 
 
 def stamp(figure: Figure, machine: Machine) -> None:

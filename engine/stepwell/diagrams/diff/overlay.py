@@ -6,20 +6,18 @@ import re
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from os.path import commonprefix
 
 from stepwell.diagrams.diff.cells import mark_rows
 from stepwell.diagrams.diff.changes import OLD_WORDS, Diff, Edit
-from stepwell.diagrams.diff.values import NONE, Difference, EntryDifference, alike
+from stepwell.diagrams.diff.values import NONE, Difference, EntryDifference
 from stepwell.diagrams.drawing.captions import ROOM_IN_FULL, Detail, clipped
 from stepwell.diagrams.drawing.figure import Arrow, Box, Figure, Line, Note, Sheet
 from stepwell.diagrams.drawing.members import FamilyMember
 from stepwell.diagrams.drawing.sheets import is_table, of_param
 from stepwell.diagrams.drawing.sketch import sketch
 from stepwell.diagrams.drawing.wrapping import INDENT
-
-if TYPE_CHECKING:
-    from stepwell import Machine
+from stepwell.runtime.machine import Machine
 
 _ROOM = 160
 _MOST_NOTES = 40
@@ -67,7 +65,7 @@ def _edited_tables(old: Machine, new: Machine, diff: Diff, detail: Detail) -> di
 
 def _frames(machine: Machine, changed: Container[str | None]) -> Iterator[str]:
     """The keys of the states that have to be open for these states and transitions to show."""
-    for key, (member, state) in FamilyMember.top(machine).states().items():
+    for key, (member, state) in FamilyMember.top(machine).states.items():
         has_changed_way = any(member.transition_key(way) in changed for way in state.transitions)
         if has_changed_way and state.parent and (state.part or state.parent.kind == "parallel"):
             yield key
@@ -181,7 +179,8 @@ class _Marker:
     def narrowed(self, old: str, new: str) -> tuple[str, str]:
         """Long texts begin just before they differ, so that the cut never hides the change."""
         if max(len(old), len(new)) > self.room:
-            start = old.rfind(" ", 0, max(alike(old, new) - _LEAD, 0))
+            shared = len(commonprefix([old, new]))  # noqa: RUF071 (they are no paths)
+            start = old.rfind(" ", 0, max(shared - _LEAD, 0))
             old, new = (f"…{text[start:]}" if start > 0 else text for text in (old, new))
         return clipped(old, self.room), clipped(new, self.room)
 

@@ -9,18 +9,15 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from stepwell.diagrams.diff.changes import Diff, Edit, differences_between
 from stepwell.diagrams.diff.values import Difference, listed
 from stepwell.diagrams.drawing.captions import one_line
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
 from stepwell.errors import FileError
+from stepwell.language.chart.model import State, StateTable
 from stepwell.language.params import Member
-
-if TYPE_CHECKING:
-    from stepwell import Machine
-    from stepwell.language.chart.model import State, StateTable
+from stepwell.runtime.machine import Machine
 
 _MOST_NAMED = 4
 

@@ -9,13 +9,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from stepwell.errors import FileError, Problem, suggest
 from stepwell.files import write_file
-
-if TYPE_CHECKING:
-    from stepwell import Machine
+from stepwell.runtime.machine import Machine
 
 _SUFFIXES = (".yaml", ".yml")
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from itertools import permutations
 
 from stepwell.diagrams.diff.meaning import Facts
+from stepwell.diagrams.diff.values import pair_up
 from stepwell.diagrams.drawing.members import FamilyMember
 from stepwell.diagrams.triggers import contenders
 from stepwell.language.chart import State, Transition
@@ -28,19 +29,17 @@ def paired(
 ) -> dict[Transition, Transition]:
     """For each new transition that has one, the old transition that it is a version of."""
 
-    def traits(transition: Transition, facts: Facts, names: tuple[str, ...]) -> Hashable:
-        return tuple(facts[n].gist if n in facts else transition.trigger for n in names)
+    def traits(
+        side: Mapping[Transition, Facts], names: Sequence[str]
+    ) -> dict[Transition, Hashable]:
+        return {
+            way: tuple(facts[n].gist if n in facts else way.trigger for n in names)
+            for way, facts in side.items()
+        }
 
     partners: dict[Transition, Transition] = {}
     for names in _LIKENESSES:
-        taken = set(partners.values())
-        free: dict[Hashable, list[Transition]] = {}
-        for was, facts in before.items():
-            if was not in taken:
-                free.setdefault(traits(was, facts, names), []).append(was)
-        for now, facts in after.items():
-            if now not in partners and (alike := free.get(traits(now, facts, names))):
-                partners[now] = alike.pop(0)
+        pair_up(traits(before, names), traits(after, names), partners)
     return partners
 
 

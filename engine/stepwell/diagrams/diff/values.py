@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from stepwell.diagrams.drawing.captions import legible
 from stepwell.language.fields import Keys
 from stepwell.language.values import show
+
+T = TypeVar("T")
 
 NONE = "none"
 _ABSENT = object()
@@ -39,7 +41,7 @@ def changed_entries(
     """Each with the keys that lead to it. `is_ordered` says of which tables the order counts."""
     if frozen(old) == frozen(new):
         return
-    place = (name + "".join(map(_step, keys))).removeprefix(".")
+    place = _place(name, keys)
     if isinstance(old, dict) and isinstance(new, dict):
         before, after = ({shown(key): item for key, item in each.items()} for each in (old, new))
         for text, key in {shown(key): key for key in (*new, *old)}.items():
@@ -47,9 +49,9 @@ def changed_entries(
             yield from changed_entries(name, *entries, is_ordered, (*keys, key))
         if is_ordered(keys) and is_reordered([*before], [*after]):
             yield keys, Difference(f"order of {place or 'rows'}", listed(old), listed(new))
-    elif not (isinstance(old, list | tuple) and isinstance(new, list | tuple)):
-        yield keys, EntryDifference(place, shown(old), shown(new))
-    elif _is_long(old, new) or "{" in shown([old, new]):
+    elif all(isinstance(each, list | tuple) for each in (old, new)) and (
+        max(len(shown(old)), len(shown(new))) > _AT_A_GLANCE or "{" in shown([old, new])
+    ):
         yield from _changed_items(name, old, new, is_ordered, keys)
     else:
         yield keys, EntryDifference(place, shown(old), shown(new))
@@ -63,24 +65,24 @@ def _changed_items(
     keys: Keys,
 ) -> Iterator[tuple[Keys, Difference]]:
     """An item with more than one change was replaced, and both are shown whole."""
-    place = (name + "".join(map(_step, keys))).removeprefix(".")
     matcher = SequenceMatcher(None, [*map(frozen, old)], [*map(frozen, new)])
     for _, start, end, first, last in (op for op in matcher.get_opcodes() if op[0] != "equal"):
         for step in range(max(end - start, last - first)):
             was = old[start + step] if start + step < end else _ABSENT
             now = new[first + step] if first + step < last else _ABSENT
-            index = start + step if now is _ABSENT else first + step
-            found = [*changed_entries(name, was, now, is_ordered, (*keys, index))]
+            own = (*keys, start + step if now is _ABSENT else first + step)
+            found = [*changed_entries(name, was, now, is_ordered, own)]
             if len(found) > 1 and isinstance(now, dict):
-                found = [
-                    ((*keys, index), EntryDifference(f"{place}[{index}]", shown(was), shown(now)))
-                ]
+                found = [(own, EntryDifference(_place(name, own), shown(was), shown(now)))]
             has_moved_others = start != first or end - start != last - first
             yield from ((keys if has_moved_others else way, told) for way, told in found)
 
 
-def _step(key: Any) -> str:
-    return f".{key}" if isinstance(key, str) and _WORD.fullmatch(key) else f"[{shown(key)}]"
+def _place(name: str, keys: Keys) -> str:
+    steps = (
+        f".{k}" if isinstance(k, str) and _WORD.fullmatch(k) else f"[{shown(k)}]" for k in keys
+    )
+    return (name + "".join(steps)).removeprefix(".")
 
 
 def is_reordered(old: Sequence[Hashable], new: Sequence[Hashable]) -> bool:
@@ -106,10 +108,12 @@ def listed(names: Iterable[object]) -> str:
     return legible(", ".join(map(str, names)))
 
 
-def _is_long(*lists: Sequence[Any]) -> bool:
-    return any(len(shown(each)) > _AT_A_GLANCE for each in lists)
-
-
-def alike(one: Sequence[Any], other: Sequence[Any]) -> int:
-    """How many items two sequences begin with in common."""
-    return sum(takewhile(bool, (frozen(a) == frozen(b) for a, b in zip(one, other, strict=False))))
+def pair_up(olds: Mapping[T, Hashable], news: Mapping[T, Hashable], partners: dict[T, T]) -> None:
+    """Give each new one that has no partner yet the first free old one with the same traits."""
+    taken = set(partners.values())
+    free: dict[Hashable, list[T]] = defaultdict(list)
+    for was, traits in olds.items():
+        free[traits] += [was] * (was not in taken)
+    for now, traits in news.items():
+        if now not in partners and free[traits]:
+            partners[now] = free[traits].pop(0)

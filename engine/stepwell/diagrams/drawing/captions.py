@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from stepwell.diagrams.definitions import Shorthand, behind
@@ -90,6 +91,12 @@ class Captions:
         self._row = row
         self._member = member
         self._detail = detail
+        self._with_values, self._words = cache(self._annotated), cache(self._filled)
+
+    @staticmethod
+    @lru_cache(maxsize=64)  # the pictures of a machine's parts ask for the same words
+    def of(member: FamilyMember, detail: Detail, row: str = "") -> Captions:
+        return Captions(member, detail, row)
 
     def shows_code(self, owner: State | Transition) -> bool:
         return self._detail != "brief" and not (self._detail == "normal" and owner.description)
@@ -151,7 +158,7 @@ class Captions:
         member = self._member
         read = dict.fromkeys(name for each in decisions for name in each.expression.params())
         for (name, text, _), state in self._definitions(decisions).items():
-            params = [param for param in read if param not in names_in(name)[1:]]
+            params = tuple(param for param in read if param not in names_in(name)[1:])
             body, shows = self._with_values(text, params, state, "note")
             shown = shown.union(shows)
             yield Note(f"{legible(member.prefix + name)} = {body}", is_small=True)
@@ -179,10 +186,12 @@ class Captions:
         return dict([*direct.items()][: 2 * _MOST_DEFINITIONS])
 
     def _description(self, text: str, state: State) -> list[Line]:
-        if not text or self._detail == "brief":
-            return []
+        is_told = text and self._detail != "brief"
+        return [Line(self._words(text, state), "description")] if is_told else []
+
+    def _filled(self, text: str, state: State) -> str:
         words = filled(for_any_row(text, self._row), self._member, state)
-        return [Line(self._cut(one_line(words), "description"), "description")]
+        return self._cut(one_line(words), "description")
 
     def _fact(self, name: str, text: str) -> Line:
         return Line(f"{one_line(name)}:{GLUE}{self._cut(one_line(text), 'value')}", "fact")
@@ -207,11 +216,11 @@ class Captions:
         return [Line(" ".join([caption, *_sends(caption, block)]), "action")] if texts else []
 
     def _code(self, form: str, expression: Expression, state: State) -> Line:
-        text, shows = self._with_values(expression.text, expression.params(), state, "guard")
+        text, shows = self._with_values(expression.text, (*expression.params(),), state, "guard")
         return Line(form % text, "guard", shows)
 
-    def _with_values(
-        self, text: str, params: Sequence[str], state: State, kind: str
+    def _annotated(
+        self, text: str, params: tuple[str, ...], state: State, kind: str
     ) -> tuple[str, tuple[str, ...]]:
         """The text with each param's value after its name, and the params that it then shows."""
         marks = {}

@@ -7,13 +7,11 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from stepwell.diagrams.drawing.members import FamilyMember
+from stepwell.language.chart import State
 from stepwell.language.values import show
-
-if TYPE_CHECKING:
-    from stepwell.diagrams.drawing.members import FamilyMember
-    from stepwell.language.chart import State
 
 _PLACEHOLDER = re.compile(r"\{(?P<path>[^\W\d][\w.-]*)(?: or (?P<otherwise>[^{}]+))?\}")
 _QUOTED = re.compile(r"""(["'])([^\\]*)\1""")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from itertools import pairwise
 
 from graphviz import Digraph
@@ -118,10 +117,8 @@ class _Writer:
     def footer(self) -> str:
         """A diff's is above the picture."""
         notes = [
-            Text(
-                text, self.ink(mark, self.palette.faint), size=SMALL_SIZE if is_small else TEXT_SIZE
-            )
-            for text, mark, is_small in self.figure.notes
+            Text(text, self.ink(mark, self.palette.faint), size=SMALL_SIZE if small else TEXT_SIZE)
+            for text, mark, small in self.figure.notes
         ]
         grids = [self.grid(sheet, _SHEET) for sheet in self.figure.sheets]
         return stacked(grids, table([Cell(notes)], _PAGE, 8))
@@ -177,11 +174,7 @@ class _Writer:
         look["style"] = "rounded,filled" + ",dashed" * self.is_dashed(box)
         look["penwidth"] = "2" if box.mark in ("added", "removed", "changed") else "1.2"
         if box.key in self.frames:
-            with (
-                self.verge(graph, box) as verge,
-                verge.subgraph(name=f"cluster_{box.key}") as frame,
-            ):
-                self.fill_frame(frame, box, look)
+            self.add_frame(graph, box, look)
             return
         if box.kind == "final":
             look["peripheries"] = "2"
@@ -209,21 +202,18 @@ class _Writer:
             for left, right in pairwise(level):
                 graph.edge(left, right, style="invis")
 
-    def verge(self, graph: Digraph, frame: Box) -> AbstractContextManager[Digraph]:
-        """An invisible frame round one that arrows cross, to keep them off its border."""
-        if frame.key not in self.layout.crossed:
-            return nullcontext(graph)
-        unseen = {"label": "", "margin": "9", "style": "invis", "id": f"verge:{frame.key}"}
-        verge: AbstractContextManager[Digraph]
-        verge = graph.subgraph(name=f"cluster#{frame.key}", graph_attr=unseen)
-        return verge
-
-    def fill_frame(self, cluster: Digraph, frame: Box, look: Attributes) -> None:
+    def add_frame(self, graph: Digraph, frame: Box, look: Attributes) -> None:
         cells = [] if frame.key in self.captioned else self.cells(frame)
         if frame.key == TOP:
             look["color"] = self.palette.paper
+        cluster = Digraph(f"cluster_{frame.key}")
         cluster.attr(**look, label=table(cells, self.columns(frame), 4), labelloc="t", margin="16")
         self.add_contents(cluster, frame)
+        if frame.key in self.layout.crossed:  # an invisible frame keeps arrows off its border
+            unseen = {"label": "", "margin": "9", "style": "invis", "id": f"verge:{frame.key}"}
+            cluster, inner = Digraph(f"cluster#{frame.key}", graph_attr=unseen), cluster
+            cluster.subgraph(inner)
+        graph.subgraph(cluster)
 
     def is_dashed(self, box: Box) -> bool:
         in_parallel = box.parent is not None and self.figure.boxes[box.parent].kind == "parallel"
@@ -358,13 +348,9 @@ class _Writer:
             "code": (self.ink(mark, palette.guard), ""),
             "was": (palette.removed.line, ""),
         }
+        sizes = {"code": SMALL_SIZE}
         return [
-            Text(
-                text,
-                *looks[role],
-                SMALL_SIZE if role == "code" else TEXT_SIZE,
-                role == "description",
-            )
+            Text(text, *looks[role], sizes.get(role, TEXT_SIZE), role == "description")
             for text, role, _ in lines
         ]
 

@@ -36,24 +36,33 @@ class Column(NamedTuple):
     is_key: bool = False
 
 
+@dataclass(eq=False, kw_only=True)
+class Marked:
+    """What a diff can mark, and a trace can count."""
+
+    mark: Mark | None = None
+    count: int | None = None
+    alike: list[str] = field(default_factory=list)  # the keys of all that it is drawn once for
+
+    @property
+    def tally(self) -> str:
+        """In words, for readers who cannot tell the colours apart."""
+        if self.mark and self.mark != "outside":
+            return "(never)" if self.mark == "unused" else f"({self.mark})"
+        return "" if self.count is None else f"\N{MULTIPLICATION SIGN}{self.count:,}"
+
+
 @dataclass(eq=False)
-class SheetRow:
+class SheetRow(Marked):
     keys: tuple[str | int, ...]  # that lead to it; a number is a place in a list
     cells: dict[Column, str]
     state: str | None = None  # the key of the state that it stands for
-    mark: Mark | None = None
-    count: int | None = None
     was: dict[Column, str] = field(default_factory=dict)  # the cells that have changed
     is_retuned: bool = False
-    alike: list[str] = field(default_factory=list)  # the states that it is drawn once for
 
     @property
     def states(self) -> list[str]:
         return self.alike or ([self.state] if self.state else [])
-
-    @property
-    def tally(self) -> str:
-        return _tally(self.count, self.mark)
 
 
 @dataclass(eq=False)
@@ -90,7 +99,7 @@ class Sheet:
 
 
 @dataclass(eq=False)
-class Box:
+class Box(Marked):
     """A state, or a sign such as the dot where a state starts. With children it is a frame."""
 
     key: str
@@ -98,10 +107,7 @@ class Box:
     parent: str | None
     title: str = ""
     lines: list[Line] = field(default_factory=list)
-    mark: Mark | None = None
-    count: int | None = None
     hidden: list[str] | None = None  # of a frame drawn as a box, the keys of its transitions
-    alike: list[str] = field(default_factory=list)  # the states that it is drawn once for
     sheet: Sheet | None = None  # of a table
 
     @property
@@ -119,11 +125,11 @@ class Box:
 
     @property
     def heading(self) -> str:
-        return f"{self.title} {_tally(self.count, self.mark)}".strip()
+        return f"{self.title} {self.tally}".strip()
 
 
 @dataclass(eq=False)
-class Arrow:
+class Arrow(Marked):
     """A transition, a way that an entry goes on, or the events that one part sends another.
 
     With no head it is listed inside its tail.
@@ -135,9 +141,6 @@ class Arrow:
     kind: ArrowKind = "event"
     lines: list[Line] = field(default_factory=list)
     rank: int | None = None  # its turn among the guarded transitions for one event
-    mark: Mark | None = None
-    count: int | None = None
-    alike: list[str] = field(default_factory=list)  # the transitions that it is drawn once for
     slope: Slope | None = None  # of one that runs beside the table that is its tail and its head
 
     @property
@@ -151,7 +154,7 @@ class Arrow:
     @property
     def label(self) -> list[Line]:
         """The lines, with the rank and the tally on the first."""
-        tally = _tally(self.count, self.mark) if self.is_transition else ""
+        tally = self.tally if self.is_transition else ""
         rank = "" if self.rank is None else f"{self.rank + 1}."
         first, *rest = self.lines or [Line("", "guard")]
         text = " ".join(filter(None, (rank, first.text, tally)))
@@ -230,12 +233,3 @@ class Figure:
         key = f"{frame}#{kind}"
         self.boxes.setdefault(key, Box(key, kind, frame, title))
         return key
-
-
-def _tally(count: int | None, mark: Mark | None) -> str:
-    """A mark or count in words, for readers who cannot tell the colours apart."""
-    if mark == "unused":
-        return "(never)"
-    if mark in ("added", "removed", "changed"):
-        return f"({mark})"
-    return "" if count is None else f"\N{MULTIPLICATION SIGN}{count:,}"

@@ -6,15 +6,12 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from stepwell.diagrams.drawing import sheets
 from stepwell.diagrams.drawing.captions import Detail, clipped, one_line
 from stepwell.diagrams.drawing.figure import Arrow, Box, Column, Figure, Line, Sheet
-
-if TYPE_CHECKING:
-    from stepwell.diagrams.drawing.members import FamilyMember
-    from stepwell.language.chart import State
+from stepwell.diagrams.drawing.members import FamilyMember
+from stepwell.language.chart import State
 
 OWN_WORDS = Column("")  # for what only some of the rows' boxes would say
 _ROOM = 60
@@ -54,22 +51,14 @@ def fold(figure: Figure, member: FamilyMember, frame: State, detail: Detail) -> 
             sheet, title = sheets.of_states(member, table, detail), f"inside each {table.name}"
         elif not table and len(alike) > 1:
             given = {region.name: region.part.takes if region.part else {} for region in alike}
-            sheet, title = (
-                sheets.of_names(each, given, detail),
-                f"inside each of {', '.join(given)}",
-            )
-            sheet.title = "alike inside"
+            sheet = sheets.of_names(each, "alike inside", given, detail)
+            title = f"inside each of {', '.join(given)}"
             for row, region in zip(sheet.rows, alike, strict=True):
                 row.state = member.key(region)
         else:
             continue
-        keys = [member.key(region) for region in alike]
-        _replace(
-            figure,
-            keys,
-            sheet,
-            Box(each, "state", member.key(frame), clipped(one_line(title), _ROOM)),
-        )
+        box = Box(each, "state", member.key(frame), clipped(one_line(title), _ROOM))
+        _replace(figure, [member.key(region) for region in alike], sheet, box)
 
 
 def tabulated(sheet: Sheet, rows: Sequence[Box]) -> list[Line]:

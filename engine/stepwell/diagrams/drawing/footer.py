@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
 from stepwell.diagrams.drawing import sheets
 from stepwell.diagrams.drawing.captions import Captions, Decider, Detail
 from stepwell.diagrams.drawing.figure import TOP, Arrow, Box, Figure, Note, Sheet
-
-if TYPE_CHECKING:
-    from stepwell.diagrams.drawing.members import FamilyMember
+from stepwell.diagrams.drawing.members import FamilyMember
 
 _ABOUT_NUMBERS = (
     "Numbered transitions for one event are tried in turn. The first that fits is taken."
@@ -21,7 +18,7 @@ Deciders = Mapping[str, tuple["FamilyMember", list[Decider]]]  # by the arrow's 
 
 def add_sheets(figure: Figure, top: FamilyMember, centre: str, detail: Detail) -> None:
     """The main and the retuned params, and the tables of states that aren't drawn as one."""
-    member, state = top.states()[centre]
+    member, state = top.states[centre]
     tables = [
         (member, t) for t in member.chart.tables if state.contains(t.states[0].parent or state)
     ]
@@ -64,7 +61,7 @@ def add_notes(figure: Figure, deciders: Deciders, detail: Detail) -> None:
     shown = {name for item in items for line in item.lines for name in line.shows}
     for sheet in figure.all_sheets():
         shown |= {sheet.key, *(str(row.keys[0]) for row in sheet.rows if sheet.key == "#params")}
-    notes = (Captions(member, detail).notes(found, shown) for member, found in drawn.items())
+    notes = (Captions.of(member, detail).notes(found, shown) for member, found in drawn.items())
     figure.notes += dict.fromkeys(note for each in notes for note in each)
 
 

@@ -142,12 +142,13 @@ class Layout:
 
     def _is_long(self, boxes: list[Box]) -> bool:
         """Whether they are parts that follow one another, and too many for one column."""
+        if any(box.key in self.children or box.kind == "choice" for box in boxes):
+            return False
         if boxes[0].parent in self.flows:
             return len(boxes) > LONGEST_FLOW
-        is_plain = not any(box.key in self.children or box.kind == "choice" for box in boxes)
         parts = [box for box in boxes if box.hidden is not None and self._onward[box.key]]
         height = sum(_STEP + sum(len(line.text) for line in box.lines) * _LETTER for box in parts)
-        return is_plain and height > PAGE_WIDTH
+        return height > PAGE_WIDTH
 
     def _wound(self, boxes: list[Box]) -> list[list[Box]]:
         """In rows that run to the right and to the left in turn. Signs stand before the first."""

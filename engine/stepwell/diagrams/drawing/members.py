@@ -8,22 +8,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
 
 from stepwell.diagrams.drawing.figure import TOP
 from stepwell.errors import FileError, Problem, StepError, suggest
+from stepwell.language import params
+from stepwell.language.chart import Chart, State, Transition
+from stepwell.language.chart.loader import Tuned
+from stepwell.language.expressions import Expression
 from stepwell.language.expressions.terms import follows_from_params
+from stepwell.language.tuning import Tuning
 from stepwell.language.values import copy_value
-
-if TYPE_CHECKING:
-    from stepwell import Machine
-    from stepwell.language import params
-    from stepwell.language.chart import Chart, State, Transition
-    from stepwell.language.chart.loader import Tuned
-    from stepwell.language.expressions import Expression
-    from stepwell.language.tuning import Tuning
+from stepwell.runtime.machine import Machine
 
 COMPUTED = object()  # stands for a value that only a run knows
 
@@ -35,9 +33,10 @@ class FamilyMember:
     tuning: Tuning
     scope: str = ""  # what stands before the keys of its states
 
-    @classmethod
-    def top(cls, machine: Machine) -> FamilyMember:
-        return cls(machine.top, machine.tuned, machine.tuning)
+    @staticmethod
+    @lru_cache(maxsize=4)  # a page asks for each of its pictures, and a machine never changes
+    def top(machine: Machine) -> FamilyMember:
+        return FamilyMember(machine.top, machine.tuned, machine.tuning)
 
     @property
     def chart(self) -> Chart:
@@ -87,32 +86,28 @@ class FamilyMember:
                 return expression.value_with(self.values)
         return COMPUTED
 
-    def child(self, state: State) -> FamilyMember:
-        return self._children[state]
-
     @cached_property
-    def _children(self) -> dict[State, FamilyMember]:
-        tuned, tuning = self.tuned, self.tuning
+    def children(self) -> dict[State, FamilyMember]:
+        """By the state that invokes each."""
         return {
-            state: FamilyMember(
-                self.place.child(invoke, tuned), tuned, tuning, f"{self.key(state)}/"
-            )
+            state: replace(self, place=place, scope=f"{self.key(state)}/")
             for state in self.chart.states
-            if (invoke := state.invoke)
+            if state.invoke and (place := self.place.child(state.invoke, self.tuned))
         }
 
     def family(self) -> Iterator[FamilyMember]:
         yield self
-        for child in self._children.values():
+        for child in self.children.values():
             yield from child.family()
 
+    @cached_property
     def states(self) -> dict[str, tuple[FamilyMember, State]]:
         """The states of the whole family, by key."""
         return {m.key(state): (m, state) for m in self.family() for state in m.chart.states}
 
     def find(self, name: str) -> str:
         """The key for a state's path, or for an end of it that no other path has."""
-        paths = {key: dotted(key) for key, (_, state) in self.states().items() if state.parent}
+        paths = {key: dotted(key) for key, (_, state) in self.states.items() if state.parent}
         exact = [key for key, path in paths.items() if path == name.removeprefix("/")]
         matches = exact[:1] or [key for key, path in paths.items() if path.endswith(f".{name}")]
         if len(matches) == 1:

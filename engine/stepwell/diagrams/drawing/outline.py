@@ -6,17 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from itertools import combinations, product
-from typing import TYPE_CHECKING
 
 from stepwell.diagrams.drawing.captions import Captions, Detail, clipped, one_line
 from stepwell.diagrams.drawing.figure import Arrow, Box, Figure, Line
 from stepwell.diagrams.drawing.folding import close, fold
 from stepwell.diagrams.drawing.ladders import table_of
+from stepwell.diagrams.drawing.members import FamilyMember
 from stepwell.language.chart import vocabulary
 from stepwell.language.chart.model import Chart, State, descriptors_of
-
-if TYPE_CHECKING:
-    from stepwell.diagrams.drawing.members import FamilyMember
 
 _MOST_TRANSITIONS = 20  # in regions that are drawn side by side
 _MOST_MESSAGE_ARROWS = 6  # with more, only the main line has arrows, and the boxes list the rest
@@ -38,17 +35,18 @@ def shorten(
     collapsed: bool,
 ) -> Figure:
     """Shorten what lies below one state."""
-    member, state = top.states()[centre]
+    member, state = top.states[centre]
     parts = [*_parts_of(member, state, is_open)]
     parts = [part for part in parts if member.key(part) in figure.boxes]  # or it is a ladder's row
-    choices = [[], _beside_the_main(figure, member, parts)] if parts and not collapsed else []
-    for boxed in (*choices, parts):
-        whole = figure.copy()
-        if boxed:
-            _box_in(whole, member, state, boxed, detail)
-        _fold_all(whole, top, centre, detail)
-        if _fits_a_page(whole, centre, [*map(member.key, parts)]):
-            break
+    keys = [*map(member.key, parts)]
+    whole = _folded(figure.copy(), top, centre, detail)
+    if parts and (collapsed or not _fits_a_page(whole, centre, keys)):
+        arrows = Counter(key for tail, _ in figure.bundles() for key in figure.lineage(tail))
+        largest = max(parts, key=lambda part: arrows[member.key(part)])
+        for main in [None] if collapsed else [largest, None]:
+            _box_in(whole := figure.copy(), member, state, parts, main, detail)
+            if _fits_a_page(_folded(whole, top, centre, detail), centre, keys):
+                break
     if state.parent and _is_split(member, state.parent):
         lines = _with_neighbours(state, _between(member, state.parent))
         lines += _with_outside(member, state, _outer_events(member.chart))
@@ -69,20 +67,12 @@ def _parts_of(
             yield from _parts_of(member, child, is_open)
 
 
-def _beside_the_main(figure: Figure, member: FamilyMember, parts: list[State]) -> list[State]:
-    """What to draw as boxes, so that the part with the most arrows shows its top level."""
-    arrows = Counter(key for tail, _ in figure.bundles() for key in figure.lineage(tail))
-    main = max(parts, key=lambda part: arrows[member.key(part)])
-    frames = figure.children()
-    inner = [child for child in main.children if member.key(child) in frames]
-    return [*inner, *(part for part in parts if part is not main)]
-
-
-def _fold_all(figure: Figure, top: FamilyMember, centre: str, detail: Detail) -> None:
-    for key, (member, state) in reversed(top.states().items()):
+def _folded(figure: Figure, top: FamilyMember, centre: str, detail: Detail) -> Figure:
+    for key, (member, state) in reversed(top.states.items()):
         is_drawn = state.kind == "parallel" and member.key(state.children[0]) in figure.boxes
         if is_drawn and centre in figure.lineage(key):
             fold(figure, member, state, detail)
+    return figure
 
 
 def _fits_a_page(figure: Figure, centre: str, parts: list[str]) -> bool:
@@ -99,16 +89,26 @@ def _fits_a_page(figure: Figure, centre: str, parts: list[str]) -> bool:
 
 
 def _box_in(
-    figure: Figure, member: FamilyMember, centre: State, parts: list[State], detail: Detail
+    figure: Figure,
+    member: FamilyMember,
+    centre: State,
+    parts: list[State],
+    main: State | None,
+    detail: Detail,
 ) -> None:
+    """The `main` part keeps its top level."""
+    inner = [each for each in main.children if each.children] if main else []
+    parts = [*inner, *(part for part in parts if part is not main)]
     close(figure, {member.key(part) for part in parts})
     for part in parts:
-        about = Captions(member, detail).about(part)
+        about = Captions.of(member, detail).about(part)
         figure.boxes[member.key(part)].lines = about + _contents(member, part)
     frames = set(figure.children())
     for frame in _within(member, centre):
         is_drawn = member.key(frame) in frames and _is_split(member, frame)
-        if is_drawn and len(frames.intersection(map(member.key, frame.children))) <= 1:
+        # A region that a diff has opened is shown for its edit, which arrows would bury.
+        opened = (each for each in frame.children if member.key(each) in frames)
+        if is_drawn and all(each is main for each in opened):
             _connect(figure, member, frame)
     for part in parts if detail != "full" else ():
         _share_room(figure.boxes[member.key(part)], len(parts))

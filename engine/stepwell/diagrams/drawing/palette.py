@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass
 from math import log
 from typing import NamedTuple
 
-from stepwell.diagrams.drawing.figure import Arrow, Box, Mark, SheetRow
+from stepwell.diagrams.drawing.figure import Mark, Marked
 
 
 class Paint(NamedTuple):
@@ -104,7 +104,7 @@ _OFTEN = 10  # no smaller count gets the strongest shade
 class Heat:
     """Shades counts on a logarithmic scale, since a few transitions take nearly all the steps."""
 
-    def __init__(self, counted: Iterable[Box | Arrow | SheetRow]) -> None:
+    def __init__(self, counted: Iterable[Marked]) -> None:
         self._most = max([_OFTEN, *(item.count or 0 for item in counted)])
 
     def level(self, count: int) -> int:

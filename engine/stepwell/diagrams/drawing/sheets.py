@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 from stepwell.diagrams.drawing.captions import ROOM_IN_FULL, Detail, clipped, one_line
 from stepwell.diagrams.drawing.descriptions import filled, in_words, row_of
 from stepwell.diagrams.drawing.figure import Column, Sheet, SheetRow
+from stepwell.diagrams.drawing.members import FamilyMember
+from stepwell.language.chart.model import StateTable
 from stepwell.language.fields import Field, Keys
 
-if TYPE_CHECKING:
-    from stepwell.diagrams.drawing.members import FamilyMember
-    from stepwell.language.chart.model import StateTable
-
 _ROOM = 160  # columns of text in a cell
-_UNTYPED = Field("")
+UNTYPED = Field("")
 _NAME, _VALUE, _MEANING = Column("", is_key=True), Column("value"), Column("meaning")
 
 Cells = dict[Column, str]
@@ -48,8 +47,7 @@ def of_states(member: FamilyMember, table: StateTable, detail: Detail) -> Sheet:
     else:
         rows = {s.name: table.cells.get(s.name, {}) | row_of(s, member) for s in table.states}
         key = f"{member.key(first.parent or first)}#{table.name}"
-        sheet = _Tabulator(detail).sheet(key, rows, _UNTYPED)
-        sheet.title = one_line(f"each {table.name}")
+        sheet = of_names(key, f"each {table.name}", rows, detail)
     places = {state.name: (place, state) for place, state in enumerate(table.states)}
     sheet.rows.sort(key=lambda row: places[str(row.keys[0])][0])
     for name, row in {row.keys[0]: row for row in reversed(sheet.rows)}.items():
@@ -62,8 +60,8 @@ def of_states(member: FamilyMember, table: StateTable, detail: Detail) -> Sheet:
     return sheet
 
 
-def of_names(key: str, rows: Mapping[str, Mapping[str, str]], detail: Detail) -> Sheet:
-    return _Tabulator(detail).sheet(key, rows, _UNTYPED)
+def of_names(key: str, title: str, rows: Mapping[str, Any], detail: Detail) -> Sheet:
+    return replace(_Tabulator(detail).sheet(key, rows, UNTYPED), title=one_line(title))
 
 
 def of_params(params: Iterable[tuple[FamilyMember, str]], detail: Detail) -> list[Sheet]:
@@ -99,7 +97,7 @@ class _Tabulator:
         for key in range(len(table)) if isinstance(table, list) else table:
             label: str | int = key if isinstance(table, list) else str(key)
             text = self.cell(label or '""') if isinstance(label, str) else f"{label + 1}."
-            row, own = table[key], field.entry(key) or _UNTYPED
+            row, own = table[key], field.entry(key) or UNTYPED
             line = cells | {Column(title, depth, is_key=True): text}
             if _is_record(row, own):
                 yield from self.record(row, own, (*keys, label), line)
@@ -116,11 +114,11 @@ class _Tabulator:
         inner = next((name for name, value in row.items() if _has_rows(value)), None)
         for name, value in row.items():
             if name != inner:
-                cells |= self.cells(str(name), value, field.entry(name) or _UNTYPED, len(keys) - 1)
+                cells |= self.cells(str(name), value, field.entry(name) or UNTYPED, len(keys) - 1)
         if inner is None:
             yield SheetRow(keys, cells)
         else:
-            own = field.entry(inner) or _UNTYPED
+            own = field.entry(inner) or UNTYPED
             yield from self.rows(row[inner], own, keys, cells, self.cell(str(inner)))
 
     def cells(self, name: str, value: Any, field: Field, depth: int) -> Cells:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from shlex import quote
-from typing import TYPE_CHECKING
 
 from stepwell.diagrams.drawing import sheets
 from stepwell.diagrams.drawing.captions import Captions, Decider, Detail, clipped, one_line
@@ -17,11 +16,9 @@ from stepwell.diagrams.drawing.ladders import Climb, climbs_of, slope_of
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
 from stepwell.diagrams.drawing.outline import shorten
 from stepwell.diagrams.triggers import contenders, decisive
+from stepwell.language.chart import Chart, State, Transition
 from stepwell.language.shipped import MACHINES
-
-if TYPE_CHECKING:
-    from stepwell import Machine
-    from stepwell.language.chart import Chart, State, Transition
+from stepwell.runtime.machine import Machine
 
 _KINDS: dict[str, BoxKind] = {"parallel": "parallel", "final": "final", "history": "history"}
 _LONGEST_TITLE = 200
@@ -92,12 +89,12 @@ class _Sketcher:
         self.deciders: dict[str, tuple[FamilyMember, list[Decider]]] = {}  # by the arrow's key
 
     def add_state(self, member: FamilyMember, state: State, frame: str | None) -> None:
-        key, lines = member.key(state), Captions(member, self.detail).state(state)
+        key, lines = member.key(state), Captions.of(member, self.detail).state(state)
         title = clipped(one_line(state.name or member.chart.name), _LONGEST_TITLE)
         kind = _KINDS.get(state.kind, "state")
-        box = self.figure.boxes[key] = Box(key, kind, frame, title, lines)
         if state.kind == "history":
-            box.title = f"{'H*' if state.deep else 'H'} {title}"
+            title = f"{'H*' if state.deep else 'H'} {title}"
+        self.figure.boxes[key] = Box(key, kind, frame, title, lines)
         climbs = climbs_of(state, member.chart)
         if climbs is not None and self.centre not in map(member.key, state.children):
             self.add_ladder(member, state, climbs)
@@ -122,7 +119,7 @@ class _Sketcher:
         rows, key = state.children, f"{member.key(state)}#table"
         assert rows[0].table is not None
         sheet = sheets.of_states(member, rows[0].table, self.detail)
-        captions = Captions(member, self.detail)
+        captions = Captions.of(member, self.detail)
         boxes = [Box(member.key(row), "state", None, lines=captions.state(row)) for row in rows]
         table = Box(key, "table", member.key(state), alike=[box.key for box in boxes], sheet=sheet)
         self.figure.boxes[key], table.lines = table, tabulated(sheet, boxes)
@@ -135,7 +132,7 @@ class _Sketcher:
             self.add_start(member, state)
         for ways, slope in climbs:
             rivals = next(each for each in _rivals(ways[0].source) if ways[0] in each)
-            captions = Captions(member, self.detail, rows[0].table.name)
+            captions = Captions.of(member, self.detail, rows[0].table.name)
             arrow = self.arrow(member, ways[0], rivals, captions)
             arrow.tail, arrow.head, arrow.slope = key, slope and key, slope
             if slope and self.detail != "brief":
@@ -151,26 +148,26 @@ class _Sketcher:
         key = member.key(state)
         arrow = Arrow(f"{key}#initial", self.figure.add_sign("start", key), None, "start")
         if pick := state.initial_pick:
-            arrow.lines = Captions(member, self.detail).start(state)
+            arrow.lines = Captions.of(member, self.detail).start(state)
             self.deciders[arrow.key] = member, [Decider(pick, state)]
             self.figure.arrows.append(replace(arrow, head=self.choice(member, state)))
         else:
             self.lead(member, arrow, state.initial)
 
     def add_child_machine(self, member: FamilyMember, state: State) -> None:
-        key, child = member.key(state), member.child(state)
+        key, child = member.key(state), member.children[state]
         if self.is_open(key):
             self.add_state(child, child.chart.root, key)
             self.figure.boxes[f"{key}/"].title = _invokes(state)
         else:
             self.figure.boxes[key].lines += [
                 Line(f"⊞ {_invokes(state)}", "event"),
-                *Captions(child, self.detail).about(child.chart.root),
-                *Captions(member, self.detail).given(state, child),
+                *Captions.of(child, self.detail).about(child.chart.root),
+                *Captions.of(member, self.detail).given(state, child),
             ]
 
     def add_transitions(self, member: FamilyMember, rivals: list[Transition]) -> None:
-        captions = Captions(member, self.detail)
+        captions = Captions.of(member, self.detail)
         # An `[else]` tells the order of two by itself, but a description doesn't.
         needing = [t for t in rivals if t.guard or t.hold or not captions.shows_code(t)]
         keys = {transition.key for transition in rivals}

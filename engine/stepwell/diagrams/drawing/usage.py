@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from stepwell.diagrams.drawing.figure import Figure, Line, Note
 from stepwell.diagrams.drawing.members import state_key, transition_key
+from stepwell.language.chart import State
+from stepwell.runtime.step import Step
 from stepwell.wording import counted
 
 if TYPE_CHECKING:
-    from stepwell import Step
-    from stepwell.language.chart import State
     from stepwell.replay import Track
 
 

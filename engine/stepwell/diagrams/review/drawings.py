@@ -6,7 +6,6 @@ import json
 import re
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, fromstring, tostring
 
 from stepwell.diagrams.drawing.figure import TOP, Arrow, Figure, Line
@@ -14,10 +13,8 @@ from stepwell.diagrams.drawing.formats import encode
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
 from stepwell.diagrams.drawing.palette import DARK, LIGHT, Palette, dark_rules
 from stepwell.diagrams.drawing.sketch import pictures, sketch
-
-if TYPE_CHECKING:
-    from stepwell import Machine
-    from stepwell.diagrams.drawing.usage import Usage
+from stepwell.diagrams.drawing.usage import Usage
+from stepwell.runtime.machine import Machine
 
 _MOST_STATES_OPENED = 12  # with more in the family, each child machine has a picture of its own
 
@@ -26,7 +23,7 @@ class Drawings:
     """`figures` has each picture by the key of the state whose inside it shows."""
 
     def __init__(self, machine: Machine) -> None:
-        self._states = FamilyMember.top(machine).states()
+        self._states = FamilyMember.top(machine).states
         figures = pictures(machine)
         if len(figures) == 1 and len(self._states) <= _MOST_STATES_OPENED:
             if len(self._states) > len(machine.chart.states):

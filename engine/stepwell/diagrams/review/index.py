@@ -9,20 +9,18 @@ from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from textwrap import dedent
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stepwell.diagrams.definitions import behind
 from stepwell.diagrams.drawing.captions import code_line, legible, one_line
 from stepwell.diagrams.drawing.descriptions import filled
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
 from stepwell.diagrams.review import sections
+from stepwell.diagrams.review.drawings import Drawings
+from stepwell.errors import Position
+from stepwell.language.chart import State, Transition
 from stepwell.language.expressions import Block
-
-if TYPE_CHECKING:
-    from stepwell import Machine
-    from stepwell.diagrams.review.drawings import Drawings
-    from stepwell.errors import Position
-    from stepwell.language.chart import State, Transition
+from stepwell.runtime.machine import Machine
 
 
 def index_of(machine: Machine, drawings: Drawings) -> dict[str, Any]:
@@ -32,7 +30,7 @@ def index_of(machine: Machine, drawings: Drawings) -> dict[str, Any]:
     return {
         "name": one_line(machine.name),
         "description": one_line(filled(top.chart.description, top, top.chart.root)),
-        "states": {key: index.state(*found) for key, found in top.states().items()},
+        "states": {key: index.state(*found) for key, found in top.states.items()},
         "ways": {
             member.transition_key(way): index.way(member, way)
             for member in top.family()

@@ -18,11 +18,11 @@ from typing import TYPE_CHECKING, Any
 from stepwell.diagrams.review import sections
 from stepwell.diagrams.review.drawings import Drawings, colours
 from stepwell.diagrams.review.index import index_of
+from stepwell.diagrams.review.recording import PlayedTrace
+from stepwell.runtime.machine import Machine
 
 if TYPE_CHECKING:
-    from stepwell import Machine
     from stepwell.checks.proofs import PromiseVerdict
-    from stepwell.diagrams.review.recording import PlayedTrace
 
 _SCRIPTS = (
     *("main", "values", "machine", "diagram", "source"),

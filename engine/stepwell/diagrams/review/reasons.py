@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from stepwell.diagrams.drawing.captions import code_line, legible
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
+from stepwell.diagrams.review.privacy import Privacy
 from stepwell.diagrams.review.tables import Shown, shown
 from stepwell.language.values import show
-
-if TYPE_CHECKING:
-    from stepwell import Machine, Step
-    from stepwell.diagrams.review.privacy import Privacy
-    from stepwell.runtime.explain import Considered, Decision
+from stepwell.runtime.explain import Considered, Decision
+from stepwell.runtime.machine import Machine
+from stepwell.runtime.step import Step
 
 _MOST_REMEMBERED = 1000
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stepwell.diagrams.drawing.captions import legible
 from stepwell.diagrams.drawing.members import state_key
@@ -17,13 +17,12 @@ from stepwell.diagrams.review.sections import place
 from stepwell.diagrams.review.tables import shown
 from stepwell.diagrams.review.timeline import MOST_CHANGES, Lanes, RunTimeline
 from stepwell.errors import StepError
+from stepwell.replay import Track, Update
+from stepwell.runtime.machine import Machine
+from stepwell.runtime.step import Emit, Step
 from stepwell.tuning.compare import Pair
 from stepwell.tuning.scoring.recordings import LoggedStep, Recording
 from stepwell.wording import counted
-
-if TYPE_CHECKING:
-    from stepwell import Emit, Machine, Step
-    from stepwell.replay import Track, Update
 
 # Either keeps the page to what a browser opens at once.
 MOST_STEPS = 50_000

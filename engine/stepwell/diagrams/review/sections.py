@@ -11,15 +11,17 @@ from stepwell.checks.lint import lint
 from stepwell.diagrams.diff.values import changed_entries
 from stepwell.diagrams.drawing.captions import code_line, legible, one_line
 from stepwell.diagrams.drawing.members import FamilyMember
-from stepwell.diagrams.review.tables import ITSELF, UNTYPED, CellTable, table_of
+from stepwell.diagrams.drawing.sheets import UNTYPED
+from stepwell.diagrams.review.tables import ITSELF, CellTable, table_of
+from stepwell.errors import Position
+from stepwell.language.chart import State
+from stepwell.language.fields import Field
+from stepwell.runtime.machine import Machine
 from stepwell.runtime.origins import Param, allowed, effective_params
 from stepwell.tuning.writing import spelt
 
 if TYPE_CHECKING:
-    from stepwell import Machine
     from stepwell.checks.proofs import PromiseVerdict
-    from stepwell.errors import Position
-    from stepwell.language.fields import Field
 
 
 def proofs(
@@ -45,23 +47,13 @@ def proofs(
 
 
 def findings(machine: Machine) -> list[dict[str, str]]:
-    keys = {state: key for key, (_, state) in reversed(FamilyMember.top(machine).states().items())}
-    idle = [
-        {
-            "code": "tuning",
-            "at": place(each.at) if each.at else "",
-            "message": legible(each.message),
-        }
-        for each in machine.warnings
-    ]
-    return idle + [
-        {
-            "code": finding.code,
-            "at": place(finding.at),
-            "state": keys.get(finding.state, "") if finding.state else "",
-            "message": legible(finding.message),
-        }
-        for finding in lint(machine)
+    states = reversed(FamilyMember.top(machine).states.items())
+    keys: dict[State | None, str] = {state: key for key, (_, state) in states}
+    found = [("tuning", each.at, each.message, "") for each in machine.warnings]
+    found += [(f.code, f.at, f.message, keys.get(f.state, "")) for f in lint(machine)]
+    return [
+        {"code": code, "at": place(at) if at else "", "message": legible(message), "state": state}
+        for code, at, message, state in found
     ]
 
 

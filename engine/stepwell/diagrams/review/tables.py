@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from stepwell.diagrams.drawing.captions import legible
+from stepwell.diagrams.drawing.sheets import UNTYPED
 from stepwell.language.fields import Field, Keys
 from stepwell.language.values import show
 
-UNTYPED = Field("")
 ITSELF = None  # the column of a row that is one value
 _LONGEST_INLINE = 60
 

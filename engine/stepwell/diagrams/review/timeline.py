@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stepwell.diagrams.drawing.captions import legible, one_line
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
 from stepwell.diagrams.review.index import is_at_rest
+from stepwell.language.chart import State
+from stepwell.runtime.machine import Machine
+from stepwell.runtime.step import Emit
 from stepwell.tuning.compare import naming_fields
 from stepwell.tuning.scoring.recordings import LoggedStep, RunHistory
-
-if TYPE_CHECKING:
-    from stepwell import Emit, Machine
-    from stepwell.language.chart import State
 
 MOST_CHANGES = 100_000
 
@@ -60,7 +59,7 @@ class Lanes:
     """A machine's regions: in each, one state is active at a time."""
 
     def __init__(self, machine: Machine) -> None:
-        self._states = FamilyMember.top(machine).states()
+        self._states = FamilyMember.top(machine).states
         self.regions = [
             key
             for key, (_, state) in self._states.items()

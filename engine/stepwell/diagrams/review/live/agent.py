@@ -8,22 +8,20 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stepwell.diagrams.drawing.captions import legible
 from stepwell.diagrams.drawing.members import FamilyMember, dotted
+from stepwell.diagrams.review.privacy import Privacy
 from stepwell.diagrams.review.recording import PlayedTrace, RecordedRun
 from stepwell.files import Stamps, stamps_of
 from stepwell.language.values import decode
+from stepwell.runtime.machine import Machine
 from stepwell.runtime.step import Emit
 from stepwell.store import StoreError
+from stepwell.store.records import Record
 from stepwell.store.runs import latest_records
 from stepwell.tuning.scoring.recordings import LoggedStep
-
-if TYPE_CHECKING:
-    from stepwell import Machine
-    from stepwell.diagrams.review.privacy import Privacy
-    from stepwell.store.records import Record
 
 MOST_RUNS = 20
 MOST_SIGHTINGS = 200  # of each run
@@ -97,7 +95,7 @@ def _family(
     yield member, saved
     for state in member.chart.states if saved["children"] else ():
         if state.invoke and state.path in saved["children"]:
-            yield from _family(member.child(state), saved["children"][state.path])
+            yield from _family(member.children[state], saved["children"][state.path])
 
 
 def _active(member: FamilyMember, saved: Mapping[str, Any], notices: list[str]) -> list[str]:

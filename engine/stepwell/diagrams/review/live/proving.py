@@ -7,15 +7,13 @@ from collections.abc import Callable, Sequence
 from multiprocessing import get_context
 from multiprocessing.pool import Pool
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stepwell.checks.proofs import verify
 from stepwell.diagrams.review import sections
 from stepwell.runtime.loading import load_machine
+from stepwell.runtime.machine import Machine
 from stepwell.runtime.origins import tuning_of
-
-if TYPE_CHECKING:
-    from stepwell import Machine
 
 
 def start_proving(machine: Machine, plugins: Sequence[str], done: Callable[[Any], None]) -> Pool:

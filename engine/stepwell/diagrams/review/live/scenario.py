@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ruamel.yaml import YAML, MappingNode
 
 from stepwell.checks.scenarios.play import play
 from stepwell.checks.scenarios.suite import read_suite
+from stepwell.diagrams.review.live.trial import HandRun
 from stepwell.diagrams.review.recording import is_prose
 from stepwell.errors import StepwellError
 from stepwell.files import write_file
@@ -19,9 +20,6 @@ from stepwell.language.nodes import read_text
 from stepwell.language.shipped import MACHINES
 from stepwell.runtime.origins import tuning_of
 from stepwell.tuning.writing import encoded_like, spelt
-
-if TYPE_CHECKING:
-    from stepwell.diagrams.review.live.trial import HandRun
 
 
 def scenario_file(trial: HandRun, name: str, folder: Path) -> str:

@@ -11,10 +11,11 @@ import traceback
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from multiprocessing.pool import Pool
 from pathlib import Path
 from threading import Event, RLock, Thread
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stepwell.diagrams.drawing.figure import TOP
 from stepwell.diagrams.review import sections
@@ -29,14 +30,10 @@ from stepwell.diagrams.review.live.workbench import Workbench
 from stepwell.diagrams.review.recording import PlayedTrace
 from stepwell.errors import FileError, StepwellError
 from stepwell.files import Stamps, stamps_of
+from stepwell.runtime.machine import Machine
 from stepwell.tuning.writing import tuning_file
 
-if TYPE_CHECKING:
-    from multiprocessing.pool import Pool
-
-    from stepwell import Machine
-
-_LOOK_EVERY = 0.1  # seconds
+_LOOK_EVERY = 0.05  # seconds
 _LOOK_AT_STORE_EVERY = 0.25
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from stepwell.diagrams.drawing.captions import legible
 from stepwell.diagrams.review import sections
@@ -15,9 +15,8 @@ from stepwell.language.durations import format_duration
 from stepwell.language.fields import Field
 from stepwell.replay import Track
 from stepwell.runtime.clock import ManualClock
-
-if TYPE_CHECKING:
-    from stepwell import Machine, Step
+from stepwell.runtime.machine import Machine
+from stepwell.runtime.step import Step
 
 _WAIT = Field("wait", "duration", required=True)
 

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from stepwell.diagrams.drawing.sheets import UNTYPED
 from stepwell.diagrams.review.sections import why_locked
-from stepwell.diagrams.review.tables import ITSELF, UNTYPED, CellTable, table_of
+from stepwell.diagrams.review.tables import ITSELF, CellTable, table_of
 from stepwell.errors import FileError, StepwellError
 from stepwell.files import stamps_of, write_file
 from stepwell.language.chart.declarations import as_declared

@@ -9,7 +9,7 @@ function showStep(run, at) {
   const lead = plainReasons(run, at);
   const list = (id, values) => fill(id, values.filter(Boolean).map(value));
   fill("lead", lead.map((sentence) => tag("p", "", sentence)));
-  byId("gist").textContent = byId("gist").title = lead.join(" ");
+  byId("gist").textContent = byId("gist").title = lead.join(" · ");
   list("event", [pool[step.event]]);
   list("error", [step.error]);
   list("left", its.paths(before.filter((key) => !active.includes(key))));

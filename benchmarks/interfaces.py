@@ -9,6 +9,7 @@ two sides share one core at the same time, so that noise falls on both alike.
 """
 
 import argparse
+import gc
 import json
 import os
 import shlex
@@ -57,7 +58,10 @@ COMMANDS = {
     "verify": Case(100, "states", "verify ring.yaml"),
     "diagram": Case(30, "states", "diagram ring.yaml -o ring.svg"),
     "diff": Case(30, "states", "diff ring.yaml edited.yaml"),
-    "review": Case(500, "rows", "review escalation --trace scores.jsonl -o page.html"),
+    "review": Case(0, "", "review escalation -o page.html"),
+    "review --trace": Case(
+        500, "rows", "review escalation --trace scores.jsonl --no-proofs -o page.html"
+    ),
     "params": Case(100, "states", "params ring.yaml"),
     "new": Case(0, "", "new copy.yaml --from watchdog"),
     "new, converting": Case(100, "states", "new ring.yml --from-transitions config.json"),
@@ -161,14 +165,15 @@ def wall_seconds(python, name, size):
 
 def cpu_seconds(name, size):
     """In this process, and in those that it waits for."""
-    from stepwell.cli import run_command
+    from stepwell.cli import run_as_main
 
     with prepared(sys.executable, name, size) as sys.stdin:
+        gc.freeze()  # or one run would pay for looking through what the others left
         start = process_time() + sum(os.times()[2:4])
         if name in USES:
             USES[name][-1](size)
         else:
-            run_command(shlex.split(CASES[name].command))
+            run_as_main(shlex.split(CASES[name].command))
         return process_time() + sum(os.times()[2:4]) - start
 
 

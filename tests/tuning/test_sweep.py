@@ -103,6 +103,18 @@ def test_an_alarm_just_after_a_fault_neither_catches_it_nor_is_false():
     assert (counted.delays, counted.false_alarms, counted.healthy) == ([5], 2, 60)
 
 
+def test_faults_that_overlap_excuse_an_alarm_once():
+    counted = tally([5, 12, 28, 45, 70], [(10, 40), (20, 25), (30, 42)], grace=5, seconds=100)
+    assert (counted.delays, counted.false_alarms) == ([2], 2)
+
+
+def test_a_label_names_its_run_as_a_row_does(sweep, write):
+    write("t,who,level\n1,7,9\n1,8,1\n1,9,1\n", "all.csv")
+    write('[{"who": 7.0, "start": 0, "end": 1}]', "all.labels.json")
+    trials, _ = sweep("all.csv", "--by", "who", "--vary", "limit=7")
+    assert trials[0]["caught"] == 1
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
@@ -20,7 +19,7 @@ from stepwell.inputs.rows.times import Times
 from stepwell.language.values import show
 from stepwell.replay.pipe import arrivals
 from stepwell.replay.standstill import TOO_MANY_UNTIMED, Standstill
-from stepwell.replay.track import Track
+from stepwell.replay.track import Track, key_of
 from stepwell.replay.updates import Moment, Update
 from stepwell.replay.wall_clock import WallClock
 from stepwell.runtime.clock import ManualClock
@@ -228,12 +227,10 @@ class Replay:
             near = closest(self.by or "", layout.ignored)
             hint = f"; did you mean --by {near}?" if near else ""
             raise BadRow(f"this row has no '{self.by}' to tell its run by{hint}")
-        if isinstance(value, str):
-            value = unicodedata.normalize("NFC", value)
-            return value, value
-        if not (isinstance(value, int) or (isinstance(value, float) and isfinite(value))):
+        if not (isinstance(value, str | int) or (isinstance(value, float) and isfinite(value))):
             raise BadRow(f"'{self.by}' must be text or a number, not {show(value)}")
-        return show(int(value) if type(value) is float and value % 1 == 0 else value, None), value
+        key = key_of(value)
+        return key, key if isinstance(value, str) else value
 
     def _place(self, track: Track, time: object, decimal_comma: bool) -> tuple[float, float | None]:
         try:

@@ -5,14 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 from stepwell.inputs.rows import BadRow
 from stepwell.inputs.rows.times import UNIX_FROM, Stamp, unix_seconds
+from stepwell.language.values import show
 from stepwell.runtime.clock import ManualClock
 
 if TYPE_CHECKING:
     from stepwell import Run
     from stepwell.store.records import Record
+
+
+def key_of(value: Any) -> str:
+    """The name of the run for a `--by` value. `7`, `7.0` and `"7"` are one run."""
+    if isinstance(value, str):
+        return normalize("NFC", value)
+    return show(int(value) if type(value) is float and value % 1 == 0 else value, None)
 
 
 @dataclass(slots=True, eq=False)

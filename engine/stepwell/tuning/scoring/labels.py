@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from stepwell.inputs.rows import BadRow, Row, open_rows
 from stepwell.inputs.rows.names import fold
 from stepwell.inputs.rows.table import Header
 from stepwell.inputs.rows.times import Times
-from stepwell.language.values import show
+from stepwell.replay.track import key_of
 
 FIGURES = (
     "faults", "caught", "missed", "false_alarms", "false_alarms_per_hour", "delay", "worst_delay",
@@ -64,8 +64,7 @@ def _read_faults(path: Path, by: str | None, times: Times) -> list[Fault]:
                 start, end = (_time(row, key, times, has_comma) for key in ("start", "end"))
                 if end < start:
                     raise BadRow("this fault ends before it starts")
-                run = _cell(row, by) if by else None
-                key = run if run is None or isinstance(run, str) else show(run, None)
+                key = key_of(_cell(row, by)) if by else None
                 faults.append(Fault(start, end, key, Position(rows.source.name, line)))
             except BadRow as error:
                 problems.found.append(rows.problem(line, error))
@@ -104,13 +103,11 @@ class AlarmTally:
     false_alarms: int = 0
     healthy: float = 0.0
 
-    def __add__(self, other: AlarmTally) -> AlarmTally:
-        return AlarmTally(
-            self.faults + other.faults,
-            self.delays + other.delays,
-            self.false_alarms + other.false_alarms,
-            self.healthy + other.healthy,
-        )
+    def add(self, other: AlarmTally) -> None:
+        self.faults += other.faults
+        self.delays += other.delays
+        self.false_alarms += other.false_alarms
+        self.healthy += other.healthy
 
     def figures(self) -> dict[str, Any]:
         values = (
@@ -133,11 +130,13 @@ def tally(
     Every other alarm is false, even right after another, or an endless alarm would count as one.
     """
     delays, excused, excused_until = [], 0.0, 0.0
+    false, judged = 0, 0  # the alarms before the index `judged` are counted, or excused
     for start, end in sorted(faults):
         first = bisect_left(alarms, start)
         if first < len(alarms) and alarms[first] <= end:
             delays.append(round(alarms[first] - start, 6))
         excused += max(0.0, min(end + grace, seconds) - max(start, excused_until))
         excused_until = max(excused_until, end + grace)
-    false = sum(not any(start <= t <= end + grace for start, end in faults) for t in alarms)
-    return AlarmTally(len(faults), delays, false, seconds - excused)
+        false += max(0, first - judged)
+        judged = max(judged, bisect_right(alarms, end + grace))
+    return AlarmTally(len(faults), delays, false + len(alarms) - judged, seconds - excused)

@@ -51,7 +51,7 @@ class Digest:
         self.names += other.names
         for state, spent in other.time_in.items() if other.seconds or not self.seconds else ():
             self.time_in[state] = self.time_in.get(state, 0) + spent
-        self.tally += other.tally
+        self.tally.add(other.tally)
 
 
 class RunMeasures:

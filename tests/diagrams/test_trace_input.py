@@ -6,7 +6,7 @@ from pathlib import Path
 from drawn import RETRY, RETRY_ROWS, words
 
 import stepwell
-from stepwell.cli.pictures import TraceOptions
+from stepwell.cli.traces import TraceOptions
 
 STUCK = Path(__file__).parents[2] / "examples" / "stuck_agent.csv"
 

@@ -8,6 +8,7 @@ from textwrap import indent
 from typing import Any
 
 from stepwell.errors import printable
+from stepwell.language.fields import Keys
 from stepwell.language.values import show
 from stepwell.runtime.step import Emit
 from stepwell.tuning.compare import Comparison, Pair, Parting, SideTotals
@@ -20,7 +21,7 @@ _FEW_STATES = 4
 
 
 def report(found: Comparison, shown: Sequence[str], explain: bool, show_all: bool) -> Iterator[str]:
-    changes = [f"{name}: {_change(old, new)}" for name, old, new in found.changed_params()]
+    changes = [_change(*each) for each in found.changed_params()]
     yield from map(printable, [*changes, ""] if changes else [])
     parted = [(pair, pair.parting) for pair in found.pairs if pair.parting]
     parted.sort(key=lambda each: not each[1].is_in_emits)
@@ -44,10 +45,11 @@ def report(found: Comparison, shown: Sequence[str], explain: bool, show_all: boo
         yield from _totals_lines(found, shown, show_all)
 
 
-def _change(old: Any, new: Any) -> str:
+def _change(keys: Keys, old: Any, new: Any) -> str:
     """In full, where rounding would hide it."""
     is_hidden = cell(old) == cell(new)
-    return " -> ".join(show(it, None) if is_hidden or it is None else cell(it) for it in (old, new))
+    old, new = (show(it, None) if is_hidden or it is None else cell(it) for it in (old, new))
+    return f"{'.'.join(map(str, keys))}: {old} -> {new}"
 
 
 def _parting_lines(

@@ -1,4 +1,4 @@
-"""What `compare` and `sweep` share: options, and how to read recordings for a machine."""
+"""What `compare` and `sweep` share: how to read recordings for a machine, and what to ask."""
 
 from __future__ import annotations
 

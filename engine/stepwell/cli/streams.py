@@ -1,4 +1,4 @@
-"""What the commands that stream rows share: options, output, notices and the progress bar."""
+"""What the commands that stream rows share: output, notices and the progress bar."""
 
 from __future__ import annotations
 
@@ -145,20 +145,6 @@ def played(replay: Replay, path: str | Path, out: Output) -> Iterator[Update]:
             out.show_progress(replay.rows)
             next_bar = monotonic() + _BAR_EVERY
     out.hide_progress()
-
-
-def error_line(update: Update) -> dict[str, Any]:
-    """The JSON line that answers a bad row, or tells of a failed timer, under --keep-going."""
-    line = {"error": update.problem and update.problem.message, "line": update.line or None}
-    return labelled(update, line)
-
-
-def labelled(update: Update, line: dict[str, Any]) -> dict[str, Any]:
-    """A JSON line with what --by and --store add to it."""
-    track = update.track
-    if track and track.resumed and update.kind == "start":
-        line = {**line, "rows": track.rows, "last_emitted": track.last_emitted}
-    return line if track is None or track.key is None else {"run": track.label, **line}
 
 
 def _finite(value: Any) -> Any:

@@ -89,9 +89,7 @@ class _Reader:
         self.notes = Notes()
         self.separator = _separator(top)
         self.root = ImportedState(scalar_at(top.at, ""))
-        self.scopes: list[
-            tuple[ImportedState, Mapping]
-        ] = []  # those with transitions, inner ones first
+        self.scopes: list[tuple[ImportedState, Mapping]] = []  # the inner ones first
         self.names: dict[ImportedState, dict[str, ImportedState]] = {}
 
     def config(self) -> Config:

@@ -11,12 +11,13 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from stepwell.language.chart import Chart
+from stepwell.language.fields import Keys
 from stepwell.language.params import affected
 from stepwell.language.values import show
 from stepwell.runtime.machine import Machine
 from stepwell.runtime.origins import effective_params
 from stepwell.runtime.step import Emit
-from stepwell.tuning.scoring.measures import Questions, RunMeasures
+from stepwell.tuning.scoring.measures import RunMeasures
 from stepwell.tuning.scoring.recordings import Feed, LoggedStep, Recording, RunHistory, replay
 
 _MOST_KINDS = 40  # a field with more values holds ids or data, and no names
@@ -90,11 +91,11 @@ class Comparison:
         after: Machine,
         recordings: Sequence[Recording],
         feed: Feed,
-        measures: RunMeasures | None = None,
+        measures: RunMeasures,
     ) -> None:
         self._machines = before, after
         self._recordings, self._feed = recordings, feed
-        self._measures = measures or RunMeasures(Questions(), before.chart, after.chart)
+        self._measures = measures
         self.pairs = [
             Pair(each, old, new)
             for each in recordings
@@ -127,7 +128,7 @@ class Comparison:
         sent = {event for pair in self.pairs for event in pair.after.events}
         return [event for event in self._machines[1].chart.events or () if event not in sent]
 
-    def changed_params(self) -> Iterator[tuple[str, Any, Any]]:
+    def changed_params(self) -> Iterator[tuple[Keys, Any, Any]]:
         """Entry by entry for tables, and under its old name if a param has been renamed.
 
         What a child only takes from its parent is left out.
@@ -139,13 +140,14 @@ class Comparison:
             if name not in news and (successors := _successors(after.chart, name)):
                 with suppress(KeyError):  # its value in the old form is not known
                     value, _ = after.tuning.look_up(after.chart, name)
-                    yield from _entries(name, olds[name].value, value)
+                    yield from differences(olds[name].value, value, (name,))
                     replaced |= successors - olds.keys()
                     continue
             if name in replaced:
                 continue
             if not all(p and p.source == "parent" and p.given[0].term.op == "param" for p in both):
-                yield from _entries(name, *(param and param.value for param in both))
+                old, new = (param and param.value for param in both)
+                yield from differences(old, new, (name,))
 
     def states(self) -> list[str]:
         """In document order, the leaves that some run was in, unless all runs always were."""
@@ -215,12 +217,13 @@ def _successors(chart: Chart, former: str) -> set[str]:
     }
 
 
-def _entries(name: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
+def differences(old: Any, new: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any, Any]]:
+    """Of tables, each entry that differs, with the keys to it."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
-            yield from _entries(f"{name}.{key}", old.get(key), new.get(key))
+            yield from differences(old.get(key), new.get(key), (*keys, key))
     elif old != new:
-        yield name, old, new
+        yield keys, old, new
 
 
 def _by_moment(history: RunHistory) -> dict[_Moment, list[LoggedStep]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
@@ -14,6 +13,7 @@ from stepwell.language.fields import Keys
 from stepwell.language.nodes import parse_yaml, read_text, to_value
 from stepwell.runtime.machine import Machine
 from stepwell.runtime.origins import effective_params
+from stepwell.tuning.compare import differences
 from stepwell.tuning.writing import encoded_like, with_data
 
 _GONE = object()
@@ -28,7 +28,7 @@ def updated_tuning(path: Path, base: Machine, wanted: Machine) -> bytes:
     text = read_text(path) if exists else ""
     without, olds, news = map(_values, (base, base.retuned(path) if exists else base, wanted))
     for name, declared in ((n, p.declared) for n, p in effective_params(wanted).items()):
-        for keys, value in _differences(olds[name], news[name]):
+        for keys, _, value in differences(olds[name], news[name]):
             if declared.adds_up:
                 # Null would also clear what another tuning comes to add, so it is a last resort.
                 is_cleared = without[name] and not value
@@ -58,14 +58,6 @@ def _as_written(name: str, data: dict[Any, Any], machine: Machine) -> str:
 
 def _values(machine: Machine) -> dict[str, Any]:
     return {name: param.value for name, param in effective_params(machine).items()}
-
-
-def _differences(old: Any, new: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in {**old, **new}:
-            yield from _differences(old.get(key), new.get(key), (*keys, key))
-    elif old != new:
-        yield keys, new
 
 
 def _at(value: Any, keys: Keys) -> Any:

@@ -42,6 +42,8 @@ _NOT_SOURCES = ("node_modules", "site-packages", "__pycache__")
 
 def yaml_files(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
+        if "pyvenv.cfg" in files:  # An installed Stepwell has files of its own.
+            folders.clear()
         folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NOT_SOURCES)
         for name in sorted(files):
             if name[0] != "." and name.lower().endswith((".yaml", ".yml")):

@@ -10,7 +10,7 @@ import typer
 
 from stepwell.cli import options
 from stepwell.cli.options import switch, valued
-from stepwell.cli.pictures import TraceOptions
+from stepwell.cli.traces import TraceOptions
 from stepwell.errors import StepwellError, printable
 from stepwell.runtime.loading import load_machine
 

@@ -5,43 +5,37 @@ from __future__ import annotations
 import json
 import sys
 from contextlib import redirect_stdout
-from enum import StrEnum
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from stepwell.cli import options
+from stepwell.cli.options import switch, valued
 from stepwell.runtime.loading import load_machine
 
 if TYPE_CHECKING:
     from stepwell import Machine
 
 
-class ClientName(StrEnum):
-    claude = "claude"
-    gemini = "gemini"
-    codex = "codex"
-
-
 def command(
-    client: Annotated[ClientName, typer.Argument(help="Claude Code, Gemini CLI or Codex CLI.")],
+    client: Annotated[
+        Literal["claude", "gemini", "codex"],
+        typer.Argument(help="Claude Code, Gemini CLI or Codex CLI."),
+    ],
     store: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", help="Where conversations are kept.  [default: in your user folder]"
-        ),
+        valued("--store", "FILE", "Where conversations are kept.  [default: in your user folder]"),
     ] = None,
     machine: options.Guard = "guard",
     tunings: options.Params = None,
     plugins: options.Plugin = None,
     print_settings: Annotated[
-        bool, typer.Option("--settings", help="Print what to paste into the client's settings.")
+        bool, switch("--settings", "Print what to paste into the client's settings.")
     ] = False,
     has_batches: Annotated[
-        bool,
-        typer.Option("--batches", help="PostToolBatch is hooked too, as --settings has it."),
+        bool, switch("--batches", "PostToolBatch is hooked too, as --settings has it.")
     ] = False,
     key: Annotated[str | None, typer.Option("--serve", hidden=True)] = None,
     ticket: Annotated[str | None, typer.Option(hidden=True)] = None,
@@ -51,7 +45,7 @@ def command(
     from stepwell.hook.relay import ALREADY_JUDGED
 
     load = partial(_load, machine, tunings or [], plugins)
-    hook = Hook(client.value, lambda: store or _own_store(), load, has_batches)
+    hook = Hook(client, lambda: store or _own_store(), load, has_batches)
     if key:
         from stepwell.hook.helper import serve
 
@@ -61,7 +55,7 @@ def command(
             from stepwell.hook.settings import settings
 
             words = _from_anywhere(store, machine, tunings or [], plugins or [])
-            reply = json.dumps(settings(client.value, words, load()), indent=2) + "\n"
+            reply = json.dumps(settings(client, words, load()), indent=2) + "\n"
         else:
             try:
                 reply = hook.answer(sys.stdin.buffer.read(), ticket)

@@ -10,7 +10,7 @@ import typer
 
 from stepwell.cli import options
 from stepwell.cli.options import argument, switch
-from stepwell.cli.streams import Output, error_line, json_text, labelled, notice, open_store, played
+from stepwell.cli.streams import Output, json_text, notice, open_store, played
 from stepwell.runtime.loading import load_machine
 
 if TYPE_CHECKING:
@@ -83,9 +83,11 @@ def _print_json(replay: Replay, source: str, out: Output, explain: bool) -> None
 
 def _json_line(update: Update, explain: bool) -> dict[str, Any]:
     track, step = update.track, update.step
-    if track is None or step is None:
-        return error_line(update)
-    line = {
+    line: dict[str, Any] = {} if track is None or track.key is None else {"run": track.label}
+    if track is None or step is None:  # a bad row or a failed timer, under --keep-going
+        cause = update.problem and update.problem.message
+        return line | {"error": cause, "line": update.line or None}
+    line |= {
         "t": step.t,
         "event": step.event,
         "states": track.run.states,
@@ -94,7 +96,9 @@ def _json_line(update: Update, explain: bool) -> dict[str, Any]:
     }
     if explain:
         line["explain"] = step.explanation()
-    return labelled(update, line)
+    if track.resumed and update.kind == "start":
+        line |= {"rows": track.rows, "last_emitted": track.last_emitted}
+    return line
 
 
 def _narrate(replay: Replay, source: str, out: Output, explain: bool, quiet: bool) -> None:

@@ -124,7 +124,8 @@ def command(
     job = SweepJob(
         file, tuple(plugins or ()), tuning_of(loaded), recordings, feed, questions, changes
     )
-    job.use(loaded)
+    job.machine = loaded
+    measures = job.measures  # A bad formula fails now, and not in each worker.
     for path in filter(None, (output, plot)):
         require_writable(path, job.files())
     if output and os.path.isfile(output) and not is_tuning_file(output, loaded):  # noqa: PTH113
@@ -143,7 +144,7 @@ def command(
         sweep = Sweep(job, len(tuned_on), axes, goal, searcher, progress)
         found = _run(sweep, job, progress, jobs, ray)
         _print(found, top, as_json, out)
-        note_unanswered(job.measures)
+        note_unanswered(measures)
         _write(found, loaded, output, in_place)
         if plot:
             plots.plot_findings(plot, found)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
@@ -71,20 +70,14 @@ def _scenario_files(path: str) -> list[Path]:
     from stepwell.language.shipped import locate
 
     if os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, it never raises)
-        if found := sorted(_walk(path)):
-            return found
+        from stepwell.checks.lint.files import yaml_files
+
+        if found := [it for it in yaml_files(Path(path)) if it.name.lower().endswith(SUFFIXES)]:
+            return sorted(found)
         raise FileError(Problem(f"there is no *.test.yaml file in or below '{path}'"))
     file = locate(path)
     beside = [file.with_name(file.stem + suffix) for suffix in SUFFIXES]
     return [each for each in beside if each.is_file()] or [file]
-
-
-def _walk(top: str) -> Iterator[Path]:
-    for folder, folders, names in os.walk(top):
-        if "pyvenv.cfg" in names:
-            folders.clear()  # an installed Stepwell has scenarios of its own
-        folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
-        yield from (Path(folder, n) for n in names if n[0] != "." and n.lower().endswith(SUFFIXES))
 
 
 def _print_result(file: Path, result: ScenarioResult, as_json: bool) -> None:

@@ -189,7 +189,7 @@ def time_unit(column: str) -> str | None:
 
 
 def _below(value: Any, path: list[str], as_cell: bool) -> Any:
-    value = cells.read_json(value) if isinstance(value, str) else value
+    value = cells.read_json(value)
     for step in path:
         value = value[int(step) if isinstance(value, list) else step]
     if as_cell and not isinstance(value, str):

@@ -12,9 +12,9 @@ from stepwell.inputs.logs.pairing import (
     UnknownFormatError,
     as_object,
     objects,
-    parsed,
 )
 from stepwell.inputs.logs.results import text_of
+from stepwell.inputs.rows.cells import read_json
 
 _ARGUMENTS = ("arguments", "input", "args", "parameters", "actions", "action", "operation")
 _ABOUT_A_RESULT = re.compile(r"role|type|name|status|timestamp|cache_control|(.*_)?ids?")
@@ -181,6 +181,6 @@ def _content(result: Json) -> Any:
 def _arguments(call: Json) -> Any:
     """Without its arguments, every call of a tool would look the same."""
     given = [call[key] for key in _ARGUMENTS if key in call]
-    if not given and (others := [key for key in call if as_object(parsed(call[key]))]):
+    if not given and (others := [key for key in call if as_object(read_json(call[key]))]):
         raise UnknownFormatError(f"a tool call has no arguments, unless they are '{others[0]}'")
     return next(filter(None, given), given[0] if given else None)

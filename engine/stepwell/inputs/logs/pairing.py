@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -11,6 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from stepwell.inputs.logs.results import unwrapped
+from stepwell.inputs.rows.cells import read_json
 
 Json = dict[str, Any]
 _MOST_WAITING = 500  # calls of one agent, beyond which the oldest is taken never to return
@@ -82,7 +82,7 @@ class Transcript:
     def called(self, id: object, tool: object, args: Any, time: object = None) -> None:
         if not isinstance(tool, str):
             raise UnknownFormatError("a tool call has no name where one is looked for")
-        call = LoggedCall(tool or "unnamed", parsed(args), self._turn, request=self._request)
+        call = LoggedCall(tool or "unnamed", read_json(args), self._turn, request=self._request)
         call.line, call.began = self._log.line, seconds(time)
         for old, old_id in list(self._waiting.items()):
             # Some providers number the calls of each turn anew.
@@ -134,13 +134,6 @@ class Agents:
     def end(self) -> None:
         for transcript in self._transcripts.values():
             transcript.hand_on()
-
-
-def parsed(args: Any) -> Any:
-    if isinstance(args, str):
-        with suppress(ValueError, RecursionError):  # A model's broken JSON stays text.
-            return json.loads(args)
-    return args
 
 
 def seconds(time: object) -> float | None:

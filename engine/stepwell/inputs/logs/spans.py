@@ -14,10 +14,10 @@ from stepwell.inputs.logs.pairing import (
     UnknownFormatError,
     as_object,
     objects,
-    parsed,
     seconds,
 )
 from stepwell.inputs.logs.results import unwrapped
+from stepwell.inputs.rows.cells import read_json
 
 _ARGUMENTS, _RESULT = "gen_ai.tool.call.arguments", "gen_ai.tool.call.result"
 _Key = tuple[str, str]  # of a trace, and of a span in it
@@ -66,7 +66,7 @@ def _call(span: _Span) -> LoggedCall:
         raise UnknownFormatError(cause)
     said = span.status.get("message", span.status.get("description", attributes.get("error.type")))
     result, failed = unwrapped(attributes.get(_RESULT, said), failed)
-    args = parsed(attributes.get(_ARGUMENTS))
+    args = read_json(attributes.get(_ARGUMENTS))
     return LoggedCall(tool, args, result=result, error=failed, began=span.began, ended=span.ended)
 
 

@@ -6,11 +6,12 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
+from math import inf
 
 from stepwell.errors import FileError, Problem
 from stepwell.inputs.logs.formats import Placed
 from stepwell.inputs.rows.jsonlines import TOO_BIG, syntax_cause
-from stepwell.inputs.rows.source import NOT_TEXT, Source, is_remark, is_undecoded
+from stepwell.inputs.rows.source import NOT_TEXT, Source, is_remark, is_undecoded, lines
 
 _BLANK = re.compile(r"[\s,\ufeff]*")
 _decode = json.JSONDecoder().raw_decode
@@ -18,13 +19,13 @@ _decode = json.JSONDecoder().raw_decode
 
 def values_of(source: Source, on_skip: Callable[[Problem], object]) -> Iterator[Placed]:
     """A broken line is skipped: an agent that is killed, warns or is still writing leaves one."""
-    lines = (each for each in enumerate(_lines(source), 1) if not is_remark(each[1]))
-    head = list(islice(lines, 2))
+    numbered = (each for each in enumerate(_lines(source), 1) if not is_remark(each[1]))
+    head = list(islice(numbered, 2))
     if len(head) < 2 or (opens_json(head[0][1]) and not _is_whole(source, head[0][1])):
         text = "\n".join("" if is_remark(line) else line for line in _lines(source))
         yield from _values(source, text, 1)
         return
-    for number, line in chain(head, lines):
+    for number, line in chain(head, numbered):
         try:
             yield from list(_values(source, line, number))
         except FileError as error:
@@ -46,14 +47,7 @@ def _is_whole(source: Source, line: str) -> bool:
 
 def _lines(source: Source) -> Iterator[str]:
     """Unlike a row, a whole conversation on one line may be of any length."""
-    pieces: list[str] = []
-    for piece in source.preview():
-        *ends, rest = piece.split("\n")
-        for end in ends:
-            yield "".join([*pieces, end])
-            pieces = []
-        pieces.append(rest)
-    yield "".join(pieces)
+    return lines(source.preview(), longest=inf)
 
 
 def _values(source: Source, text: str, first: int) -> Iterator[Placed]:

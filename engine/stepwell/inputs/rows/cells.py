@@ -10,6 +10,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from math import isfinite
+from typing import Any
 
 from stepwell.inputs.rows.names import fold
 from stepwell.language.durations import parse_duration
@@ -88,11 +89,12 @@ def read_duration(text: str, decimal_comma: bool = False) -> float:
     return float(duration)
 
 
-def read_json(text: str) -> object:
-    """The value that a cell spells in JSON, or else the text."""
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    return text
+def read_json(value: Any) -> Any:
+    """What a text spells in JSON. Any other text or value stays as it is."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
 
 
 def guess(text: str, decimal_comma: bool = False) -> object:

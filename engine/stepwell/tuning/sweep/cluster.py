@@ -8,13 +8,14 @@ import socket
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from urllib.parse import urlsplit
 
 from stepwell.errors import StepwellError, printable
-from stepwell.tuning.sweep.job import SweepJob, mirror
+from stepwell.tuning.sweep.job import SweepJob, mirror, under
 from stepwell.tuning.sweep.space import Candidate
 from stepwell.tuning.sweep.workers import Result, Workers, attempt
 
@@ -41,7 +42,8 @@ def ray_workers(job: SweepJob, address: str) -> Iterator[Workers]:
     try:
         name, task = job.fingerprint(), ray.remote(_work)
         # In a list, Ray hands the reference on as it is, and a worker fetches the files only once.
-        parcel = [ray.put((job.located(), [(path, path.read_bytes()) for path in job.files()]))]
+        files = [(path, path.read_bytes()) for path in job.files()]
+        parcel = [ray.put((job.moved(Path.resolve), files))]
 
         def submit(candidate: Candidate, recording: int) -> Future[Result]:
             future: Future[Result] = task.remote(name, parcel, candidate, recording).future()
@@ -79,5 +81,5 @@ def _work(name: str, parcel: list[Any], candidate: Candidate, recording: int) ->
         job, files = ray.get(parcel[0])
         folder = TemporaryDirectory(prefix="stepwell-")
         mirror(files, Path(folder.name))
-        _unpacked[name] = job.moved(Path(folder.name)), folder
+        _unpacked[name] = job.moved(partial(under, Path(folder.name))), folder
     return attempt(_unpacked[name][0], candidate, recording)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -43,15 +43,9 @@ class SweepJob:
 
     @cached_property
     def measures(self) -> RunMeasures:
-        return self._measures_for(self.machine)
-
-    def use(self, machine: Machine) -> None:
-        """Take a machine that is loaded already. Raises FileError if the questions don't fit it."""
-        self.machine, self.measures = machine, self._measures_for(machine)
-
-    def _measures_for(self, machine: Machine) -> RunMeasures:
-        others = (machine.retuned(candidate).chart for candidate in self.reshaping)
-        return RunMeasures(self.questions, machine.chart, *others)
+        """Raises FileError if the questions don't fit the machine."""
+        others = (self.machine.retuned(candidate).chart for candidate in self.reshaping)
+        return RunMeasures(self.questions, self.machine.chart, *others)
 
     def run(self, candidate: Candidate, recording: int) -> Digest:
         machine, measures = self.machine.retuned(candidate), self.measures
@@ -65,21 +59,14 @@ class SweepJob:
         paths = [*sources_of(self.machine.chart), *plugins, *recordings]
         return list(dict.fromkeys(path.resolve() for path in paths))
 
-    def located(self) -> SweepJob:
-        """The same with absolute paths."""
+    def moved(self, place: Callable[[Path], Path]) -> SweepJob:
+        """The same, with each of its files where `place` says."""
         return replace(
             self,
-            path=self.path.resolve(),
-            plugins=tuple(str(Path(n).resolve()) if n.endswith(".py") else n for n in self.plugins),
-            recordings=tuple(replace(each, path=each.path.resolve()) for each in self.recordings),
+            path=place(self.path),
+            plugins=tuple(str(place(Path(n))) if n.endswith(".py") else n for n in self.plugins),
+            recordings=tuple(replace(each, path=place(each.path)) for each in self.recordings),
         )
-
-    def moved(self, root: Path) -> SweepJob:
-        """A located job, once `mirror` has put its files under `root`."""
-        plugins = [str(under(root, Path(n))) if n.endswith(".py") else n for n in self.plugins]
-        recordings = [replace(each, path=under(root, each.path)) for each in self.recordings]
-        path = under(root, self.path)
-        return replace(self, path=path, plugins=tuple(plugins), recordings=tuple(recordings))
 
     def fingerprint(self) -> str:
         """It changes with whatever could change a score."""

@@ -1,4 +1,4 @@
-"""What the commands that draw share: options, and playing a trace."""
+"""The --trace of `diagram` and `review`."""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
@@ -25,14 +26,13 @@ class _Hop(NamedTuple):
 def cycles(chart: Chart) -> Iterator[Finding]:
     """Cycles under one condition at most, in which nothing changes what a guard reads."""
     hops = {state: list(_hops(state)) for state in chart.states if state.kind == "atomic"}
-    conditions = {_condition(t): t for t in chart.transitions if t.trigger == "always"}
+    starts: dict[Hashable, list[tuple[State, Transition]]] = defaultdict(list)  # by condition
+    for leaf, ways in hops.items():
+        for hop in ways:
+            starts[_condition(hop.transition)].append((leaf, hop.transition))
     reported: set[frozenset[Transition]] = set()
-    for enabled in conditions.values():
-        chosen = {
-            leaf: next((hop for hop in ways if _comes_with(hop.transition, enabled)), None)
-            for leaf, ways in hops.items()
-        }
-        for cycle in _cycles_in(chosen):
+    for alike in starts.values():
+        for cycle in _cycles_from(alike, hops):
             members = frozenset(hop.transition for hop in cycle.values())
             if members not in reported and not _can_stop(cycle, chart):
                 reported.add(members)
@@ -71,14 +71,19 @@ def _hops(leaf: State) -> Iterator[_Hop]:
         yield _Hop(transition, chain[:place], to, actions)
 
 
-def _cycles_in(chosen: dict[State, _Hop | None]) -> Iterator[dict[State, _Hop]]:
+def _cycles_from(
+    starts: list[tuple[State, Transition]], hops: dict[State, list[_Hop]]
+) -> Iterator[dict[State, _Hop]]:
+    """Each start is a leaf, with a transition that is taken to be enabled."""
     visited: set[State] = set()
-    for start in chosen:
+    leaf: State | None
+    for leaf, enabled in starts:
         walked: dict[State, _Hop] = {}
-        leaf: State | None = start
-        while leaf and leaf not in visited and (hop := chosen.get(leaf)):
+        while leaf and leaf not in visited:
             visited.add(leaf)
-            walked[leaf], leaf = hop, hop.to
+            taken = (hop for hop in hops.get(leaf, ()) if _comes_with(hop.transition, enabled))
+            if hop := next(taken, None):
+                walked[leaf], leaf = hop, hop.to
         if leaf in walked:
             yield dict(list(walked.items())[list(walked).index(leaf) :])
 

@@ -67,16 +67,30 @@ class Slicer:
         self._by_path = {state.path: state for state in chart.states}
         self._invokers = {state.invoke: state for state in chart.states if state.invoke}
         self._within: dict[State | None, list[Transition]] = defaultdict(list)
-        self._by_trigger: dict[Hashable, list[Transition]] = defaultdict(list)
+        self._crossing: dict[State, set[Transition]] = defaultdict(set)
+        # By a trigger's key, the transitions whose domain is "at" a state, or "under" it.
+        self._groups: dict[Hashable, list[Transition]] = defaultdict(list)
         for transition, domain in self._domains.items():
             self._within[domain].append(transition)
-            for key in _trigger_keys(transition):
-                self._by_trigger[key].append(transition)
-        self._overlapping = _overlaps(self._by_trigger)
+            if domain:
+                self._note_move(transition, domain)
+        self._overlapping = _overlaps({key for t in chart.transitions for key in _trigger_keys(t)})
         self._writers: dict[Name, set[Part]] = defaultdict(set)
         self._senders: dict[str | None, set[Part]] = defaultdict(set)
         self._note_effects()
         self._safety = Safety(chart, params, {t: self._fields(t) for t in chart.transitions})
+
+    def _note_move(self, transition: Transition, domain: State) -> None:
+        for key in _trigger_keys(transition):
+            self._groups[key, "at", domain].append(transition)
+            for above in domain.ancestors():
+                self._groups[key, "under", above].append(transition)
+        # It looks like a way into or out of the states above and below its ends.
+        for end in (transition.source, *transition.targets):
+            end = end.parent if end.kind == "history" and end.parent else end
+            for state in (*end.ancestors(), *self._chart.states[end.index : end.end]):
+                if domain.contains(state) and state is not domain:
+                    self._crossing[state].add(transition)
 
     def _note_effects(self) -> None:
         for state, holder, code in self._chart.code():
@@ -136,8 +150,7 @@ class Slicer:
             if isinstance(part, Transition):
                 yield part
             elif isinstance(part, State):
-                around = (t for above in part.ancestors() for t in self._within[above])
-                yield from (t for t in around if _may_cross(t, part))
+                yield from self._crossing[part]
 
     def _changers(self, name: Name) -> Iterator[Part]:
         if name[0] == "active" and name[1] in self._by_path:
@@ -228,15 +241,13 @@ class Slicer:
                 is_tried_first = state is not source or other.index <= transition.index
                 if is_tried_first and not keys.isdisjoint(_trigger_keys(other)):
                     yield other
-        for key in (key for key in keys if (key, domain) not in given):
-            given.add((key, domain))
-            for other in self._by_trigger[key]:
-                theirs = self._domains[other]
-                collides = (
-                    domain and theirs and (domain.contains(theirs) or theirs.contains(domain))
-                )
-                if collides or isinstance(key, Timer):
-                    yield other
+        nesting = [("under", domain)]  # such transitions collide
+        nesting += [("at", each) for each in (domain, *domain.ancestors())] if domain else []
+        for key in keys:
+            yield from key.transitions if isinstance(key, Timer) else ()
+            for group in {(key, *where) for where in nesting} - given:
+                given.add(group)
+                yield from self._groups[group]
 
     # The slice
 
@@ -356,10 +367,3 @@ def _finals(state: State) -> list[State]:
         return [child for child in state.children if child.kind == "final"]
     regions = [[child] if child.kind == "final" else _finals(child) for child in state.children]
     return [final for region in regions for final in region] if all(regions) else []
-
-
-def _may_cross(transition: Transition, state: State) -> bool:
-    """Whether it looks like a way into or out of the state."""
-    ends = (transition.source, *transition.targets)
-    wider = (end.parent if end.kind == "history" and end.parent else end for end in ends)
-    return any(state.contains(end) or end.contains(state) for end in wider)

@@ -8,7 +8,7 @@ from math import isclose
 from typing import Any
 
 from stepwell.checks.scenarios.models import Named, StepDef
-from stepwell.checks.scenarios.stubs import Call
+from stepwell.checks.scenarios.stubs import Happened
 from stepwell.checks.scenarios.suite import is_within
 from stepwell.errors import Problem, StepwellError
 from stepwell.language.nodes import Mapping, Node, Scalar, Sequence, to_value
@@ -17,7 +17,6 @@ from stepwell.language.values import show
 from stepwell.runtime.run import Run
 from stepwell.runtime.step import Step
 
-Happened = tuple[str, Any]  # an emit with its fields, or a call with its arguments
 _MOST_LISTED = 12
 
 
@@ -26,7 +25,7 @@ class Seen:
     """What one step of a scenario did."""
 
     steps: list[Step] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=list)
+    calls: list[Happened] = field(default_factory=list)
     error: StepwellError | None = None
 
     @property

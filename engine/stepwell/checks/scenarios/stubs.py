@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 from stepwell.language.binding import HOOKS, Plugin
 from stepwell.language.chart import Chart
 from stepwell.language.nodes import Mapping, Node, Scalar, Sequence, to_value
 
-
-class Call(NamedTuple):
-    name: str
-    arguments: list[Any]  # positional ones, then keywords' values
+Happened = tuple[str, Any]  # an emit with its fields, or a call with its arguments
 
 
 class StubError(Exception):
@@ -39,7 +36,7 @@ class Stubs:
 
     def __init__(self, stubs: dict[Scalar, Node]) -> None:
         self.answers: dict[str, Iterator[Node]] = {}
-        self.calls: list[Call] = []
+        self.calls: list[Happened] = []
         self.unanswered: str | None = None  # a call that had neither a stub nor a plugin
         self.update(stubs)
 
@@ -74,7 +71,7 @@ class StandIn:
     def _call(self, method: str | None, /, *args: Any, **keywords: Any) -> Any:
         name = f"{self._name}.{method}" if method else self._name
         stubs = self._stubs
-        stubs.calls.append(Call(name, [*args, *keywords.values()]))
+        stubs.calls.append((name, [*args, *keywords.values()]))
         if answers := stubs.answers.get(name) or stubs.answers.get(self._name):
             answer = next(answers)
             if (message := _option(answer, "raises")) is not None:

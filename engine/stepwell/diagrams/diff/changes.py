@@ -96,6 +96,7 @@ class _Comparer:
         self.before, self.after = Meaning(old), Meaning(new)
         self.renames = renames(self.before, self.after, families.charts)
         self.old_names = {self.rename(name): name for name in self.before.named}
+        self.changes_of = cache(self._changes_of)  # every row of a table reads the same param
         # A parent gets its child's context as a table, when that is done.
         self.shows_context = bool(new.prefix) and families.reads_field("context")
 
@@ -285,13 +286,16 @@ class _Comparer:
             if read.op == "param" and read.name in self.new.values:
                 reads.setdefault(read.name, []).append(read)
         for name, ways in reads.items():
-            was = self.old_names.get(Name("param", name))
-            if was and was.text in self.old.values:
-                values = self.old.values[was.text], self.new.values[name]
-                is_ordered = partial(self.is_ordered, Name("param", name))
-                for keys, difference in changed_entries(name, *values, is_ordered):
-                    if any(read.meets(keys) for read in ways):
-                        yield self.new.prefix + name, difference
+            for keys, difference in self.changes_of(name):
+                if any(read.meets(keys) for read in ways):
+                    yield self.new.prefix + name, difference
+
+    def _changes_of(self, param: str) -> list[tuple[Keys, Difference]]:
+        was = self.old_names.get(name := Name("param", param))
+        if not (was and was.text in self.old.values):
+            return []
+        values = self.old.values[was.text], self.new.values[param]
+        return [*changed_entries(param, *values, partial(self.is_ordered, name))]
 
     # Facts
 

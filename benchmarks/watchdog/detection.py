@@ -105,6 +105,7 @@ def measure(machine, seeds, hours=24, faults=10, inputs=INPUTS):
             stays, lines = scoring.find_stays(rows), watched(rows, machine)
             tally = scoring.tally(stays, labels, scoring.alarm_times(lines, "HIGH"))
             tally.raised_seconds = scoring.raised_seconds(lines, labels, stays[-1].last)
+            tally.false_resets = scoring.false_resets(lines, labels)
             tallies[name, "watchdog"] += tally
             for title, detector in BASELINES.items():
                 tallies[name, title] += scoring.tally(stays, labels, detector(rows, machine))
@@ -137,7 +138,7 @@ def main():
     if options.release:
         reports |= of_release(options)
     if not options.json:
-        figures = "caught  extreme  median delay  false alarms   a day  above NONE"
+        figures = "caught  extreme  median delay  false alarms   a day  above NONE  false resets"
         print(f"{'input':17}{'detector':16}{figures}")
     for (name, title), report in sorted(reports.items(), key=lambda it: [*INPUTS].index(it[0][0])):
         if options.json:
@@ -147,6 +148,7 @@ def main():
                 f"{name:17}{title:14}{report['recall']:8.1%}{report['recall_extreme'] or 0:9.1%}"
                 f"{report['median_delay_s'] or 0:12.0f} s{report['false_alarm_share']:14.2%}"
                 f"{24 * report['false_alarms_per_hour']:8.1f}{report['raised_share']:12.2%}"
+                f"{report['false_resets']:14}"
             )
 
 

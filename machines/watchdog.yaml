@@ -165,8 +165,8 @@ states:
         entry: [asked = "", measures.get_free(now)]
         on:
           judged:
-            - &evidence {description: An anomaly calls for a break-out., if: needs_help, to: stuck}
-            - {description: Only a guess does., if: calling, to: suspected}
+            - &evidence {description: Evidence calls for a break-out., if: needs_help, to: stuck}
+            - {description: Only a guess calls for one., if: calling, to: suspected}
       suspected:
         description: It may only be slow, so it gets one break-out, and no reset.
         entry: ['asked = first_of([break_outs[called_for]])', 'ask([asked], "stuck")', 'measures.get_stuck(now, is_guess=true)']

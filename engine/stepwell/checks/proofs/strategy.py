@@ -35,7 +35,7 @@ DEFAULT_BOUND = 40_000
 _TURN = 50
 _COARSE_PACE = 8  # a coarse graph soon ends or is given up, and most proofs need no other
 _HEAD_START = 0.025  # of the bound: for so long, a lane has that pace
-_LEAD_OF_LOOSE = _HEAD_START / 16  # a loose slice that proves anything mostly does so at once
+_LEAD_OF_LOOSE = _HEAD_START / 4  # a loose slice that proves anything mostly does so early
 _PATIENCE = 8
 _ONE_RUN_DECIDES = ("never", "can_reach")
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import gc
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -38,7 +40,8 @@ class Blueprint:
         Raises FileError with all the problems of all the files.
         """
         loader = _Loader(self, tuned or {})
-        chart = loader.load(self.path, (), "", None)
+        with _collector_paused():
+            chart = loader.load(self.path, (), "", None)
         loader.problems.raise_any()
         assert chart is not None
         return chart
@@ -46,6 +49,18 @@ class Blueprint:
 
 def load_chart(path: Path, plugins: Mapping[str, Plugin], assume_plugins: bool = False) -> Chart:
     return Blueprint(path, plugins, assume_plugins).chart()
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A chart is many small objects that all live on. To search them for garbage takes a sixth."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class _Loader:

@@ -36,7 +36,7 @@ _MOST_ACTIONS = 5
 _MOST_RIVALS = 8  # a longer list of transitions for one event shows only its guards
 _MOST_DEFINITIONS = 16  # more would bury the picture; their params are still listed
 # The columns after which each kind of text is cut, unless the detail is full.
-_ROOM = {"description": 400, "guard": 240, "entry": 100, "do": 56, "note": 480, "value": 90}
+_ROOM = {"description": 400, "guard": 240, "entry": 100, "do": 56, "note": 480, "value": 140}
 ROOM_IN_FULL = 2000
 
 

@@ -225,7 +225,7 @@ scenarios:
     params: &hands_on
       {stall_after: 1min, hands_on: true, reset_after: 1min, breakout.stall: 10s, breakout.nudges: false, breakout.ladder.turn: 0s,
        breakout.ladder.turn_looks: 0, breakout.ladders: {standard: {OTHER: [{name: back, press: b}]}}}
-    stubs: {emulator: null}
+    stubs: {emulator: null, emulator.buttons: []}
     steps:
       - send: {observe: {mode: dialog, progress: here}}
         wait: 2s
@@ -235,7 +235,7 @@ scenarios:
 
   a ladder that frees the agent is logged:
     params: {<<: *hands_on, breakout.ladder.turn: 1min}
-    stubs: {emulator: null}
+    stubs: {emulator: null, emulator.buttons: []}
     steps:
       - {send: {observe: {mode: menu, progress: here}}, wait: 2s, repeat: 40, emits_include: ladder_started}
       - {send: *away, calls: measures.log_attempt, emits_include: freed}

@@ -129,6 +129,28 @@ def patrol(random):
     return Case(env, lambda *_: 0, lambda observation, info: observation, steps=10_000)
 
 
+class Oven(gymnasium.Env):
+    """It pays once it has been left shut for long enough, and shows nothing until then."""
+
+    observation_space, action_space = Discrete(1), Discrete(3)
+
+    def __init__(self, steps=150):
+        self.steps = steps
+
+    def reset(self, seed=None, options=None):
+        self.baked = 0
+        return 0, {}
+
+    def step(self, action):
+        self.baked = 0 if action else self.baked + 1
+        is_done = self.baked == self.steps
+        return 0, float(is_done), is_done, False, {}
+
+
+def oven(random):
+    return Case(Oven(random.randrange(70, 250)), lambda *_: 0, lambda *_: 0, steps=6000)
+
+
 FLAWED = {"corner_lake": partial(lake, is_slippery=False), "forgetful": forgetful}
 SOUND = {
     "pendulum": pendulum,
@@ -136,4 +158,5 @@ SOUND = {
     "slow_turns": slow_turns,
     "slippery_lake": partial(lake, is_slippery=True),
     "patrol": patrol,
+    "oven": oven,
 }

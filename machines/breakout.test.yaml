@@ -210,3 +210,11 @@ scenarios:
       - {wait: 2s, send: *still, repeat: 4, states: pressing}
       - {wait: 1s, send: &paid {look: {mode: FIELD, headway: false, reward: 1}}, repeat: 3, states: patient}
       - {wait: 2s, send: *still, repeat: 12, states: eager}
+
+  an agent that wins goes back to patient help:
+    params: {ladders: {standard: null, aggressive: null}, rest: 20s}
+    stubs: *buttons
+    steps:
+      - {wait: 2s, send: *still, repeat: 15}
+      - {send: [*moving, *still, {restart: {reason: interrupt}}], states: eager}
+      - {send: {restart: {reason: natural}}, states: patient}

@@ -47,7 +47,7 @@ params:
   weighing:
     description: Changes to the constants of the comparison, which the plugin merits explains.
     default: {}
-    keys: [follows, verdict, least_allowance, hopeless, lost_episodes, forgiven, proven,
+    keys: [follows, verdict, least_allowance, hopeless, lost_episodes, forgiven, earnings,
            early_rewards, missed_rewards, trust_unproven, trust_headway, trust_reward]
     each: {type: float, min: 0.01}
 
@@ -119,7 +119,7 @@ define:
     - if: not active("climbing")
       do: >-
         send("glance", mode=mode, place=str(place), headway=event.headway, reward=event.reward,
-        may_press=may_nudge, eager=active("eager"), hurry=hurry)
+        may_press=may_nudge, eager=active("eager"), hurry=hurry, earning=merits.presses_earn_more())
 
   # Ladders
   for_this_mode(table): get(table, full_mode, get(table, mode, get(table, "OTHER", [])))
@@ -157,7 +157,9 @@ define:
   does_harm: merits.shortfall(active("eager")) >= tolerance
   is_wasteful: merits.wasted_time() >= rest * restraint and can_nudge and not has_ladders
   check_is_due: merits.unchecked_time() >= rest * rests * merits.trust(active("eager"))
-  withdraw(was_eager): ['emit("withdrew", why=merits.evidence(was_eager))', send("withdraw")]
+  withdraw(was_eager): ['emit("withdrew", why=merits.evidence(was_eager))', restraint *= 8, send("withdraw")]
+  has_won: event.reason == "natural" and not merits.presses_earn_more()
+  end_episode: merits.end_episode(now, event.reason)
   scale_checks(share): [scale = share, 'emit("monitoring", scale=scale)']
 
 entry: emulator.check(ladders)
@@ -283,7 +285,7 @@ states:
     description: Compare helped play with play alone, by reward, or else by the agent's own headway.
     on:
       hold_back: {do: merits.held_back(), description: What follows is play alone.}
-      restart: {do: 'merits.end_episode(now, event.reason)', description: The episode is over.}
+      restart: {do: end_episode, description: The episode is over.}
     states:
       helping:
         states:
@@ -297,8 +299,9 @@ states:
           eager:
             description: A nudge comes at every stall.
             on:
-              still moved: {if: does_harm, to: withdrawn, do: [withdraw(true), restraint *= 8], description: It earns no more for that.}
+              still moved: {if: does_harm, to: withdrawn, do: withdraw(true), description: It earns no more for that.}
               still: {if: check_is_due, to: comparing, do: merits.held_back(), description: It is time to compare.}
+              restart: {if: has_won, to: patient, do: [end_episode, restraint *= 8], description: "It wins, so it needs no stand-in."}
           as_before: {type: history}
       standing_back:
         description: No nudge begins, unless play would be thrown away next.

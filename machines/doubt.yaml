@@ -96,8 +96,6 @@ define:
   remembered: known.subject == subject
   explained: known.result == "diagnosed"
   failed: known.result != "succeeded"
-  recall: [learned = known.learned]
-  recall_cause: [diagnosis = known.diagnosis]
   best_first(options): >-
     [known.action] + [each for each in options if each != known.action]
     if remembered and known.action in options else options
@@ -142,8 +140,8 @@ states:
     description: What is already known of this subject?
     always:
       - {description: Nothing., if: not remembered, to: physical_retry}
-      - {description: Why it fails., if: explained, to: diagnosed, do: [recall, recall_cause]}
-      - {description: It failed before., if: failed, to: referral, do: recall}
+      - {description: Why it fails., if: explained, to: diagnosed, do: [learned = known.learned, diagnosis = known.diagnosis]}
+      - {description: It failed before., if: failed, to: referral, do: learned = known.learned}
       - description: Another method worked.
         if: known.action in variations
         to: logical_variation

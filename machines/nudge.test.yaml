@@ -62,7 +62,7 @@ scenarios:
     steps:
       - send: [*stuck, insist]
         emits_include: {nudged: {rung: lunge}}
-        calls: {emulator.sequence: [{press: each, times: 2, repeat: 5, again: 0, until: done, idle: null, hope: 0.9,
+        calls: {emulator.sequence: [{press: each, times: 2, repeat: 5, again: 0, until: done, idle: null, hope: 0.9, use: freeing,
                                      name: lunge, button: "", rows_of_one: [hold]}]}
 
   a row says which button is kept, and what ends it:
@@ -111,3 +111,14 @@ scenarios:
       - wait: 1s
         send: {glance: {mode: FIELD, place: here, headway: false, eager: true}}
       - {wait: 1s, send: {glance: {mode: FIELD, place: there, headway: false, eager: true}}, states: pressing}
+
+  while presses earn more than the agent does, a row for earning comes first:
+    steps:
+      - send: [&earning {glance: {mode: FIELD, place: pit, headway: false, earning: true}}, insist]
+        emits_include: {nudged: {rung: mash}}
+
+  a row's use says when it serves, and with none for earning the others do:
+    params: {rungs: {mash: {use: freeing, hope: 0.9}, hold: {use: freeing}}}
+    steps:
+      - {send: [*earning, insist], emits_include: {nudged: {rung: mash}}}
+      - {send: [restart, *stuck, insist], emits_include: {nudged: {rung: mash}}}

@@ -15,7 +15,8 @@ params:
       burst:        {press: random, times: 30, again: 0.9, hope: 0.49}
       lunge:        {press: random, times: 4, repeat: 6}
       each in turn: {press: each, repeat: 3, until: change}
-      hold:         {press: one, times: 40, until: new_ground, idle: 3, hope: 0.15}
+      hold:         {press: one, times: 40, until: new_ground, idle: 3, hope: 0.15, use: both}
+      mash:         {press: random, times: 60, hope: 1, use: earning}
     rows:
       press: {choices: [random, each, one], description: A row that presses one button stands for a nudge for each.}
       times: {default: 1, min: 1, max: 200, description: How many buttons are drawn; or how often each comes.}
@@ -24,8 +25,9 @@ params:
       until: {default: done, choices: [done, change, new_ground], description: What ends it early.}
       idle: {default: null, type: int, min: 1, description: So many presses on end that change nothing end it too.}
       hope: {default: 0.3, min: 0, max: 1, description: Its success rate before any try. With 0 it is never tried.}
+      use: {default: freeing, choices: [freeing, earning, both], description: "Those for earning serve while presses earn more than the agent's own moves."}
     rules:
-      Some rung needs hope; to have no nudges, set nudges to false: any(row.hope for row in values(rungs))
+      Some rung needs hope; to have no nudges, set nudges to false: any(row.hope and row.use != "earning" for row in values(rungs))
   roaming: {default: 0.1, min: 0, max: 1, description: The share of time on the move over known ground that is a stall.}
   eager_roaming: {default: 1.0, min: 0, max: 1, description: That share while help is eager.}
   longest_look: {default: 2s, min: 1ms, description: "The most that one observation adds to a stall, for slow agents."}
@@ -37,6 +39,7 @@ params:
 context:
   mode: ""
   may_press: true
+  earning: false
 
 events:
   glance:
@@ -46,6 +49,7 @@ events:
     reward: {type: float, default: null}
     may_press: {default: true}
     eager: {default: false, description: "Wait no longer than first_wait."}
+    earning: {default: false, description: Presses earn more than the agent's own moves.}
     hurry: {default: false, description: "Have no patience, and take untried nudges first."}
   insist:
   ladder_took_over:
@@ -66,6 +70,7 @@ define:
     - trial.see(now, event.mode, event.place, event.headway, event.reward, active("pressing"))
     - mode = event.mode
     - may_press = event.may_press
+    - earning = event.earning
 
   learned_wait(allowance): odds.wait(mode, first_wait, allowance, rates)
   wait: first_wait if event.eager or trial.is_in_vain() else learned_wait(0 if event.hurry else patience)
@@ -78,15 +83,14 @@ define:
 
   choose(hurry):
     - judge(freed, false)
-    - let untried = emulator.nudges(rungs, trial.tried())
+    - let usable = earning and emulator.nudges(rungs, "earning") or emulator.nudges(rungs, "freeing")
+    - let untried = trial.untried(usable)
     - {if: not untried, do: emit("all_tried")}
-    - let nudge = emulator.pick(odds.best(untried if hurry and untried else emulator.nudges(rungs, []), mode, rates), now)
+    - let nudge = emulator.pick(odds.best(untried if hurry and untried else usable, mode, rates), now)
     - trial.begin(nudge, emulator.sequence(nudge, now), mode, stall.seconds())
     - emit("nudged", rung=nudge["name"], mode=mode)
-  press_next:
-    - let button = emulator.usable(trial.next_button(emulator.random(now)), now)
-    - trial.press(now, button)
-    - emit("press", button=button, hold=hold)
+  next_button: emulator.usable(trial.next_button(emulator.random(now)), now)
+  press_next: emit("press", button=trial.press(now, next_button), hold=hold)
 
 on:
   ladder_took_over: {to: watching, do: [waiting_failed, drop_trial], description: A ladder has the controls.}
@@ -103,8 +107,7 @@ states:
           do:
             - waiting_paid(stall.seconds())
             - note_glance
-            - let paid = (earned or freed) and trial.confirm()
-            - {if: paid, do: 'emit("paid", rung=trial.name(), mode=trial.mode())'}
+            - {if: (earned or freed) and trial.confirm(), do: 'emit("paid", rung=trial.name(), mode=trial.mode())'}
             - {if: earned or freed and event.reward == null, do: 'judge(true, false)'}
         - description: Neither, so the stall grows.
           do:

@@ -50,28 +50,40 @@ def test_it_learns_to_wait_for_an_opponent(arena):
     assert returns[-2:] == [1, 1]
 
 
-class Oven(gym.Env):
-    """It pays once it has been left shut for 150 steps, and shows nothing until then."""
+def test_help_that_gains_nothing_is_soon_withdrawn_and_the_wait_is_learned(arena):
+    played = [reports for _, reports in episodes(arena, "oven", [0, None, None, None, None])]
+    assert any("a reward of 0 with help" in r["withdrawn"] for each in played for r in each)
+    assert not any(report["took_over"] for report in played[-1])
+
+
+class Mine(gym.Env):
+    """Nothing moves. Digging pays, and may end the episode; with `wage`, so does the agent's 0."""
 
     observation_space, action_space = spaces.Discrete(1), spaces.Discrete(3)
 
+    def __init__(self, ends=False, wage=False):
+        self.ends, self.wage, self.idle = ends, wage, 0
+
     def reset(self, *, seed=None, options=None):
-        self.baked = 0
         return 0, {}
 
     def step(self, action):
-        self.baked = 0 if action else self.baked + 1
-        return 0, float(self.baked == 150), self.baked == 150, False, {}
+        self.idle += action == 0
+        pay = self.idle % 100 < 80 if self.wage else action == 1
+        return 0, float(pay), pay and self.ends, False, {}
 
 
-def test_help_that_gains_nothing_is_soon_checked_and_withdrawn():
-    env = WatchdogWrapper(Oven(), rescue=True)
+@pytest.mark.parametrize(("how", "mashes"), [({}, 1), ({"ends": True}, 0), ({"wage": True}, 0)])
+def test_it_stands_in_only_where_presses_earn_more_than_the_agent_in_mid_episode(how, mashes):
+    params = {"breakout.nudge.patience": 4, "breakout.nudge.longest_wait": 4}
+    env = WatchdogWrapper(Mine(**how), rescue=True, params=params)
     env.reset(seed=0)
-    for _ in range(900):
-        *_, is_done, _, info = env.step(0)
-        if is_done:
+    for _ in range(200):
+        if env.step(0)[2]:
             env.reset()
-    assert "a reward of 0 with help" in info["watchdog"]["withdrawn"]
+    tried = env.watchdog.run.plugins["odds"].summary()
+    assert "wander/EPISODE" in tried
+    assert ("mash/EPISODE" in tried) == mashes
 
 
 @pytest.mark.filterwarnings("ignore:.*out of date")

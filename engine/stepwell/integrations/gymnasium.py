@@ -10,7 +10,7 @@ import os
 import warnings
 from collections.abc import Callable
 from copy import deepcopy
-from functools import reduce
+from functools import lru_cache, reduce
 from inspect import signature
 from math import inf, isfinite
 from typing import TYPE_CHECKING, Any, SupportsFloat, TypeVar
@@ -39,6 +39,7 @@ _Action = TypeVar("_Action")
 _Info = dict[str, Any]
 
 _RECORDERS = {"Monitor", "RecordEpisodeStatistics"}  # Stable-Baselines3's, and Gymnasium's
+_FOR_STEPS: list[Params] = ["steps", "rescue"]  # shipped tunings
 _EPISODES_BEFORE_A_HINT = 3
 _STALL_SHARE = 0.25  # of an episode
 _LEAST_STALL_STEPS = 20
@@ -280,11 +281,19 @@ def _for_rescue(seconds_per_step: float, truncate: bool, restores: bool) -> list
     params: dict[str, Any] = {"hands_on": True, "breakout.max_resets": 0, "breakout.nudge.pace": 0}
     if not restores:
         params |= {"breakout.keep": 0, "breakout.buttons_only": not truncate}
-    return ["steps", "rescue", params] if seconds_per_step == 1 else [params]
+    return [*_FOR_STEPS, params] if seconds_per_step == 1 else [params]
 
 
 def _tuned(machine: str | os.PathLike[str], tunings: list[Params]) -> Machine:
+    if tunings[:2] == _FOR_STEPS:
+        return reduce(Machine.retuned, tunings[2:], _for_steps(load(machine)))
     return reduce(Machine.retuned, tunings, load(machine))
+
+
+@lru_cache(maxsize=4)
+def _for_steps(machine: Machine) -> Machine:
+    """These change its states, which takes too long to do for each environment of a vector."""
+    return reduce(Machine.retuned, _FOR_STEPS, machine)
 
 
 def _report(advice: Advice, truncated: bool) -> _Info:

@@ -26,7 +26,7 @@ class Weighing(NamedTuple):
     hopeless: float = 2.0  # eager help that has earned nothing in this span ...
     lost_episodes: int = 2  # ... or in so many episodes is no better
     forgiven: float = 0.25  # the share of other play that is taken off the time wasted in stalls
-    proven: float = 1.5  # the lead of presses over the agent, in standard errors, that counts
+    earnings: int = 2  # presses must have earned so many rewards, to be said to earn more
     early_rewards: int = 5  # so many under help call for a first look at play alone ...
     missed_rewards: float = 3.0  # ... unless it has gone without so many that help would bring
     trust_unproven: float = 2.0  # how long help lasts between two rests: if it gains nothing,
@@ -58,8 +58,8 @@ class _Notes:
     helped = alone = unaided = stall = Tally()
     by_presses = by_agent = Tally()  # the whole run, by who made the move
     helped_until = alone_until = unaided_until = -1.0
-    is_stalled = is_held_back = is_checked = has_reward = has_pressed = False
-    lost_episodes = 0
+    is_stalled = is_held_back = is_checked = has_reward = has_pressed = press_paid = False
+    lost_episodes = wins = 0  # the wins are rewards for a press that ended an episode
     seen_at = dry = unchecked = wasted = usual_stall = 0.0
     rest = 1.0
 
@@ -83,6 +83,7 @@ class Merits:
             if notes.is_held_back:
                 notes.alone_until = notes.unaided_until
         look = Tally(1, seconds, pay, pay * pay, pay > 0, headway)
+        notes.press_paid = notes.has_pressed and pay > 0
         if notes.has_pressed:
             notes.by_presses, notes.has_pressed = notes.by_presses.plus(look), False
         else:
@@ -97,7 +98,7 @@ class Merits:
             elif notes.is_stalled:
                 notes.stall = notes.stall.plus(look)
         if headway or pay > 0:
-            is_wasted = notes.is_stalled and (pay <= 0 or self._presses_lead())
+            is_wasted = notes.is_stalled and (pay <= 0 or self.presses_earn_more())
             change = notes.dry if is_wasted else -self._weighing.forgiven * notes.dry
             notes.wasted = max(0.0, notes.wasted + change)
             notes.usual_stall = 0.0
@@ -118,8 +119,7 @@ class Merits:
 
     def pressed(self, now: float) -> None:
         notes = self._notes
-        waited = notes.dry if notes.dry > notes.rest * _PROMPT else 0.0
-        notes.wasted = notes.wasted + waited if self._presses_lead() else 0.0
+        notes.wasted += notes.dry if notes.dry > notes.rest * _PROMPT else 0.0
         notes.alone, notes.has_pressed = notes.alone.plus(notes.stall), True
         notes.helped_until, notes.alone_until = self._a_while_after(now), -1.0
         self._end_stall()
@@ -127,6 +127,7 @@ class Merits:
     def end_episode(self, now: float, reason: str) -> None:
         notes = self._notes
         notes.lost_episodes += reason == "interrupt" and now <= notes.helped_until
+        notes.wins += notes.press_paid
         notes.wasted *= reason != "natural"
         notes.helped_until = notes.alone_until = notes.unaided_until = -1.0
         self._end_stall()
@@ -146,11 +147,22 @@ class Merits:
         return self._notes.unchecked
 
     def wasted_time(self) -> float:
-        """Seconds in stalls that ended unrewarded, since a win or a press; 0 without rewards.
+        """Seconds in stalls that ended unrewarded, or with a press, since a win; 0 without rewards.
 
         If presses earn more than the agent does, any long stall is waste, however it ends.
         """
         return self._notes.wasted if self._notes.has_reward else 0.0
+
+    def presses_earn_more(self) -> bool:
+        """Whether a press brings a reward more often than a move of the agent's does.
+
+        Rewards are counted, and not added up: to spare a cost is not to earn. Nor is the last press
+        of an episode that the agent had all but won.
+        """
+        presses, agent = self._notes.by_presses, self._notes.by_agent
+        earned = presses.rewards - self._notes.wins
+        is_ahead = presses.each_look(earned) > agent.each_look(agent.rewards)
+        return is_ahead and earned >= self._weighing.earnings
 
     def shortfall(self, is_eager: bool) -> float:
         """By how many standard errors helped play is behind. They count for more as time passes."""
@@ -164,7 +176,7 @@ class Merits:
             if is_hopeless or notes.lost_episodes >= weighing.lost_episodes:
                 return inf
         if lead is None and age >= weighing.verdict:
-            lead = _count_lead(notes.helped, alone, "headway")
+            lead = _headway_lead(notes.helped, alone)
         return -(lead or 0.0) / max(weighing.least_allowance, 1 - age / weighing.verdict)
 
     def trust(self, is_eager: bool) -> float:
@@ -213,11 +225,6 @@ class Merits:
         notes = {name: Tally(*value) if type(value) is list else value for name, value in saved}
         self.rollback((notes, Weighing(**data["weighing"])))
 
-    def _presses_lead(self) -> bool:
-        """Rewards are counted, and not added up: to spare a cost is not to earn."""
-        lead = _count_lead(self._notes.by_presses, self._notes.by_agent, "rewards")
-        return (lead or 0) >= self._weighing.proven
-
     def _a_while_after(self, now: float) -> float:
         return now + self._weighing.follows * self._notes.rest
 
@@ -244,10 +251,6 @@ def _reward_lead(helped: Tally, alone: Tally) -> float | None:
     return (helped.reward - usual * helped.looks) / sqrt(variance)
 
 
-def _count_lead(helped: Tally, alone: Tally, count: str) -> float | None:
-    """The same, with each look that this field counts for a reward of 1."""
-    helped, alone = (
-        each._replace(reward=getattr(each, count), squares=getattr(each, count))
-        for each in (helped, alone)
-    )
-    return _reward_lead(helped, alone)
+def _headway_lead(*tallies: Tally) -> float | None:
+    """The same, with each headway for a reward of 1."""
+    return _reward_lead(*(t._replace(reward=t.headway, squares=t.headway) for t in tallies))

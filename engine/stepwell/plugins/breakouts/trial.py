@@ -69,11 +69,12 @@ class NudgeTrial:
         )
         return notes.pressed if is_kept else notes.presses[0]
 
-    def press(self, now: float, button: str) -> None:
+    def press(self, now: float, button: str) -> str:
         notes = self._notes
         notes.pressed_at = now
         notes.pressed, notes.presses, notes.found = button, notes.presses[1:], False
         notes.unchanged += 1
+        return button
 
     def is_over(self) -> bool:
         """Whether no press is left, or what its row calls `until` or `idle` has come about."""
@@ -104,8 +105,8 @@ class NudgeTrial:
         """Whether nothing at all has come of it."""
         return self._notes.in_vain
 
-    def tried(self) -> list[str]:
-        return self._notes.tried
+    def untried(self, nudges: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [nudge for nudge in nudges if nudge["name"] not in self._notes.tried]
 
     def name(self) -> str:
         return self._notes.credit[0]

@@ -46,8 +46,8 @@ class Controls:
         listed = (each for name, row in by_mode.items() if name.upper() in names for each in row)
         return not set(_buttons(chord)).isdisjoint(map(str.lower, listed))
 
-    def nudges(self, rungs: dict[str, Any], but: list[str]) -> list[dict[str, Any]]:
-        """The nudges that these rows stand for now, but for those named."""
+    def nudges(self, rungs: dict[str, Any], use: str) -> list[dict[str, Any]]:
+        """The nudges that the rows for this use stand for now."""
         buttons, options = self._allowed(), []
         rows_of_one = [rung for rung, row in rungs.items() if row["press"] == "one"]
         for rung, row in rungs.items():
@@ -55,7 +55,7 @@ class Controls:
             share = min(1, USEFUL_BUTTONS / (len(self.buttons()) or 1)) if is_for_each else 1
             for button in buttons if is_for_each else [""]:
                 name, hope = f"{rung} {button}".strip(), row["hope"] * share
-                if hope and name not in but:
+                if hope and row["use"] in (use, "both"):
                     own = {"name": name, "button": button, "hope": hope, "rows_of_one": rows_of_one}
                     options.append(row | own)
         return options

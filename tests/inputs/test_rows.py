@@ -164,6 +164,7 @@ def test_a_broken_row_names_its_cause_and_spares_the_next(read, content, line, c
         (b'[{"t": 3},\n{"event": "caf\xe9"}]', ":2:1: this line is not UTF-8"),
         ('[{"t": 1},\n{"t": ' + "[" * 2000, ":2:1: this row is nested too deeply"),
         ('{"rows": [\n{"t": 1},\n', "ends too soon"),
+        ('[\n{"event": "caf\\u00', "ends too soon"),
         ("t,pct,pct\n1,2,3\n", "two columns are named 'pct'"),
         (b"PK\x03\x04...", "workbook"),
         (b"SQLite format 3\0...", "stepwell journal"),

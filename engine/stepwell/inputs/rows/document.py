@@ -30,6 +30,7 @@ from stepwell.inputs.rows.source import (
     Numbered,
     Source,
     is_remark,
+    is_undecoded,
 )
 
 Keys = tuple[str, ...]
@@ -94,11 +95,12 @@ def _plain(value: Any) -> Any:
 
 
 class _Document:
-    """Hands `json_stream` a text at a time, so that `line` is that of its latest token."""
+    """A file for `json_stream` that gives a text at a time, so `line` is that of the last token."""
 
     def __init__(self, source: Source, texts: Iterator[tuple[int, str]]) -> None:
         self.line = 1
         self._source, self._texts = source, texts
+        self._unread = ""  # of the text in hand
         self._room = MAX_ROW  # what the value in hand may still take
         self._fault: FileError | None = None
 
@@ -106,8 +108,24 @@ class _Document:
         self, depth: int, tokens: Any, most: int | None = None
     ) -> Iterator[tuple[Keys, Any]]:
         """What objects hold, down to `depth`, with the keys to it. A list comes as an iterator."""
-        for value in islice(load_many(self._bytes(), tokenizer=tokens), most):
+        for value in islice(load_many(self, tokenizer=tokens), most):
             yield from self._members(value, (), depth)
+
+    def read(self, size: int) -> str:
+        text = self._unread
+        if size and not text:
+            try:
+                self.line, text = next(self._texts, (self.line, ""))
+                self._room -= len(text)
+                if self._room < 0 or is_undecoded(text):
+                    raise self._source.refuse(self.line, TOO_LONG if self._room < 0 else NOT_TEXT)
+            except FileError as error:  # The tokenizer would turn it into an error of its own.
+                self._fault, self._texts, text = error, iter(()), ""
+        self._unread = text[size:]
+        return text[:size]
+
+    def seekable(self) -> bool:
+        return False
 
     def __enter__(self) -> Self:
         return self
@@ -134,23 +152,11 @@ class _Document:
             self._room = MAX_ROW
             yield item
 
-    def _bytes(self) -> Iterator[bytes]:
-        try:
-            for line, text in self._texts:
-                self.line, self._room = line, self._room - len(text)
-                if self._room < 0:
-                    raise self._source.refuse(self.line, TOO_LONG)
-                yield text.encode()
-        except UnicodeEncodeError:
-            self._fault = self._source.refuse(self.line, NOT_TEXT)
-        except FileError as error:  # The tokenizer would turn it into an error of its own.
-            self._fault = error
-
 
 def _batches(pieces: Iterator[str], first: int) -> Iterator[list[tuple[int, str]]]:
     """The lines from `first` on that are no remarks, numbered. A long one comes in parts."""
     number, begun, rest = 1, 0, ""
-    for piece in chain(pieces, "\n"):
+    for piece in pieces:
         *lines, rest = (rest + piece).split("\n")
         yield [
             (n, f"{line}\n" if n == begun else line.removeprefix("\ufeff") + "\n")
@@ -161,6 +167,8 @@ def _batches(pieces: Iterator[str], first: int) -> Iterator[list[tuple[int, str]
         if len(rest) > CHUNK:
             yield [(number, rest)]
             begun, rest = number, ""
+    if rest and (number == begun or not is_remark(rest)):
+        yield [(number, rest)]
 
 
 def _ignoring_commas(file: Any) -> Iterator[tuple[int, Any]]:

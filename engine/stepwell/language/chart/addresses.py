@@ -7,6 +7,7 @@ address is a part of the name, so that journals, recordings and proofs need noth
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from stepwell.language.chart.model import ADDRESSED, Chart, State, Transition, descriptors_of
 
@@ -22,9 +23,9 @@ def path_of(way: Way) -> str:
     return ".".join(state.path for state in way if state.path)
 
 
-def ways(chart: Chart) -> Iterator[Way]:
+def ways(chart: Chart, among: list[State] | None = None) -> Iterator[Way]:
     """To every state that can be active, in child machines too."""
-    for state in chart.states:
+    for state in chart.states if among is None else among:
         if state.parent and state.kind != "history":
             yield (state,)
         if state.invoke:
@@ -52,9 +53,9 @@ def addressed(name: str, way: Way, chart: Chart) -> str:
     """The event for that state alone. It needs no address if it would go the same way without."""
     keys = set(descriptors_of(name))
     is_in_a_region = any(above.kind == "parallel" for above in way[-1].ancestors())
-    for *invokers, state in ((chart.root,), *ways(chart)):
+    for *invokers, state in ((chart.root,), *_ever_active_with(way, chart)):
         takers = [each for each in state.transitions if keys.intersection(each.events)]
-        if takers and _are_ever_both_active((*invokers, state), way):
+        if takers:
             # Another region would hand it to a common ancestor.
             is_near = tuple(invokers) == way[:-1] and (
                 way[-1].contains(state) or not is_in_a_region
@@ -64,12 +65,18 @@ def addressed(name: str, way: Way, chart: Chart) -> str:
     return name
 
 
-def _are_ever_both_active(one: Way, other: Way) -> bool:
-    for a, b in zip(one, other, strict=False):
-        if a is not b:
-            shared = next(state for state in (a, *a.ancestors()) if state.contains(b))
-            return shared.kind == "parallel" or shared in (a, b)
-    return True
+def _ever_active_with(way: Way, chart: Chart) -> Iterator[Way]:
+    """To that state, those above and below it, and those in other regions."""
+    states, here = chart.states, way[0]
+    near = states[here.index + 1 : here.end]
+    for inner, outer in pairwise((here, *here.ancestors())):
+        is_parallel = outer.kind == "parallel"
+        near += states[outer.index : inner.index] if is_parallel else [outer]
+        near += states[inner.end : outer.end] if is_parallel else []
+    yield from ways(chart, near if way[1:] else [here, *near])
+    if here.invoke and way[1:]:
+        yield from [(here,)] if here.parent else []
+        yield from ((here, *each) for each in _ever_active_with(way[1:], here.invoke.chart))
 
 
 def outcomes(chart: Chart) -> Iterator[str]:

@@ -28,6 +28,14 @@ from stepwell.integrations.gymnasium import WatchdogWrapper
 FLAWED = arena_cases.FLAWED | arena_waiting.FLAWED | arena_unseen.FLAWED
 SOUND = arena_cases.SOUND | arena_waiting.SOUND | arena_unseen.SOUND
 CASES = FLAWED | SOUND
+FIRST_TEN = (
+    "breakout qbert nethack four_rooms doors crossing taxi mountain_car corner_lake forgetful"
+)
+GROUPS = {
+    "the first ten flawed agents": FIRST_TEN.split(),
+    "the others that were tuned on": FLAWED.keys() - {*FIRST_TEN.split(), *arena_unseen.FLAWED},
+    "those that were not": arena_unseen.FLAWED,
+}
 CAP = 3  # so that no one case carries the mean
 BURST = 10
 
@@ -120,7 +128,7 @@ def main():
     line = "{:20}" + "{!s:>11}" * (len(HELPERS) + 1)
     if not options.json:
         print(line.format("case", *HELPERS, "ratio"))
-    ratios = []
+    ratios = {}
     for name in options.cases or CASES:
         row = measure(name, range(*options.seeds), known)
         if options.cache:
@@ -128,9 +136,10 @@ def main():
         cells = ["" if value is None else value for value in row.values()]
         print(json.dumps(row) if options.json else line.format(*cells), flush=True)
         if name in FLAWED and row["ratio"] is not None:
-            ratios.append(min(row["ratio"], CAP))
-    if ratios and all(ratios) and not options.json:
-        print(f"flawed agents, each capped at {CAP}: geometric mean {geometric_mean(ratios):.2f}")
+            ratios[name] = min(row["ratio"], CAP)
+    for title, cases in () if options.json else GROUPS.items():
+        if (found := [ratios[name] for name in cases if name in ratios]) and all(found):
+            print(f"{title}: geometric mean {geometric_mean(found):.2f} of {len(found)}")
 
 
 if __name__ == "__main__":

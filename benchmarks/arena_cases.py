@@ -199,15 +199,6 @@ def mountain_car(random, swings=False):
     return Case(gymnasium.make("MountainCarContinuous-v0"), act, place, score="wins")
 
 
-def acrobot(random):
-    """It always pushes the same way, and so never swings up. It scores by ending episodes."""
-
-    def place(observation, info):
-        return tuple((observation[:4] * 2).round().tolist())
-
-    return Case(gymnasium.make("Acrobot-v1"), lambda *_: 0, place, floor=-4000)
-
-
 def cart_pole(random):
     """It keeps the pole up, and so hardly moves."""
 
@@ -243,7 +234,19 @@ FLAWED = {
     "bowling": bowling,
     "small_doors": partial(grid, "MultiRoom-N2-S4-v0", Grid.walker, 100, 2000),
     "three_walls": partial(grid, "SimpleCrossingS9N3-v0", Grid.greedy, 300, 3000),
-    "acrobot": acrobot,
+    "amidar": partial(arcade, "Amidar", (66, 62), [2]),
+    "assault": partial(arcade, "Assault", (16,), [3, 4]),
+    "asterix": partial(arcade, "Asterix", (41, 39), [1]),
+    "bank_heist": partial(arcade, "BankHeist", (28, 8), [3, 4]),
+    "centipede": partial(arcade, "Centipede", (85, 89), [0]),
+    "kung_fu": partial(arcade, "KungFuMaster", (74,), [2]),
+    "phoenix": partial(arcade, "Phoenix", (94,), [2, 3]),
+    "pitfall": partial(arcade, "Pitfall", (1, 97, 105), [0], score="places"),
+    "video_pinball": partial(arcade, "VideoPinball", (67, 68), [0]),
+    "wizard_of_wor": partial(arcade, "WizardOfWor", (55, 47), [3]),
+    "six_rooms": partial(grid, "MultiRoom-N6-v0", Grid.walker, 600, 4000),
+    "two_walls": partial(grid, "SimpleCrossingS9N2-v0", Grid.greedy, 300, 3000),
+    "one_wall": partial(grid, "SimpleCrossingS9N1-v0", Grid.greedy, 200, 3000),
 }
 SOUND = {
     "breakout_sound": partial(breakout, serves=True),
@@ -253,4 +256,7 @@ SOUND = {
     "mountain_car_sound": partial(mountain_car, swings=True),
     "cart_pole": cart_pole,
     "freeway_sound": partial(arcade, "Freeway", (14,), [1]),
+    "lava_sound": partial(grid, "LavaCrossingS11N5-v0", Grid.pathfinder, 200, 2000),
+    "atlantis_sound": partial(arcade, "Atlantis", (), [2, 0, 3, 0]),
+    "road_runner_sound": partial(arcade, "RoadRunner", (), [4]),
 }

@@ -2,25 +2,29 @@
 
 from functools import partial
 
-from arena_cases import Grid, arcade, grid
+from arena_cases import FORWARD, Grid, arcade, grid
+
+
+def straight_on(world, *_):
+    return FORWARD
+
 
 FLAWED = {
-    "amidar": partial(arcade, "Amidar", (66, 62), [2]),
-    "assault": partial(arcade, "Assault", (16,), [3, 4]),
-    "asterix": partial(arcade, "Asterix", (41, 39), [1]),
-    "bank_heist": partial(arcade, "BankHeist", (28, 8), [3, 4]),
-    "centipede": partial(arcade, "Centipede", (85, 89), [0]),
-    "kung_fu": partial(arcade, "KungFuMaster", (74,), [2]),
-    "phoenix": partial(arcade, "Phoenix", (94,), [2, 3]),
-    "pitfall": partial(arcade, "Pitfall", (1, 97, 105), [0], score="places"),
-    "video_pinball": partial(arcade, "VideoPinball", (67, 68), [0]),
-    "wizard_of_wor": partial(arcade, "WizardOfWor", (55, 47), [3]),
-    "six_rooms": partial(grid, "MultiRoom-N6-v0", Grid.walker, 600, 4000),
-    "two_walls": partial(grid, "SimpleCrossingS9N2-v0", Grid.greedy, 300, 3000),
-    "one_wall": partial(grid, "SimpleCrossingS9N1-v0", Grid.greedy, 200, 3000),
+    "beam_rider": partial(arcade, "BeamRider", (41,), [3, 4]),
+    "carnival": partial(arcade, "Carnival", (2,), [3]),
+    "gopher": partial(arcade, "Gopher", (31,), [1]),
+    "kangaroo": partial(arcade, "Kangaroo", (17, 16), [3]),
+    "krull": partial(arcade, "Krull", (90, 98), [2, 5]),
+    "star_gunner": partial(arcade, "StarGunner", (21, 14), [0]),
+    "tutankham": partial(arcade, "Tutankham", (7, 58), [2, 3]),
+    "venture": partial(arcade, "Venture", (85, 26, 90), [4], score="places"),
+    "door_and_key": partial(grid, "DoorKey-5x5-v0", Grid.walker, 250, 4000),
+    "larger_door_and_key": partial(grid, "DoorKey-6x6-v0", Grid.walker, 360, 4000),
+    "lava_gap": partial(grid, "LavaGapS7-v0", Grid.greedy, 200, 3000),
+    "empty_room": partial(grid, "Empty-8x8-v0", straight_on, 256, 3000),
 }
 SOUND = {
-    "lava_sound": partial(grid, "LavaCrossingS11N5-v0", Grid.pathfinder, 200, 2000),
-    "atlantis_sound": partial(arcade, "Atlantis", (), [2, 0, 3, 0]),
-    "road_runner_sound": partial(arcade, "RoadRunner", (), [4]),
+    "lava_gap_sound": partial(grid, "LavaGapS7-v0", Grid.pathfinder, 200, 2000),
+    "carnival_sound": partial(arcade, "Carnival", (2,), [4, 1, 5, 1]),
+    "up_n_down_sound": partial(arcade, "UpNDown", (), [4]),
 }

@@ -130,12 +130,15 @@ def patrol(random):
 
 
 class Oven(gymnasium.Env):
-    """It pays once it has been left shut for long enough, and shows nothing until then."""
+    """It pays once it has been left shut for long enough, and shows nothing until then.
+
+    To open it starts the time again, and may earn a crumb.
+    """
 
     observation_space, action_space = Discrete(1), Discrete(3)
 
-    def __init__(self, steps=150):
-        self.steps = steps
+    def __init__(self, steps, crumb=0.0):
+        self.steps, self.crumb = steps, crumb
 
     def reset(self, seed=None, options=None):
         self.baked = 0
@@ -144,11 +147,38 @@ class Oven(gymnasium.Env):
     def step(self, action):
         self.baked = 0 if action else self.baked + 1
         is_done = self.baked == self.steps
-        return 0, float(is_done), is_done, False, {}
+        return 0, self.crumb if action else float(is_done), is_done, False, {}
 
 
-def oven(random):
-    return Case(Oven(random.randrange(70, 250)), lambda *_: 0, lambda *_: 0, steps=6000)
+def oven(random, crumb=0.0):
+    env = Oven(random.randrange(70, 400 if crumb else 250), crumb)
+    return Case(env, lambda *_: 0, lambda *_: 0, steps=6000)
+
+
+class Beat(gymnasium.Env):
+    """A round of eight cells. Wages come seldom, less a fine for each step off the round."""
+
+    observation_space, action_space = Discrete(8), Discrete(4)
+
+    def __init__(self, payday):
+        self.payday = payday
+
+    def reset(self, seed=None, options=None):
+        self.cell = self.strayed = self.steps = 0
+        return 0, {}
+
+    def step(self, action):
+        self.steps += 1
+        self.cell, self.strayed = (self.cell + (action == 0)) % 8, self.strayed + (action != 0)
+        if self.steps % self.payday:
+            return self.cell, 0.0, False, False, {}
+        wages, self.strayed = max(0.0, 10 - self.strayed / 5), 0
+        return self.cell, wages, False, False, {}
+
+
+def sentry(random):
+    env = Beat(random.randrange(150, 450))
+    return Case(env, lambda *_: 0, lambda cell, info: cell, steps=10_000)
 
 
 FLAWED = {"corner_lake": partial(lake, is_slippery=False), "forgetful": forgetful}
@@ -159,4 +189,6 @@ SOUND = {
     "slippery_lake": partial(lake, is_slippery=True),
     "patrol": patrol,
     "oven": oven,
+    "oven_with_crumbs": partial(oven, crumb=0.001),
+    "sentry": sentry,
 }

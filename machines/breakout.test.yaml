@@ -165,7 +165,7 @@ scenarios:
       - {wait: 2s, send: *still, repeat: 15, emits: []}
       - {send: [*moving, *still], states: eager}
       - {wait: 2s, send: *still, repeat: 4, emits_include: nudged}
-      - {wait: 2s, send: *still, repeat: 20, emits_include: withdrew}
+      - {wait: 2s, send: *still, repeat: 20, states: patient}
 
   a forced request is a nudge where no ladder is written, even while it checks for progress:
     params: *unwritten
@@ -204,11 +204,11 @@ scenarios:
       - {wait: 20s, states: eager}
 
   once its presses earn more than the agent does, a long wait for them is waste too:
-    params: {<<: *unwritten, rest: 16s, nudge.first_wait: 2s, nudge.rungs.wander.times: 3, weighing: {trust_unproven: 100}}
+    params: {<<: *unwritten, rest: 16s, long_rest: 0s, nudge.first_wait: 2s, nudge.rungs.wander.times: 3, weighing: {trust_unproven: 100}}
     stubs: {<<: *buttons, emulator.sequence: [a, a, a]}
     steps:
       - {wait: 2s, send: *still, repeat: 4, states: pressing}
-      - {wait: 1s, send: &paid {look: {mode: FIELD, headway: false, reward: 1}}, repeat: 3, states: patient}
+      - {wait: 1s, send: &paid {look: {mode: FIELD, headway: false, reward: 1}}, repeat: 3}
       - {wait: 2s, send: *still, repeat: 12, states: eager}
 
   an agent that wins goes back to patient help:
@@ -218,3 +218,30 @@ scenarios:
       - {wait: 2s, send: *still, repeat: 15}
       - {send: [*moving, *still, {restart: {reason: interrupt}}], states: eager}
       - {send: {restart: {reason: natural}}, states: patient}
+
+  before presses take the agent's place, it sees what waiting brings:
+    params: {<<: *unwritten, rest: 16s, long_rest: 1min}
+    stubs: {<<: *buttons, merits.presses_earn_more: true}
+    steps:
+      - {wait: 2s, send: *still, repeat: 29, states: waiting_it_out, emits: []}
+      - {wait: 2s, send: *still, repeat: 3, emits_include: {nudged: {rung: mash}}}
+
+  that wait is over once a stall has ended and brought nothing:
+    params: {<<: *unwritten, rest: 16s, long_rest: 1min}
+    stubs: {<<: *buttons, merits.presses_earn_more: true}
+    steps:
+      - {wait: 2s, send: *still, repeat: 10, states: waiting_it_out}
+      - {send: *moving, states: patient}
+
+  eager help that earns less is withdrawn:
+    params: {ladders: {standard: null, aggressive: null}, rest: 20s}
+    stubs: *buttons
+    steps:
+      - {wait: 2s, send: *still, repeat: 15}
+      - {send: [*moving, *still], states: eager}
+      - {stubs: {merits.shortfall: 2}, send: *still, emits_include: withdrew}
+
+  a guess gets the gentlest ladder, and the next waits for evidence:
+    - {send: *help}
+    - {wait: 2min, send: {look: {mode: FIELD, headway: false, alarmed: true, guess: true}}, repeat: 20, emits_exclude: {ladder_started: {strategy: aggressive}}}
+    - {send: *stuck, emits_include: {ladder_started: {strategy: aggressive}}}

@@ -43,6 +43,7 @@ params:
   max_resets: {default: 1, min: 0, description: Resets in a whole run.}
 
   rest: {default: 4min, min: 1s, description: "How long the agent is first left alone, to see how it does. Each later rest is longer."}
+  long_rest: {default: 16min, min: 0s, description: "Before presses take the agent's place, a stall is left to run for up to this."}
   tolerance: {default: 1.5, min: 0.01, description: "By how many standard errors helped play must be behind, for it to withdraw."}
   weighing:
     description: Changes to the constants of the comparison, which the plugin merits explains.
@@ -60,6 +61,7 @@ context:
   has_ladders: false
   place: null      # the latest progress value
   moved_at: 0.0
+  guess: false
   may_reset: true
   asked: standard
   forced: false
@@ -74,6 +76,7 @@ context:
   resets: 0
   rests: 1         # the length of the next rest, in multiples of `rest` ...
   restraint: 1     # ... and of the stalls that call for eager help
+  has_waited: false  # for a whole long_rest
   scale: 1.0
 
 events:
@@ -82,6 +85,7 @@ events:
     sub_mode: {default: ""}
     headway: bool
     alarmed: {default: false, description: The watchdog thinks that the agent is stuck.}
+    guess: {default: false, description: "A healthy agent can look the same, so only the gentlest ladder is tried."}
     may_reset: {default: true, description: It has been stuck for long enough to throw play away.}
     progress: {type: any, default: null}
     reward: {type: float, default: null, description: "Since the last look, if the game has rewards."}
@@ -112,7 +116,8 @@ define:
         - full_mode = upper(f"{mode}/{event.sub_mode}")
         - has_ladders = any(rungs_of(name) for name in order)
     - place = event.progress
-    - may_reset = event.may_reset and not buttons_only
+    - may_reset = event.may_reset and not (buttons_only or event.guess)
+    - guess = event.guess
     - put_back = false
     - merits.see(now, event.reward, event.headway and not has_controls, rest, weighing)
   glance:
@@ -124,7 +129,7 @@ define:
   # Ladders
   for_this_mode(table): get(table, full_mode, get(table, mode, get(table, "OTHER", [])))
   rungs_of(ladder): for_this_mode(get(ladders, ladder, {}))
-  untried: '[name for name in order if rungs_of(name) and f"{name}/{mode}" not in tried]'
+  untried: '[name for name in (order[:1] if guess and not forced else order) if rungs_of(name) and f"{name}/{mode}" not in tried]'
   called_for: odds.first_from(asked, order, untried)
   stalled: now - moved_at >= max(stall, merits.usual_stall()) and not has_controls
   wanted: '"break_out" in event.action or event.action == "check_progress"'
@@ -135,11 +140,11 @@ define:
 
   # Nudges
   can_nudge: nudges and len(emulator.buttons()) > 0
-  nudge_is_next: (active("last_rungs") or has_controls or not has_ladders) and not active("gave_up")
+  nudge_is_next: (active("last_rungs") and not guess or has_controls or not has_ladders) and not active("gave_up")
   may_start: active("helping") or has_ladders and may_reset and not active("withdrawn")
   may_nudge: nudge_is_next and may_start and can_nudge
   hurry: active("last_rungs") and (may_reset or has_ladders or now - moved_at >= hurry_after)
-  all_failed: all_nudged and may_reset and not active("withdrawn")
+  all_failed: all_nudged and not untried and may_reset and not active("withdrawn")
 
   # Checkpoints
   note_dead_end: [dead_end = place, 'emit("ladders_exhausted", mode=mode)']
@@ -159,6 +164,7 @@ define:
   check_is_due: merits.unchecked_time() >= rest * rests * merits.trust(active("eager"))
   withdraw(was_eager): ['emit("withdrew", why=merits.evidence(was_eager))', restraint *= 8, send("withdraw")]
   has_won: event.reason == "natural" and not merits.presses_earn_more()
+  must_wait_it_out: not has_waited and merits.fruitless_time() < rest and (is_wasteful or merits.presses_earn_more())
   end_episode: merits.end_episode(now, event.reason)
   scale_checks(share): [scale = share, 'emit("monitoring", scale=scale)']
 
@@ -252,6 +258,7 @@ states:
             on:
               moved: {if: event.calm and not has_controls, to: healthy, description: The alarm is over.}
               paid: {to: checking_progress, do: ["tried = []", moved_at = now], description: A nudge worked.}
+              still: {if: untried, to: choosing, description: The guess has become evidence.}
               all_tried: {do: all_nudged = true, description: Each nudge has had its turn.}
             always: {if: all_failed, to: checkpoint, do: note_dead_end, description: "All have failed, and a reset is allowed."}
 
@@ -292,22 +299,32 @@ states:
           patient:
             description: Help comes once a stall has outlasted those that end by themselves.
             on:
-              still moved: &harmful {if: does_harm, to: withdrawn, do: [withdraw(false), rests *= 4], description: The agent does better alone.}
+              still moved:
+                - &harmful {if: does_harm, to: withdrawn, do: [withdraw(false), rests *= 4], description: The agent does better alone.}
+                - &unknown {if: must_wait_it_out, to: waiting_it_out, description: "More help is due, but what does waiting bring?"}
               still:
                 - &wasteful {if: is_wasteful, to: eager, do: merits.begin_trial(), description: Its stalls waste much of its time.}
                 - {if: check_is_due, to: standing_back, description: It is time to compare.}
           eager:
             description: A nudge comes at every stall.
             on:
-              still moved: {if: does_harm, to: withdrawn, do: withdraw(true), description: It earns no more for that.}
+              still moved:
+                - {if: does_harm, to: withdrawn, do: withdraw(true), description: It earns less for that.}
+                - {if: merits.is_hopeless(), to: patient, do: [restraint *= 4, merits.begin_trial()], description: It earns nothing for that.}
               still: {if: check_is_due, to: comparing, do: merits.held_back(), description: It is time to compare.}
               restart: {if: has_won, to: patient, do: [end_episode, restraint *= 8], description: "It wins, so it needs no stand-in."}
           as_before: {type: history}
+      waiting_it_out:
+        description: The agent may be waiting for something larger, so a stall is left to its end, or for {long_rest}.
+        on:
+          still moved: {if: not must_wait_it_out, to: as_before, description: That is now known.}
+        after:
+          long_rest: {to: as_before, do: [has_waited = true, merits.checked(), merits.begin_trial()], description: "{long_rest}."}
       standing_back:
         description: No nudge begins, unless play would be thrown away next.
         on:
           hold_back: {to: comparing, do: merits.held_back(), description: One would have begun.}
-          still: [*harmful, *wasteful]
+          still: [*harmful, *unknown, *wasteful]
       comparing:
         description: The agent plays alone.
         after:

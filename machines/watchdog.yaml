@@ -272,7 +272,7 @@ states:
             description: Tell it how things stand.
             do: >-
               send("look", mode=event.mode, sub_mode=event.sub_mode, progress=event.progress, reward=event.reward,
-              alarmed=asked != "", may_reset=active("stuck") and reset_is_due,
+              alarmed=asked != "", guess=active("suspected"), may_reset=active("stuck") and reset_is_due,
               headway=not asked if event.progress == null else measures.is_new())
           wanted: {description: Pass it on., do: 'send("request", action=event.action, forced=event.forced)'}
           controls: {description: What its presses achieve is not learned., do: measures.taken_over(now)}

@@ -42,9 +42,20 @@ def watch(game, profiles=None, **params):
 
 
 @pytest.mark.parametrize("shows_progress", [True, False])
-def test_ladders_are_tried_gentlest_first_until_one_works(shows_progress):
+def test_on_evidence_ladders_are_tried_gentlest_first_until_one_works(shows_progress):
     game = Corridor(shows_progress)
-    assert game.rescue(watch(game), "select") == ["b", "a", "start", "select", "b"]
+    no_guess = {} if shows_progress else {"rules.duration.HIGH.guess": False}
+    dog = Watchdog(QUICK | BRIEF_LADDERS | no_guess, emulator=game, machine=watchdog())
+    assert game.rescue(dog, "select") == ["b", "a", "start", "select", "b"]
+
+
+def test_a_guess_gets_only_the_gentlest_ladder_and_no_nudge():
+    game = Corridor(shows_progress=False)
+    dog = watch(game, nudges=True)
+    game.play(dog, 30)
+    game.key = "select"
+    game.play(dog, 3000)
+    assert game.pressed == ["b"]
 
 
 def test_nothing_is_pressed_in_healthy_play():

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 _NOISE = 1e-9  # a variance below this share of the squares is only rounding
 _LONGEST_LOOK = 1 / 8  # of a rest: a silence is not play
+_LONG = 0.6  # of a rest: an agent that has never earned should not wait longer for a press
 _PROMPT = 1 / 16  # of a rest: eager help would come no sooner
 
 
@@ -42,7 +43,8 @@ class Tally(NamedTuple):
     seconds: float = 0.0
     reward: float = 0.0
     squares: float = 0.0  # of the rewards
-    rewards: int = 0  # looks with a reward above 0
+    rewards: int = 0  # looks with a reward above 0 ...
+    earned: float = 0.0  # ... and the sum of those
     headway: int = 0  # looks at which the agent itself reached new ground
 
     def plus(self, other: Tally) -> Tally:
@@ -58,9 +60,10 @@ class _Notes:
     helped = alone = unaided = stall = Tally()
     by_presses = by_agent = Tally()  # the whole run, by who made the move
     helped_until = alone_until = unaided_until = -1.0
-    is_stalled = is_held_back = is_checked = has_reward = has_pressed = press_paid = False
-    lost_episodes = wins = 0  # the wins are rewards for a press that ended an episode
-    seen_at = dry = unchecked = wasted = usual_stall = 0.0
+    is_stalled = is_held_back = is_checked = has_reward = has_pressed = False
+    last_press: Tally | None = None  # it is not counted if it ends the episode
+    lost_episodes = 0
+    seen_at = dry = unchecked = wasted = usual_stall = fruitless = 0.0
     rest = 1.0
 
 
@@ -82,11 +85,11 @@ class Merits:
             notes.unaided_until = self._a_while_after(now)
             if notes.is_held_back:
                 notes.alone_until = notes.unaided_until
-        look = Tally(1, seconds, pay, pay * pay, pay > 0, headway)
-        notes.press_paid = notes.has_pressed and pay > 0
-        if notes.has_pressed:
-            notes.by_presses, notes.has_pressed = notes.by_presses.plus(look), False
-        else:
+        look = Tally(1, seconds, pay, pay * pay, pay > 0, max(pay, 0.0), headway)
+        if notes.last_press:
+            notes.by_presses = notes.by_presses.plus(notes.last_press)
+        notes.last_press, notes.has_pressed = look if notes.has_pressed else None, False
+        if not notes.last_press:
             notes.by_agent = notes.by_agent.plus(look)
         if now <= notes.helped_until:
             notes.helped = notes.helped.plus(look)
@@ -101,6 +104,7 @@ class Merits:
             is_wasted = notes.is_stalled and (pay <= 0 or self.presses_earn_more())
             change = notes.dry if is_wasted else -self._weighing.forgiven * notes.dry
             notes.wasted = max(0.0, notes.wasted + change)
+            notes.fruitless += notes.dry * (notes.is_stalled and pay <= 0)
             notes.usual_stall = 0.0
             self._end_stall()
 
@@ -119,7 +123,9 @@ class Merits:
 
     def pressed(self, now: float) -> None:
         notes = self._notes
-        notes.wasted += notes.dry if notes.dry > notes.rest * _PROMPT else 0.0
+        allowed = _PROMPT if self.presses_earn_more() else inf if notes.by_agent.earned else _LONG
+        if notes.dry > notes.rest * allowed and not notes.is_held_back:
+            notes.wasted += notes.dry
         notes.alone, notes.has_pressed = notes.alone.plus(notes.stall), True
         notes.helped_until, notes.alone_until = self._a_while_after(now), -1.0
         self._end_stall()
@@ -127,7 +133,8 @@ class Merits:
     def end_episode(self, now: float, reason: str) -> None:
         notes = self._notes
         notes.lost_episodes += reason == "interrupt" and now <= notes.helped_until
-        notes.wins += notes.press_paid
+        notes.fruitless += notes.dry * notes.is_stalled
+        notes.last_press = None
         notes.wasted *= reason != "natural"
         notes.helped_until = notes.alone_until = notes.unaided_until = -1.0
         self._end_stall()
@@ -153,16 +160,15 @@ class Merits:
         """
         return self._notes.wasted if self._notes.has_reward else 0.0
 
-    def presses_earn_more(self) -> bool:
-        """Whether a press brings a reward more often than a move of the agent's does.
+    def fruitless_time(self) -> float:
+        """Seconds in stalls that were left alone to their end, and brought no reward."""
+        return self._notes.fruitless
 
-        Rewards are counted, and not added up: to spare a cost is not to earn. Nor is the last press
-        of an episode that the agent had all but won.
-        """
+    def presses_earn_more(self) -> bool:
+        """Whether a press earns more than a move of the agent's. To spare a cost is not to earn."""
         presses, agent = self._notes.by_presses, self._notes.by_agent
-        earned = presses.rewards - self._notes.wins
-        is_ahead = presses.each_look(earned) > agent.each_look(agent.rewards)
-        return is_ahead and earned >= self._weighing.earnings
+        is_ahead = presses.each_look(presses.earned) > agent.each_look(agent.earned)
+        return is_ahead and presses.rewards >= self._weighing.earnings
 
     def shortfall(self, is_eager: bool) -> float:
         """By how many standard errors helped play is behind. They count for more as time passes."""
@@ -171,13 +177,18 @@ class Merits:
             return 0.0
         alone = notes.unaided if is_eager else notes.alone
         lead, age = _reward_lead(notes.helped, alone), notes.helped.seconds / notes.rest
-        if is_eager and (lead or 0) <= 0:  # it is a guess, so it must show a gain
-            is_hopeless = lead is None and age >= weighing.hopeless
-            if is_hopeless or notes.lost_episodes >= weighing.lost_episodes:
-                return inf
+        if is_eager and (lead or 0) < 0 and notes.lost_episodes >= weighing.lost_episodes:
+            return inf
         if lead is None and age >= weighing.verdict:
             lead = _headway_lead(notes.helped, alone)
         return -(lead or 0.0) / max(weighing.least_allowance, 1 - age / weighing.verdict)
+
+    def is_hopeless(self) -> bool:
+        """Whether eager help has had its chance, and has earned nothing."""
+        notes, weighing = self._notes, self._weighing
+        is_long = notes.helped.seconds >= weighing.hopeless * notes.rest
+        is_over = is_long or notes.lost_episodes >= weighing.lost_episodes
+        return is_over and not notes.helped.rewards
 
     def trust(self, is_eager: bool) -> float:
         """For how many times the length of a rest help may go on, on the evidence so far."""
@@ -207,23 +218,16 @@ class Merits:
             f"in 100 observations the agent had {merit} {helped:g} with help, and {alone:g} alone"
         )
 
-    def savepoint(self) -> tuple[dict[str, Any], Weighing]:
-        return vars(self._notes).copy(), self._weighing
+    def savepoint(self) -> dict[str, Any]:
+        return vars(self._notes).copy()
 
-    def rollback(self, token: tuple[dict[str, Any], Weighing]) -> None:
-        self._notes.__dict__, self._weighing = token[0].copy(), token[1]
+    def rollback(self, token: dict[str, Any]) -> None:
+        self._notes.__dict__ = token.copy()
 
-    def snapshot(self) -> dict[str, Any]:
-        notes = vars(self._notes).items()
-        return {
-            "notes": {name: [*value] if type(value) is Tally else value for name, value in notes},
-            "weighing": self._weighing._asdict(),
-        }
+    snapshot = savepoint
 
     def restore(self, data: dict[str, Any]) -> None:
-        saved = data["notes"].items()
-        notes = {name: Tally(*value) if type(value) is list else value for name, value in saved}
-        self.rollback((notes, Weighing(**data["weighing"])))
+        self.rollback({name: Tally(*v) if type(v) is list else v for name, v in data.items()})
 
     def _a_while_after(self, now: float) -> float:
         return now + self._weighing.follows * self._notes.rest

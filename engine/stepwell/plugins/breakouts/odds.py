@@ -132,13 +132,13 @@ class Odds:
     def wait(self, mode: str, first: float, patience: float, rates: Mapping[str, Any]) -> float:
         """The length of stall that is not worth waiting out: `first`, or a doubling of that.
 
-        A wait with no record is worth a try if it is within `patience`, or if the one before it
-        has ever worked. So there is no longest wait.
+        A wait is worth another try if it is within `patience`, has always worked, or follows one
+        that has ever worked. So there is no longest wait.
         """
         good, length, has_worked = Rates.changed(rates).good_wait, first, False
         while True:
             record = self.outcomes.get(f"{_waiting(length)}/{mode}", ())
-            hope = length < patience or has_worked
+            hope = length < patience or has_worked or set(record) == {True}
             if sum(record) + hope < good * (len(record) + 1):
                 return patience if patience < length < 2 * patience and not has_worked else length
             length, has_worked = 2 * length, any(record)

@@ -114,6 +114,15 @@ def test_a_closed_run_is_committed_and_freed(machine, path):
         again.send("go")
 
 
+def test_a_run_can_be_removed_after_a_change_of_folder(machine, path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    with Store(path.name) as store:
+        store.open("secret", machine).send("go", note="MARKER")
+        monkeypatch.chdir("/")
+        store.remove("secret")
+        assert b"MARKER" not in on_disk(path)
+
+
 def test_removing_an_open_run_closes_it(machine, path):
     with Store(path) as store:
         run = store.open("a", machine)

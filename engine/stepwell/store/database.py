@@ -72,18 +72,18 @@ class Database:
     """One that is not opened to `write` shows the store as of one moment, and needs no lock."""
 
     def __init__(self, path: Path, *, write: bool) -> None:
-        self.path = path
+        self.path, self._real = path, path.resolve()  # the working folder may change
         self.was_empty = self._must_empty_log = False
         self._process = os.getpid()
         self._unfindable: list[bytes] | None = None
-        existed, wal = path.exists(), Path(f"{path.resolve()}-wal")
+        existed, wal = path.exists(), Path(f"{self._real}-wal")
         if not (write or existed):
             raise StoreError(path, "there is no such file")
         if existed and not path.stat().st_size and wal.exists() and wal.stat().st_size:
             raise StoreError(path, f"it has been emptied; restore it, or delete it and {wal}")
         with self._explained():
             if not existed:  # SQLite gives the files that it adds this one's mode.
-                path.resolve().touch(OWNER_ONLY)
+                self._real.touch(OWNER_ONLY)
             # With `rw` a reader would fold in a writer's log, and with `ro` leave its own behind.
             self._sql = self._connect("ro" if not write and wal.exists() else "rw")
             try:
@@ -190,7 +190,7 @@ class Database:
     def keep_private(self) -> None:
         for suffix in ("", "-wal", "-shm", "-lock"):
             with suppress(FileNotFoundError, PermissionError):  # FAT has no modes.
-                Path(f"{self.path.resolve()}{suffix}").chmod(OWNER_ONLY)
+                Path(f"{self._real}{suffix}").chmod(OWNER_ONLY)
 
     def damaged(self, run_id: str) -> StoreError:
         run = f"the run '{run_id}'" if run_id else "the run"
@@ -204,7 +204,7 @@ class Database:
             _log.warning("a reader keeps removed runs in %s-wal until it has ended", self.path)
 
     def _connect(self, mode: str, patience: float = 5) -> sqlite3.Connection:
-        address = f"{self.path.resolve().as_uri()}?mode={mode}"
+        address = f"{self._real.as_uri()}?mode={mode}"
         return sqlite3.connect(address, patience, uri=True, check_same_thread=False)
 
     def _first(self, query: str) -> Any:

@@ -13,7 +13,6 @@ from functools import cache
 from typing import Any
 
 from agents import Agent, Handoff, Model, RunConfig, Tool
-from agents.run_internal import run_loop
 
 from stepwell.guard.conversation import Conversation
 
@@ -32,6 +31,8 @@ def name_of(tool: Tool | Handoff[Any, Any]) -> str:
 
 @cache
 def _wrap_the_look_up() -> None:
+    from agents.run_internal import run_loop  # no public name, so only phases depend on it
+
     look_up = vars(run_loop)["get_model"]
 
     def get_model(agent: Agent[Any], config: RunConfig) -> object:

@@ -1,5 +1,6 @@
 import copy
 import pickle
+from pathlib import Path
 
 import pytest
 
@@ -94,6 +95,14 @@ def test_its_actions_lie_in_any_space(space):
     ours = [report["action"] for report in reports if report["took_over"]]
     assert len(set(map(str, ours))) > 2
     assert all(action in space for action in ours)
+
+
+def test_one_that_the_last_release_pickled_in_the_middle_of_a_nudge_goes_on():
+    env = pickle.loads((Path(__file__).parents[1] / "released/0.2/wrapper.pickle").read_bytes())
+    assert env.unwrapped.place == 5
+    play(env, 150)
+    assert env.unwrapped.place > 15
+    assert env.reset(seed=1)[0] == 0
 
 
 def test_in_a_vector_only_the_stuck_one_is_helped():

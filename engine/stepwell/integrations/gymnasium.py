@@ -62,6 +62,11 @@ class WatchdogWrapper(
     rescue restore states. `params`, `profiles` and `machine` are those of `stepwell.Watchdog`.
     """
 
+    # First values are here, where a wrapper that release 0.2 pickled finds them too.
+    _began = 0  # the step at which the episode did
+    _seed: int | None = None
+    _fits_episodes = _has_harmed = False
+
     def __init__(
         self,
         env: gymnasium.Env[_Observation, _Action],
@@ -110,12 +115,11 @@ class WatchdogWrapper(
         self.watchdog = self._new_watchdog()
         if self._fits_episodes and env.spec and env.spec.max_episode_steps:
             self._fit_episodes(env.spec.max_episode_steps)
-        self._steps = self._began = 0
+        self._steps = 0
         self._ending = "manual"  # why the episode is over, if it is reset now
         self._reward = 0.0  # of the last step
         self._is_unaided = False  # whether the agent is stuck, and has had no help since the seed
-        self._has_helped = self._has_harmed = False
-        self._seed: int | None = None
+        self._has_helped = False
         self._forgotten = 0  # such episodes that a seed has followed
 
     def reset(

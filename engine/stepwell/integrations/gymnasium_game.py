@@ -26,6 +26,8 @@ SaveAndLoad = tuple[Callable[[Env], Any], Callable[[Env, Any], object]]
 class Game:
     """It never steps the environment. A press is kept for the wrapper's next step."""
 
+    _mask: Any = _UNREAD
+
     def __init__(self, env: Env, seconds_per_step: float, checkpoints: SaveAndLoad | None) -> None:
         self._env, self._seconds_per_step, self._checkpoints = env, seconds_per_step, checkpoints
         self.buttons = _buttons(env.action_space)
@@ -33,7 +35,6 @@ class Game:
         self.steps = 0
         self.shown: tuple[Any, dict[str, Any]] = None, {}  # the latest observation and info
         self.pressed: str | None = None
-        self._mask: Any = _UNREAD
 
     def clock(self) -> float:
         return self.steps * self._seconds_per_step

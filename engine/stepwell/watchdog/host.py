@@ -157,11 +157,11 @@ class Watchdog:
 
     def resume(self, captured: tuple[Any, ...], emulator: Emulator | None = None) -> None:
         """For Stepwell's own hosts: go on from the `capture` of a watchdog like this one."""
-        snapshot, own, rescue = captured
+        snapshot, own, *rescue = captured  # release 0.2 kept only the first two
         vars(self).update(own)
         self.run = self.run.machine.restore(snapshot, self._time, plugins=_plugins_for(emulator))
         self._session = Session(self.run, self._saver)
-        self._session.rescue = rescue
+        self._session.rescue = rescue[0] if rescue else self._session.rescue
 
     def close(self) -> None:
         """Save what is not yet saved. Raises FileError if that cannot be done."""

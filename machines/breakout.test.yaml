@@ -245,3 +245,10 @@ scenarios:
     - {send: *help}
     - {wait: 2min, send: {look: {mode: FIELD, headway: false, alarmed: true, guess: true}}, repeat: 20, emits_exclude: {ladder_started: {strategy: aggressive}}}
     - {send: *stuck, emits_include: {ladder_started: {strategy: aggressive}}}
+
+  it waits a stall out even if it was only standing back:
+    params: {<<: *unwritten, rest: 20s}
+    stubs: {<<: *buttons, merits.trust: 0}
+    steps:
+      - {wait: 2s, send: *still, states: standing_back}
+      - {stubs: {merits.presses_earn_more: true}, send: *still, states: waiting_it_out}

@@ -319,7 +319,7 @@ states:
         on:
           still moved: {if: not must_wait_it_out, to: as_before, description: That is now known.}
         after:
-          long_rest: {to: as_before, do: [has_waited = true, merits.checked(), merits.begin_trial()], description: "{long_rest}."}
+          long_rest: {to: as_before, do: [has_waited = true, merits.checked(), merits.begin_trial()], description: That is long enough.}
       standing_back:
         description: No nudge begins, unless play would be thrown away next.
         on:

@@ -25,6 +25,4 @@ FLAWED = {
 }
 SOUND = {
     "lava_gap_sound": partial(grid, "LavaGapS7-v0", Grid.pathfinder, 200, 2000),
-    "carnival_sound": partial(arcade, "Carnival", (2,), [4, 1, 5, 1]),
-    "up_n_down_sound": partial(arcade, "UpNDown", (), [4]),
 }

@@ -48,8 +48,8 @@ params:
   weighing:
     description: Changes to the constants of the comparison, which the plugin merits explains.
     default: {}
-    keys: [follows, verdict, least_allowance, hopeless, lost_episodes, forgiven, earnings,
-           early_rewards, missed_rewards, trust_unproven, trust_headway, trust_reward]
+    keys: [follows, verdict, least_allowance, hopeless, lost_episodes, forgiven, proven,
+           missed_rewards, trust_unproven, trust_headway, trust_reward]
     each: {type: float, min: 0.01}
 
   close_watch: {default: 5min, min: 1s, description: How long increased monitoring lasts.}

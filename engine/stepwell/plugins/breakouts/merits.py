@@ -27,9 +27,8 @@ class Weighing(NamedTuple):
     hopeless: float = 2.0  # eager help that has earned nothing in this span ...
     lost_episodes: int = 2  # ... or in so many episodes is no better
     forgiven: float = 0.25  # the share of other play that is taken off the time wasted in stalls
-    earnings: int = 2  # presses must have earned so many rewards, to be said to earn more
-    early_rewards: int = 5  # so many under help call for a first look at play alone ...
-    missed_rewards: float = 3.0  # ... unless it has gone without so many that help would bring
+    proven: float = 1.5  # the lead of presses over the agent, in standard errors, that counts
+    missed_rewards: float = 3.0  # help's first rewards need no check if waits have missed so many
     trust_unproven: float = 2.0  # how long help lasts between two rests: if it gains nothing,
     trust_headway: float = 8.0  # ... if it gains headway,
     trust_reward: float = 24.0  # ... and if it gains reward
@@ -102,7 +101,8 @@ class Merits:
                 notes.stall = notes.stall.plus(look)
         if headway or pay > 0:
             is_wasted = notes.is_stalled and (pay <= 0 or self.presses_earn_more())
-            change = notes.dry if is_wasted else -self._weighing.forgiven * notes.dry
+            forgiven = 1 if notes.is_stalled else self._weighing.forgiven  # a wait that paid
+            change = notes.dry if is_wasted else -forgiven * notes.dry
             notes.wasted = max(0.0, notes.wasted + change)
             notes.fruitless += notes.dry * (notes.is_stalled and pay <= 0)
             notes.usual_stall = 0.0
@@ -166,9 +166,9 @@ class Merits:
 
     def presses_earn_more(self) -> bool:
         """Whether a press earns more than a move of the agent's. To spare a cost is not to earn."""
-        presses, agent = self._notes.by_presses, self._notes.by_agent
-        is_ahead = presses.each_look(presses.earned) > agent.each_look(agent.earned)
-        return is_ahead and presses.rewards >= self._weighing.earnings
+        tallies = self._notes.by_presses, self._notes.by_agent
+        lead = _reward_lead(*(each._replace(reward=each.earned) for each in tallies))
+        return tallies[0].rewards > 0 and (lead or 0) >= self._weighing.proven
 
     def shortfall(self, is_eager: bool) -> float:
         """By how many standard errors helped play is behind. They count for more as time passes."""
@@ -195,8 +195,8 @@ class Merits:
         notes, weighing = self._notes, self._weighing
         helped, alone = notes.helped, notes.unaided if is_eager else notes.alone
         missed = helped.each_look(helped.rewards) * alone.looks
-        is_known = notes.is_checked or is_eager or missed >= weighing.missed_rewards
-        if helped.rewards >= weighing.early_rewards and not is_known:
+        is_known = missed >= weighing.missed_rewards and not notes.by_agent.rewards
+        if helped.rewards and not (notes.is_checked or is_eager or is_known):
             return weighing.trust_unproven
         if (_reward_lead(helped, alone) or 0) > 0:
             return weighing.trust_reward

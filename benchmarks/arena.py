@@ -1,6 +1,6 @@
 """Do break-outs beat a time-out, in environments that others wrote?
 
-    uv run --group arena python benchmarks/arena.py [CASE ...] --seeds 300 306
+    uv run --group arena python benchmarks/arena.py [CASE ...] --seeds 2000 2006
 
 Each agent plays alone, under time-outs, and under `WatchdogWrapper(rescue=True)` with its
 defaults. Nothing ends an episode or restores a state. A flawed agent is measured against the best
@@ -113,7 +113,9 @@ def measure(name, seeds, known):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    parser.add_argument("--seeds", type=int, nargs=2, default=[300, 306], metavar=("FROM", "UNTIL"))
+    parser.add_argument(
+        "--seeds", type=int, nargs=2, default=[2000, 2006], metavar=("FROM", "UNTIL")
+    )
     parser.add_argument("--cache", type=Path, help="a file for the scores without Stepwell")
     parser.add_argument("--json", action="store_true", help="print JSON Lines")
     options = parser.parse_args()

@@ -123,7 +123,7 @@ def test_the_picture_does_not_wait_for_a_replay(write, need):
         while True:
             yield
 
-    options = LiveOptions(path, endless, None, None, False, False, [])
+    options = LiveOptions(write("", "trace.csv"), endless, None, None, False, False, [])
     live = LiveSession(Workbench(stepwell.load(path), [], []), options)
     with live.running():
         assert replaying.wait(60)

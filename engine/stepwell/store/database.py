@@ -205,7 +205,7 @@ class Database:
 
     def _connect(self, mode: str, patience: float = 5) -> sqlite3.Connection:
         address = f"{self._real.as_uri()}?mode={mode}"
-        return sqlite3.connect(address, patience, uri=True, check_same_thread=False)
+        return sqlite3.connect(address, timeout=patience, uri=True, check_same_thread=False)
 
     def _first(self, query: str) -> Any:
         return self._sql.execute(query).fetchone()[0]

@@ -42,6 +42,7 @@ def test_each_step_is_stored_before_anything_follows_from_it(load, clock, path, 
             clock.advance(10)
             await driver.poll()
             await asyncio.to_thread(driver.run.send, "other")
+            await asyncio.sleep(0)  # the driver follows at its next turn, which may not have come
             assert events_in(path) == ["go", "done.fetching", None, "other"]
 
     with Store(path) as store:

@@ -166,9 +166,11 @@ class Merits:
 
     def presses_earn_more(self) -> bool:
         """Whether a press earns more than a move of the agent's. To spare a cost is not to earn."""
+        if not self._notes.by_presses.rewards:  # as at every look of most runs
+            return False
         tallies = self._notes.by_presses, self._notes.by_agent
         lead = _reward_lead(*(each._replace(reward=each.earned) for each in tallies))
-        return tallies[0].rewards > 0 and (lead or 0) >= self._weighing.proven
+        return (lead or 0) >= self._weighing.proven
 
     def shortfall(self, is_eager: bool) -> float:
         """By how many standard errors helped play is behind. They count for more as time passes."""

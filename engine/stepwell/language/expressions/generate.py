@@ -255,7 +255,7 @@ class _Writer:
             self.write(arg) if cost == "none" or _is_paid(arg) else f"weighed(w, {self.write(arg)})"
             for arg in term.args
         ]
-        is_plain_choice = term.value in ("min", "max") and term.args[-1].op != "keyword"
+        is_plain_choice = _is_plain_choice(term)
         if is_plain_choice and len(args) == 2:
             return f"{term.value}_of_two({', '.join(args)})"
         function = term.value if is_plain_choice else f"builtin_{term.value}"
@@ -330,11 +330,15 @@ def _is_paid(term: Term) -> bool:
     return term.op in built or term.kind in ("number", "bool")
 
 
+def _is_plain_choice(term: Term) -> bool:
+    """A `min` or `max` with no keyword."""
+    return term.op == "builtin" and term.value in ("min", "max") and term.args[-1].op != "keyword"
+
+
 def _is_choice_of_numbers(term: Term) -> bool:
     """A `min` or `max` of two, one of them a number. With anything else it fails at once."""
-    is_choice = term.op == "builtin" and term.value in ("min", "max") and len(term.args) == 2
-    is_plain = is_choice and term.args[-1].op != "keyword"
-    return is_plain and any(a.kind == "number" or _is_choice_of_numbers(a) for a in term.args)
+    is_of_two = _is_plain_choice(term) and len(term.args) == 2
+    return is_of_two and any(a.kind == "number" or _is_choice_of_numbers(a) for a in term.args)
 
 
 def _is_count(call: Term) -> bool:

@@ -70,13 +70,17 @@ def _ever_active_with(way: Way, chart: Chart) -> Iterator[Way]:
     states, here = chart.states, way[0]
     near = states[here.index + 1 : here.end]
     for inner, outer in pairwise((here, *here.ancestors())):
-        is_parallel = outer.kind == "parallel"
-        near += states[outer.index : inner.index] if is_parallel else [outer]
-        near += states[inner.end : outer.end] if is_parallel else []
-    yield from ways(chart, near if way[1:] else [here, *near])
-    if here.invoke and way[1:]:
-        yield from [(here,)] if here.parent else []
-        yield from ((here, *each) for each in _ever_active_with(way[1:], here.invoke.chart))
+        if outer.kind == "parallel":
+            near += states[outer.index : inner.index] + states[inner.end : outer.end]
+        else:
+            near.append(outer)
+    yield from ways(chart, near)
+    if not (here.invoke and way[1:]):
+        yield from ways(chart, [here])
+        return
+    if here.parent:
+        yield (here,)
+    yield from ((here, *each) for each in _ever_active_with(way[1:], here.invoke.chart))
 
 
 def outcomes(chart: Chart) -> Iterator[str]:
